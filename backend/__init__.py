@@ -1,0 +1,1 @@
+"""Sources, batches, the store and its analyses. Internal: the public API is ``evalatlas``."""

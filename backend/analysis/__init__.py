@@ -1,0 +1,1 @@
+"""Statistics over current records: tables in, tables out."""

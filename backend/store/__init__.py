@@ -1,0 +1,1 @@
+"""Immutable Parquet tables under one manifest, the corrections log, and the queries over both."""

@@ -1,0 +1,66 @@
+"""The quotes behind the current records."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from backend.store.records import Records
+from backend.store.snapshot import Snapshot
+from extraction.schema import DETAILS, QUESTION_OF, QUESTIONS, YES
+
+COLUMNS = ["paper_id", "field", "value", "quote", "section", "page", "reader", "start", "end", "text_hash"]
+
+
+def current_quotes(snapshot: Snapshot, records: Records, papers: pd.DataFrame) -> pd.DataFrame:
+    """A row for each quote of each yes and each term that ``papers`` now have.
+
+    Where the chosen reading has no quote for a value (it was imported, or a correction added the
+    value), the newest other reading that has one speaks for it.
+    """
+    readings = snapshot.lookup("readings", "paper_id", papers["paper_id"].tolist())
+    seqs = readings["seq"].to_pylist()
+    quotes = snapshot.query(
+        """
+        SELECT r.paper_id, e.field, a.value, quote, section, page, r.reader, start, "end",
+            e.text_hash, r.keep_terms, e.seq, chosen.seq IS NOT NULL AS is_chosen
+        FROM evidence e JOIN answers a USING (seq, field, item) JOIN readings r USING (seq)
+        LEFT JOIN chosen ON chosen.seq = e.seq AND chosen.question = a.question
+        ORDER BY is_chosen DESC, e.seq DESC, item, start
+        """,
+        evidence=snapshot.lookup("evidence", "seq", seqs),
+        answers=snapshot.lookup("answers", "seq", seqs),
+        readings=readings,
+        chosen=records.chosen,
+    )
+    current = set(_current_values(papers))
+    speaker: dict[tuple[str, str, str], int] = {}
+    rows = {}
+    for row in quotes.to_pylist():
+        if row["field"] in DETAILS and not row["keep_terms"]:
+            row["value"] = records.name(row["field"], row["value"])
+        claim = (row["paper_id"], row["field"], row["value"])
+        if claim in current and speaker.setdefault(claim, row["seq"]) == row["seq"]:
+            rows[*claim, row["quote"]] = row
+    order = {field: position for position, field in enumerate(QUESTION_OF)}
+    ordered = sorted(rows.values(), key=lambda r: (r["paper_id"], order[r["field"]], r["value"]))
+    table = pa.Table.from_pylist(ordered, quotes.schema).select(COLUMNS)
+    return table.to_pandas(types_mapper={pa.int32(): pd.Int64Dtype(), pa.string(): pd.StringDtype()}.get)
+
+
+def _current_values(papers: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
+    for field in QUESTION_OF:
+        for paper_id, value in zip(papers["paper_id"], papers[field], strict=True):
+            yield from ((paper_id, field, item) for item in claims(field, value))
+
+
+def claims(field: str, value: Any) -> list[str]:
+    """The values of a record's field that call for evidence, as they are stored."""
+    if isinstance(value, list):
+        return value
+    if pd.isna(value):
+        return []
+    if field in QUESTIONS and QUESTIONS[field].is_yes_no:
+        return [YES] if value else []
+    return [str(value)]

@@ -1,0 +1,37 @@
+"""Applying corrections to a paper's record, whichever reading it came from."""
+
+from collections.abc import Callable
+from typing import Any
+
+from backend.store.log import Correction
+from extraction.schema import DETAILS, QUESTION_OF, QUESTIONS, YES
+from extraction.terms import identity
+
+
+def replay(
+    record: dict[str, Any], entries: list[Correction], name: Callable[[str, str], str]
+) -> None:
+    """Change ``record`` in place. ``name`` gives the term that a field's spelling stands for."""
+    for entry in entries:
+        field = entry.field
+        detail = DETAILS.get(field)
+        if detail is None or not detail.is_list:
+            record[field] = entry.value
+        elif entry.op in ("set", "confirm"):
+            record[field] = sorted({name(field, item) for item in entry.value})
+        else:
+            # A term that was imported as published may differ from ours in spelling alone.
+            terms = record[field]
+            same = [term for term in terms if term == entry.value] or [
+                t for t in terms if identity(detail.kind, t) == identity(detail.kind, entry.value)
+            ]
+            if entry.op == "remove":
+                record[field] = [term for term in terms if term not in same]
+            elif not same:
+                record[field] = sorted([*terms, name(field, entry.value)])
+        if detail and entry.op != "remove" and entry.value not in (None, []):
+            record[QUESTION_OF[field]] = YES
+    # Hidden, not erased: undoing the "no" brings the details back.
+    for question in QUESTIONS.values():
+        if record[question.name] != YES:
+            record.update({d.name: [] if d.is_list else None for d in question.details})

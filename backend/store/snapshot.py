@@ -1,0 +1,98 @@
+"""One revision of the Parquet tables, which stays readable while a batch writes."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from backend.store.manifest import TABLES, damaged, read_manifest
+from backend.store.tables import SCHEMAS
+
+_OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+
+
+class Snapshot:
+    """Maps every file at once, so that a writer may merge and delete them afterwards."""
+
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+        self._tables: dict[str, pa.Table] = {}
+        while True:
+            self.manifest = read_manifest(directory)
+            try:
+                self._files = {name: self._map(name) for name in SCHEMAS}
+                return
+            except _MissingFileError as missing:
+                if read_manifest(directory).revision == self.manifest.revision:
+                    raise damaged(missing.args[0], "it is missing") from None
+
+    def _map(self, table: str) -> dict[Path, pa.Buffer]:
+        files = {}
+        for segment in self.manifest.tables.get(table, []):
+            path = self.directory / TABLES / segment.name
+            try:
+                with pa.memory_map(str(path)) as file:
+                    files[path] = file.read_buffer()
+            except FileNotFoundError:
+                raise _MissingFileError(path) from None
+            if files[path].size != segment.size:
+                raise damaged(path, f"it has {files[path].size} bytes, not {segment.size}")
+        return files
+
+    def table(self, name: str) -> pa.Table:
+        if name not in self._tables:
+            parts = []
+            for path, content in self._files[name].items():
+                with open_parquet(path, content) as file:
+                    parts.append(file.read())
+            self._tables[name] = pa.concat_tables(parts or [SCHEMAS[name].empty_table()])
+        return self._tables[name]
+
+    def lookup(self, name: str, column: str, values: Collection[Any]) -> pa.Table:
+        """The rows whose ``column`` is in ``values``, reading only the row groups that have any."""
+        wanted = pa.array(list(values), SCHEMAS[name].field(column).type)
+        if name in self._tables:
+            table = self._tables[name]
+            return table.filter(pc.is_in(table[column], wanted))
+        parts = [SCHEMAS[name].empty_table()]
+        for path, content in self._files[name].items():
+            with open_parquet(path, content) as file:
+                matches = pc.is_in(file.read([column])[column], wanted)
+                offset = 0
+                for group in range(file.num_row_groups if pc.any(matches).as_py() else 0):
+                    mask = matches.slice(offset, file.metadata.row_group(group).num_rows)
+                    offset += len(mask)
+                    if pc.any(mask).as_py():
+                        parts.append(file.read_row_group(group).filter(mask))
+        return pa.concat_tables(parts)
+
+    def query(self, sql: str, parameters: Sequence[Any] = (), **extra: pa.Table) -> pa.Table:
+        """Run SQL over the store's tables and ``extra``. Values go in ``parameters`` only."""
+        named = set(re.findall(r"\w+", sql))
+        with duckdb.connect(config=dict(_OFFLINE)) as connection:
+            for name in (SCHEMAS.keys() & named) - extra.keys():
+                connection.register(name, self.table(name))
+            for name, table in extra.items():
+                connection.register(name, table)
+            return connection.execute(sql, list(parameters)).to_arrow_table()
+
+
+class _MissingFileError(Exception):
+    pass
+
+
+@contextmanager
+def open_parquet(path: Path, content: pa.Buffer | None = None) -> Iterator[pq.ParquetFile]:
+    """Any failure to read the file becomes a StoreError that names it."""
+    source = path if content is None else pa.BufferReader(content)
+    try:
+        with pq.ParquetFile(source, page_checksum_verification=True) as file:
+            yield file
+    except (pa.ArrowException, OSError) as error:
+        raise damaged(path, str(error).strip()) from error

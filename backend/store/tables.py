@@ -1,0 +1,82 @@
+"""The Arrow schema of every table. Rows are only ever added; ``seq`` orders them."""
+
+import pyarrow as pa
+
+_TEXT, _INT, _LONG, _BOOL = pa.string(), pa.int32(), pa.int64(), pa.bool_()
+
+
+def _table(**columns: pa.DataType) -> pa.Schema:
+    return pa.schema({"seq": _LONG, **columns})
+
+
+SCHEMAS: dict[str, pa.Schema] = {
+    # What one origin says of a paper's metadata.
+    "papers": _table(
+        paper_id=_TEXT, origin=_TEXT, title=_TEXT, venue=_TEXT, year=_INT, anthology_id=_TEXT
+    ),
+    "collections": _table(name=_TEXT, description=_TEXT, reader=_TEXT, fictional=_BOOL),
+    "members": _table(paper_id=_TEXT, collection=_TEXT),
+    # One attempt to take in one file: it has a text_hash or an error.
+    "sources": _table(
+        paper_id=_TEXT,
+        path=_TEXT,
+        file_hash=_TEXT,
+        format=_TEXT,
+        parser=_INT,
+        text_hash=_TEXT,
+        title=_TEXT,
+        sketch=pa.list_(pa.uint32()),
+        error=_TEXT,
+    ),
+    "texts": _table(
+        text_hash=_TEXT,
+        title=_TEXT,
+        text=pa.large_string(),
+        section_titles=pa.list_(_TEXT),
+        section_levels=pa.list_(_INT),
+        starts=pa.list_(_INT),
+        ends=pa.list_(_INT),
+        sections=pa.list_(_INT),
+        pages=pa.list_(_INT),
+        kinds=pa.list_(_TEXT),
+    ),
+    # A reading's rows in the next three tables share its seq.
+    "readings": _table(
+        paper_id=_TEXT,
+        reader=_TEXT,
+        kind=_TEXT,
+        signature=_TEXT,
+        text_hash=_TEXT,
+        created=pa.timestamp("us"),
+        seconds=pa.float64(),
+        prompt_tokens=_INT,
+        output_tokens=_INT,
+        source=_TEXT,
+        credit=_TEXT,
+        keep_terms=_BOOL,
+        failure=_TEXT,
+    ),
+    # The row whose field is the question holds the answer; the others hold its terms.
+    "answers": _table(
+        question=_TEXT,
+        field=_TEXT,
+        item=_INT,
+        value=_TEXT,
+        status=_TEXT,
+        confidence=pa.float64(),
+        note=_TEXT,
+    ),
+    "evidence": _table(
+        field=_TEXT,
+        item=_INT,
+        quote=_TEXT,
+        text_hash=_TEXT,
+        start=_INT,
+        end=_INT,
+        section=_TEXT,
+        page=_INT,
+    ),
+    "changes": _table(field=_TEXT, action=_TEXT, before=_TEXT, after=_TEXT),
+}
+# Metadata origins, weakest first.
+ORIGINS = ("document", "id", "import", "anthology", "user")

@@ -1,0 +1,1 @@
+"""One paper in, one reading out. Knows no store and no user interface."""

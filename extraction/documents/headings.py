@@ -1,0 +1,113 @@
+"""Which lines of unmarked text are section headings."""
+
+import re
+
+REFERENCES = re.compile(
+    r"(?:\d+\.? ?)?(?:references?(?: cited)?|bibliography|bibliographical references|works cited"
+    r"|literature cited):?",
+    re.IGNORECASE,
+)
+_NAMED = re.compile(
+    r"(?:abstract|introduction|related works?|background|methods?|methodology|approach"
+    r"|experiments?|experimental set-?up|(?:human |automatic )?evaluation|results|discussion"
+    r"|conclusions?(?: and future work)?|limitations?|acknowledge?ments?|broader impacts?"
+    r"|ethic(?:s|al) (?:statement|considerations?|impact)|appendix|appendices"
+    r"|supplementary materials?):?",
+    re.IGNORECASE,
+)
+# These also head table columns, so in a paper with numbered sections they need their number.
+_AMBIGUOUS = re.compile(r"method|approach|result|experiment|background|.*evaluation", re.I)
+_NUMBERED = re.compile(r"(\d{1,2}(?:\.\d{1,2}){0,3})\.? ?([A-Z][A-Za-z\d-].{0,80}|A [A-Za-z].{0,80})")
+_LETTERED = re.compile(r"(Appendix )?([A-Z](?:\.\d{1,2}){0,3})[.:]? ([A-Z].{1,80})")
+_LABEL = re.compile(r"(?:Appendix )?(?:\d{1,2}|[A-Z])((?:\.\d{1,2})*)(?![a-z\d])")
+_NOT_A_TITLE = re.compile(r"[.,;=]$|\d\.\d|\. [A-Z]|https?:|@|\d+ \d+|[=|%]|\(\d{4}")
+_SENTENCE_START = re.compile(r"(?:We|Our code|This|These|It|Note|See|In this|For|https?)\b")
+_MAX_WORDS = 11
+_MAX_STEP = 2
+
+Number = tuple[int, ...]
+
+
+def heading_level(title: str) -> int:
+    """1 for "3 Results" or an unnumbered heading, 2 for "3.1 Data" or "A.1 Data", and so on."""
+    label = _LABEL.match(title)
+    return 1 + label[1].count(".") if label else 1
+
+
+def find_headings(lines: list[str]) -> set[int]:
+    """Indices of the heading lines.
+
+    Footnotes and table rows also start with a number, so of the numbered candidates only the
+    longest run that counts upwards is believed.
+    """
+    named, numbered, lettered = [], [], []
+    back_matter = False
+    for index, line in enumerate(lines):
+        if not 2 < len(line) < 95 or line[0].islower():
+            continue
+        if REFERENCES.fullmatch(line):
+            # Without the plural it is more often a table's row or column.
+            if line.rstrip(":").lower() != "reference":
+                back_matter = True
+                named.append(index)
+        elif _NAMED.fullmatch(line):
+            back_matter |= line.lower().startswith("append")
+            named.append(index)
+        elif (match := _NUMBERED.fullmatch(line)) and not back_matter and _is_title(match[2]):
+            numbered.append((index, tuple(map(int, match[1].split(".")))))
+        elif (match := _LETTERED.fullmatch(line)) and _is_title(match[3]):
+            back_matter |= bool(match[1]) and not numbered
+            if back_matter or _stands_alone(lines, index):
+                letter, *rest = match[2].split(".")
+                lettered.append((index, (ord(letter) - ord("A") + 1, *map(int, rest))))
+    body = _longest_run(numbered, lines)
+    end_of_body = max(body, default=-1)
+    appendix = _longest_run([c for c in lettered if c[0] > end_of_body], lines)
+    if len(body) >= 3:
+        named = [index for index in named if not _AMBIGUOUS.match(lines[index])]
+    return {*named, *body, *appendix}
+
+
+def _is_title(title: str) -> bool:
+    return not (
+        title.count(" ") >= _MAX_WORDS or _NOT_A_TITLE.search(title) or _SENTENCE_START.match(title)
+    )
+
+
+def _stands_alone(lines: list[str], index: int) -> bool:
+    return index > 0 and not lines[index - 1] and not lines[min(index + 1, len(lines) - 1)]
+
+
+def _longest_run(candidates: list[tuple[int, Number]], lines: list[str]) -> list[int]:
+    best: list[tuple[float, int | None]] = []
+    for position, (index, number) in enumerate(candidates):
+        score, parent = (0.0 if _follows((0,), number) else -2.5), None
+        for earlier in range(max(0, position - 60), position):
+            if best[earlier][0] > score and _follows(candidates[earlier][1], number):
+                score, parent = best[earlier][0], earlier
+        best.append((score + _weight(lines[index]), parent))
+    if not best:
+        return []
+    last: int | None = max(range(len(best)), key=lambda position: best[position][0])
+    run = []
+    while last is not None and (run or best[last][0] > 0):
+        run.append(candidates[last][0])
+        last = best[last][1]
+    return run
+
+
+def _weight(line: str) -> float:
+    """Between rivals for one number, prefer a well-known name, then Title Case."""
+    title = line.partition(" ")[2]
+    words = [word for word in title.split() if len(word) > 3]
+    capitalised = sum(word[0].isupper() for word in words) / max(len(words), 1)
+    return 0.7 + 0.3 * capitalised + bool(_NAMED.match(title))
+
+
+def _follows(before: Number, after: Number) -> bool:
+    """Whether ``after`` may come next, allowing for a heading that was missed."""
+    for depth, part in enumerate(after):
+        step = part - (before[depth] if depth < len(before) else 0)
+        if step:
+            return 0 < step <= _MAX_STEP and all(p <= _MAX_STEP for p in after[depth + 1 :])
+    return False

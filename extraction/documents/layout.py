@@ -1,0 +1,88 @@
+"""Lines of unmarked text, from a PDF or a text file, grouped into blocks."""
+
+import re
+from itertools import groupby
+
+from extraction.documents.back_matter import bibliography_lines, is_checklist_start
+from extraction.documents.document import Block, Kind
+from extraction.documents.furniture import strip_furniture
+from extraction.documents.headings import find_headings, heading_level
+from extraction.documents.hyphenation import Hyphenation
+from extraction.documents.title import title_lines
+
+CAPTION = re.compile(r"(?:Table|Figure|Fig\.) ?[A-Z]?\d+ ?[:.] ")
+_CELL = re.compile(r"(?<!\S)[-+−±(]?\d*\.?\d+[%*†∗)kKM]*(?!\S)")
+_SENTENCE_END = (".", "?", "!")
+
+
+def blocks_from_pages(pages: list[str], paged: bool = True) -> list[Block]:
+    split = strip_furniture([[" ".join(ln.split()) for ln in page.split("\n")] for page in pages])
+    lines = [line for page in split for line in page]
+    page_of = [number for number, page in enumerate(split, 1) for _ in page]
+    lines = lines[: next((i for i, line in enumerate(lines) if is_checklist_start(line)), None)]
+    headings = find_headings(lines)
+    dropped = bibliography_lines(lines, headings)
+    hyphenation = Hyphenation("\n".join(lines))
+    labels = _label(lines, headings)
+
+    blocks = []
+    kept = [i for i, line in enumerate(lines) if line and i not in dropped]
+    for (_, kind), group in groupby(kept, key=labels.__getitem__):
+        indices = list(group)
+        block = Block(kind, "", level=heading_level(lines[indices[0]]))
+        parts, length = [], 0
+        for index, following in zip(indices, [*indices[1:], None], strict=True):
+            if paged and (not block.pages or block.pages[-1][1] != page_of[index]):
+                block.pages.append((length, page_of[index]))
+            line = lines[index]
+            if following is not None:
+                broken = line.endswith("-")
+                line = hyphenation.mend(line, lines[following]) if broken else line + " "
+            parts.append(line)
+            length += len(line)
+        block.text = "".join(parts)
+        blocks.append(block)
+    return blocks
+
+
+def _label(lines: list[str], headings: set[int]) -> list[tuple[int, Kind]]:
+    """For each line, the number of its block and that block's kind."""
+    title = title_lines(lines, headings)
+    rows = _table_rows(lines)
+    labels: list[tuple[int, Kind]] = []
+    current: tuple[int, Kind] = (-1, "table")
+    previous = ""
+    for index, line in enumerate(lines):
+        if index in title:
+            current = (title[0], "title")
+        elif index in headings:
+            current = (index, "heading")
+        elif current[1] == "heading" and previous.endswith("-"):
+            pass
+        elif CAPTION.match(line):
+            current = (index, "caption")
+        elif index in rows:
+            current = (index, "table")
+        elif current[1] == "caption" and previous and not previous.endswith(_SENTENCE_END):
+            pass
+        elif current[1] != "prose" or (not previous and not line[:1].islower()):
+            current = (index, "prose")
+        labels.append(current)
+        previous = line
+    return labels
+
+
+def _table_rows(lines: list[str]) -> set[int]:
+    """Lines that are mostly numbers, each with the header line above it."""
+    rows = set()
+    for index, line in enumerate(lines):
+        if line[-2:].strip("%*†∗) ")[-1:].isdigit() or line.endswith((" -", " –")):
+            cells = len(_CELL.findall(line))
+            if cells >= 2 and 3 * cells > line.count(" ") + 1:
+                rows.add(index)
+    headers = {
+        index - 1
+        for index in rows
+        if index and lines[index - 1][:1].isupper() and not lines[index - 1].endswith((".", "-"))
+    }
+    return rows | headers

@@ -1,0 +1,1 @@
+"""Which sentences of a paper bear on which question."""

@@ -1,0 +1,112 @@
+"""Finding vocabulary terms in a sentence, however they are spaced or hyphenated."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from extraction.schema import TermKind
+from extraction.terms.model_names import name_tail
+from extraction.terms.spelling import TOKEN, key
+from extraction.terms.vocabulary import Entry, vocabulary
+
+KINDS: tuple[TermKind, ...] = (
+    "metric", "task", "criterion", "method", "language", "dataset", "model",
+)  # fmt: skip
+# What may stand between the tokens of one name.
+_INSIDE_A_NAME = re.compile(r"[\w+@]+(?:(?: ?[-–/_'’;] ?|[ .]|\^)[\w+@]+)*")
+_EDITION = re.compile(r" ?[-'’]? ?(?:20)?[012]\d(?!\d)")
+_K_VALUE = re.compile(r"(?:-|@)?[1-4](?![.\d])|@(?:\d+|[kK])")
+
+
+class Mention(NamedTuple):
+    """``spelling`` is the text as written, or the entry's name where only a cue was found."""
+
+    kind: TermKind
+    entry: Entry
+    spelling: str
+    start: int
+    end: int
+    is_cue: bool
+
+
+class _Phrase(NamedTuple):
+    kind: TermKind
+    entry: Entry
+    cased: str | None
+    is_cue: bool
+    tokens: int
+
+
+@cache
+def _index() -> tuple[dict[str, list[_Phrase]], frozenset[str]]:
+    phrases: dict[str, list[_Phrase]] = {}
+    for kind in KINDS:
+        for entry in vocabulary(kind).entries.values():
+            if entry.group == "unsought":
+                continue
+            cased = {*entry.exact, *([entry.name] if entry.cased else [])}
+            cased |= {cue for cue in entry.cues if cue.isupper()}
+            for spelling in (entry.name, *entry.also, *entry.exact, *entry.cues):
+                tokens = TOKEN.findall(spelling)
+                letters = "".join(tokens) if spelling in cased else None
+                phrase = _Phrase(kind, entry, letters, spelling in entry.cues, len(tokens))
+                phrases.setdefault(key(spelling), []).append(phrase)
+    return phrases, frozenset(k[:end] for k in phrases for end in range(1, len(k) + 1))
+
+
+def find_mentions(text: str, tokens: list[str]) -> list[Mention]:
+    """The longest match of each kind at each place. ``tokens`` are the text's, in lower case."""
+    hits = list(_hits(tokens))
+    if not hits:
+        return []
+    spans = [token.span() for token in TOKEN.finditer(text)]
+    if len(spans) != len(tokens):  # Lower-casing a few letters, such as İ, splits them.
+        return []
+    mentions = []
+    taken: dict[TermKind, int] = {}
+    for first, last, phrases in sorted(hits, key=lambda hit: (hit[0], -hit[1])):
+        start, end = spans[first][0], spans[last][1]
+        for phrase in phrases:
+            if taken.get(phrase.kind, 0) <= start and _fits(phrase, text[start:end], last - first):
+                mention = _mention(phrase, text, start, end)
+                taken[phrase.kind] = mention.end
+                mentions.append(mention)
+    return mentions
+
+
+def _hits(tokens: list[str]) -> Iterator[tuple[int, int, list[_Phrase]]]:
+    phrases, prefixes = _index()
+    count = len(tokens)
+    for first in [i for i, token in enumerate(tokens) if token in prefixes]:
+        joined, last = tokens[first], first
+        while joined in prefixes:
+            if joined in phrases:
+                yield first, last, phrases[joined]
+            last += 1
+            if last == count:
+                break
+            joined += tokens[last]
+
+
+def _fits(phrase: _Phrase, written: str, gaps: int) -> bool:
+    if gaps:
+        if not _INSIDE_A_NAME.fullmatch(written):
+            return False
+        # "Bert Score" is BERTScore, but "a cc" is not "acc".
+        if gaps >= phrase.tokens and " " in written and (written.islower() or len(written) < 7):
+            return False
+    return phrase.cased is None or phrase.cased == "".join(TOKEN.findall(written))
+
+
+def _mention(phrase: _Phrase, text: str, start: int, end: int) -> Mention:
+    tail = None
+    if phrase.kind == "model":
+        tail = name_tail(phrase.entry.name).match(text, end)
+    elif phrase.entry.name in ("WMT", "IWSLT"):
+        tail = _EDITION.match(text, end)
+    elif phrase.kind == "metric" and text[end - 1].isalpha():
+        tail = _K_VALUE.match(text, end)
+    end = tail.end() if tail else end
+    spelling = phrase.entry.name if phrase.is_cue else text[start:end]
+    return Mention(phrase.kind, phrase.entry, spelling, start, end, phrase.is_cue)

@@ -1,0 +1,88 @@
+"""One pass over a paper that notes, for each sentence, its words, cues and terms."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+from extraction.documents import Document
+from extraction.documents.document import Kind
+from extraction.evidence.mentions import Mention, find_mentions
+from extraction.evidence.sections import Role, section_roles
+from extraction.schema import TermKind
+from extraction.terms.spelling import TOKEN
+
+_CITATION = re.compile(r"et al|\(\s?(?:19|20)\d\d|, (?:19|20)\d\d")
+_OPENING_SENTENCES = 14
+
+
+@dataclass(slots=True)
+class Line:
+    """A sentence, heading or table row, with what was found in it."""
+
+    number: int
+    text: str
+    kind: Kind
+    section: int
+    role: Role
+    tokens: list[str]
+    cues: set[str]
+    mentions: list[Mention]
+
+    def of(self, kind: TermKind) -> list[Mention]:
+        return [mention for mention in self.mentions if mention.kind == kind]
+
+
+@dataclass
+class Scan:
+    document: Document
+    lines: list[Line]
+
+    @cached_property
+    def opening(self) -> list[Line]:
+        """The title and abstract, or the first sentences where no abstract is marked."""
+        titles = [section.title.lower() for section in self.document.sections]
+        abstract = next((i for i, t in enumerate(titles) if t.startswith("abstract")), None)
+        lines = [line for line in self.lines if line.section == abstract and line.kind == "prose"]
+        lines = lines or [line for line in self.lines[:40] if line.kind == "prose"]
+        title = [line for line in self.lines[:3] if line.kind == "title"]
+        return title + lines[:_OPENING_SENTENCES]
+
+    @cached_property
+    def _by_kind(self) -> dict[TermKind, list[tuple[Line, Mention]]]:
+        found: dict[TermKind, list[tuple[Line, Mention]]] = {}
+        for line in self.lines:
+            for mention in line.mentions:
+                found.setdefault(mention.kind, []).append((line, mention))
+        return found
+
+    def mentions(self, kind: TermKind) -> list[tuple[Line, Mention]]:
+        return self._by_kind.get(kind, [])
+
+
+@cache
+def _cue_classes() -> dict[str, list[str]]:
+    lists = tomllib.loads(Path(__file__).with_name("cues.toml").read_text(encoding="utf-8"))
+    classes: dict[str, list[str]] = {}
+    for name, words in lists.items():
+        for word in words.split():
+            classes.setdefault(word, []).append(name)
+    return classes
+
+
+def scan(document: Document) -> Scan:
+    classes = _cue_classes()
+    roles = section_roles(document.sections)
+    lines = []
+    for number, (start, end, section, _, kind) in enumerate(document.sentences):
+        text = document.text[start:end]
+        tokens = TOKEN.findall(text.lower())
+        cues = {name for word in classes.keys() & tokens for name in classes[word]}
+        mentions = find_mentions(text, tokens)
+        if any(m.entry.group == "llm" for m in mentions):
+            cues.add("llm")
+        if _CITATION.search(text):
+            cues.add("citation")
+        lines.append(Line(number, text, kind, section, roles[section], tokens, cues, mentions))
+    return Scan(document, lines)

@@ -1,0 +1,176 @@
+"""One name for each term. A spelling's name depends on the vocabulary alone, never on order."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+
+import pycountry
+
+from extraction.agreement import ReportedValue, statistic_named
+from extraction.schema import TermKind
+from extraction.terms.model_names import normalise_model
+from extraction.terms.spelling import key, title_case, words
+from extraction.terms.vocabulary import Vocabulary, vocabulary
+
+_BRACKETS = re.compile(r"\s*\(([^()]*)\)")
+_METRIC_FILLER = re.compile(
+    r"(?i)^(?:(?:corpus|sentence|system|segment)[- ](?:level[- ])?|(?:macro|micro|weighted|average"
+    r"|averaged|avg\.?|mean|top[- ]?[\dk]+|case[- ](?:in)?sensitive|(?:de)?tokeni[sz]ed)[- _]+|[Δ∆] ?)+"
+    r"|(?:[- _](?:scores?|metrics?|values?|coefficient|macro|micro))+$"
+)
+_K_VALUE = re.compile(
+    r"(?i)(?:[-_ ]?@ ?\w+|[-_ ]?\{[^{}]*\}|(?:[-_/, ]+(?:\d+|[klnw])|(?<=[a-z]{3})\d)+)$"
+)
+_SCORE_PART = re.compile(r"(?i)[-_ ]+(?:f1?|f-?score|precision|recall|p|r)$")
+_EDITION = re.compile(r"(?i)\b(WMT|IWSLT|newstest)[-_ '’]{0,3}(?:20)?([012]\d)(?!\d)")
+_TASK_ACRONYMS = {"qa": "question answering", "mt": "machine translation", "dialog": "dialogue"}
+_NEGATIONS = frozenset({"non", "no", "not", "lack", "absence", "without", "anti", "self"})
+_LINKS = frozenset({"of", "to", "with", "in", "for"})
+_OTHER_LANGUAGE = frozenset({"old", "middle", "ancient", "classical", "pidgin", "creole", "non"})
+
+
+@lru_cache(maxsize=200_000)
+def normalise(kind: TermKind, spelling: str) -> str:
+    """The vocabulary's name for a spelling, or the tidied spelling where it has none."""
+    spelling = " ".join(spelling.split())
+    normaliser = _NORMALISERS.get(kind)
+    return normaliser(spelling) if normaliser and key(spelling) else spelling
+
+
+def identity(kind: TermKind, spelling: str) -> str:
+    """Equal for two spellings of one term."""
+    name = normalise(kind, spelling)
+    if kind not in _NORMALISERS or kind == "agreement":
+        return name.casefold()
+    # A dot tells apart versions such as 1.5 and 15.
+    return "".join(words(re.sub(r"(?<=\d)\.(?=\d)", "dot", name))) or name
+
+
+def unify(kind: TermKind, counts: Mapping[str, int]) -> dict[str, str]:
+    """Name each spelling. Outside the vocabulary, a term goes by its commonest spelling."""
+    groups: dict[str, Counter[str]] = {}
+    for spelling, count in counts.items():
+        groups.setdefault(identity(kind, spelling), Counter())[normalise(kind, spelling)] += count
+    chosen = {
+        term: min(names.items(), key=lambda item: (-item[1], item[0]))[0]
+        for term, names in groups.items()
+    }
+    return {spelling: chosen[identity(kind, spelling)] for spelling in counts}
+
+
+def _known(terms: Vocabulary, spelling: str) -> str | None:
+    """Also knows "Perplexity (PPL)" and "Perplexity PPL"."""
+    if name := terms.exact(spelling) or terms.exact(_BRACKETS.sub("", spelling)):
+        return name
+    parts = words(spelling)
+    for cut in range(1, len(parts)):
+        head, tail = " ".join(parts[:cut]), "".join(parts[cut:])
+        name = terms.exact(head)
+        if name and (terms.exact(tail) == name or tail == "".join(w[0] for w in parts[:cut])):
+            return name
+    return None
+
+
+def _metric(spelling: str) -> str:
+    metrics = vocabulary("metric")
+    forms = list(_metric_forms(spelling))
+    name = next(filter(None, (_known(metrics, form) for form in forms)), None)
+    return name or metrics.fuzzy(forms[-1]) or spelling
+
+
+def _metric_forms(spelling: str) -> Iterator[str]:
+    """The spelling, then ever barer forms of it, down to the family's name."""
+    yield spelling
+    form = _BRACKETS.sub("", spelling).strip()
+    for _ in range(2):
+        for pattern in (_METRIC_FILLER, _K_VALUE):
+            form = pattern.sub("", form) or form
+            yield form
+        family = _K_VALUE.sub("", _SCORE_PART.sub("", form))
+        if vocabulary("metric").exact(family) in ("ROUGE", "BERTScore", "BARTScore"):
+            yield family
+
+
+def _task(spelling: str) -> str:
+    spelling = re.sub(r"(?i)^other ?: ?(?=\w)", "", spelling)
+    tasks = vocabulary("task")
+    expanded = re.sub(r"\w+", lambda m: _TASK_ACRONYMS.get(m[0].lower(), m[0]), spelling)
+    name = _known(tasks, spelling) or _known(tasks, expanded) or tasks.fuzzy(expanded)
+    return name or title_case(expanded)
+
+
+def _criterion(spelling: str) -> str:
+    criteria = vocabulary("criterion")
+    name = _known(criteria, spelling) or _key_quality(spelling) or criteria.fuzzy(spelling)
+    return name or title_case(spelling)
+
+
+def _key_quality(spelling: str) -> str | None:
+    """The head noun of "language fluency" or "relevance to the topic"."""
+    parts = words(_BRACKETS.sub("", spelling))
+    if _NEGATIONS.intersection(parts) or re.search(r"(?i)[/&,;]|\b(?:and|or)\b", spelling):
+        return None
+    head = parts[: next((i for i, word in enumerate(parts) if word in _LINKS), None)]
+    criteria = vocabulary("criterion")
+    return next(filter(None, (criteria.exact(" ".join(head[i:])) for i in range(len(head)))), None)
+
+
+def _language(spelling: str) -> str:
+    languages = vocabulary("language")
+    if name := _known(languages, spelling):
+        return name
+    code = re.fullmatch(r"([a-z]{2,3})(?:[-_][A-Z][A-Za-z]{1,3})?|([A-Z]{2,3})", spelling)
+    if code:
+        letters = code[1] or code[2]
+        found = pycountry.languages.get(**{f"alpha_{len(letters)}": letters})
+        found = found or pycountry.languages.get(bibliographic=letters)
+        if found:
+            name = found.name.partition(" (")[0]
+            return _language(name) if name.lower() != letters.lower() else name
+    *variety, head = words(_BRACKETS.sub("", spelling)) or [""]
+    if not any(word in _OTHER_LANGUAGE or languages.exact(word) for word in variety):
+        name = languages.exact(head)
+    return name or languages.fuzzy(spelling) or title_case(spelling)
+
+
+def _dataset(spelling: str) -> str:
+    if edition := _EDITION.search(spelling):
+        return ("IWSLT" if edition[1].upper() == "IWSLT" else "WMT") + edition[2]
+    datasets = vocabulary("dataset")
+    bare = re.sub(r"(?i)^the | (?:data ?set|corpus|benchmark)$", "", spelling)
+    return _known(datasets, spelling) or _known(datasets, bare) or datasets.fuzzy(bare) or spelling
+
+
+def _method(spelling: str) -> str:
+    methods = vocabulary("method")
+    if "likert" in words(spelling):
+        return "Likert Scale"
+    return _known(methods, spelling) or methods.fuzzy(spelling) or title_case(spelling)
+
+
+def _agreement(spelling: str) -> str:
+    reported = ReportedValue.model_validate_json(spelling)
+    statistic = statistic_named(reported.statistic)
+    names = {"statistic": statistic.name if statistic else reported.statistic}
+    for part, kind in _AGREEMENT_PARTS.items():
+        if written := getattr(reported, part):
+            names[part] = normalise(kind, written)
+    return reported.model_copy(update=names).encode()
+
+
+_AGREEMENT_PARTS: dict[str, TermKind] = {
+    "criterion": "criterion",
+    "judge_model": "model",
+    "dataset": "dataset",
+}
+_NORMALISERS: dict[TermKind, Callable[[str], str]] = {
+    "metric": _metric,
+    "task": _task,
+    "criterion": _criterion,
+    "language": _language,
+    "dataset": _dataset,
+    "model": normalise_model,
+    "method": _method,
+    "agreement": _agreement,
+}

@@ -1,0 +1,33 @@
+"""Reducing a spelling to what matters in it."""
+
+import re
+import unicodedata
+
+TOKEN = re.compile(r"[^\W\d_]+|\d+|[+@]")
+_MINOR_WORDS = frozenset({"a", "an", "and", "as", "by", "for", "in", "of", "on", "or", "the", "to", "with"})
+
+
+def words(spelling: str) -> list[str]:
+    """Lower-case words and numbers, without accents, punctuation or separators."""
+    decomposed = unicodedata.normalize("NFKD", spelling)
+    return TOKEN.findall("".join(c for c in decomposed if not unicodedata.combining(c)).casefold())
+
+
+def key(spelling: str) -> str:
+    """Equal for spellings that differ only in case, accents and separators."""
+    return "".join(words(spelling))
+
+
+def title_case(spelling: str) -> str:
+    """Capitalise each word, keeping acronyms, with separators turned into spaces."""
+    parts = re.sub(r"(?<=\w)[-_/](?=\w)|\s+", " ", spelling.replace("&", " and ")).split()
+    shouting = spelling.isupper() and len(spelling) > 5
+    return " ".join(_capitalise(part, index > 0, shouting) for index, part in enumerate(parts))
+
+
+def _capitalise(word: str, inner: bool, shouting: bool) -> str:
+    if inner and word.lower() in _MINOR_WORDS:
+        return word.lower()
+    if word.isascii() and (word.islower() or shouting):
+        return word.capitalize()
+    return word

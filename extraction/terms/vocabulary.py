@@ -1,0 +1,88 @@
+"""The vocabularies, one TOML file for each kind of term.
+
+A file holds groups of entries. An entry's name and its ``also`` are synonyms in any letter case.
+``exact`` are synonyms too, but in running text they count only as written; ``cased`` says that of
+the name. ``cues`` point to the entry in running text without being synonyms of it.
+"""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import pycountry
+from rapidfuzz import fuzz, process
+
+from extraction.schema import Frozen
+from extraction.terms.spelling import key
+
+DIRECTORY = Path(__file__).parent / "vocabularies"
+FUZZY_THRESHOLD = 90
+_SHARED_OPENING = 3
+
+
+class Entry(Frozen, extra="forbid"):
+    name: str
+    group: str
+    also: tuple[str, ...] = ()
+    exact: tuple[str, ...] = ()
+    cues: tuple[str, ...] = ()
+    cased: bool = False
+    output: str | None = None
+    language: str = "English"
+    versions: tuple[str, ...] = ()
+    qcet: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    entries: dict[str, Entry]
+    names: dict[str, str]
+
+    def exact(self, spelling: str) -> str | None:
+        return self.names.get(key(spelling))
+
+    def fuzzy(self, spelling: str) -> str | None:
+        """The entry that ``spelling`` is a near-duplicate of.
+
+        A prefix (in-, dis-, self-) or a number changes the meaning at little cost in similarity,
+        so the opening letters and all digits must agree.
+        """
+        wanted = key(spelling)
+        rivals = sorted(k for k in self.names if _may_merge(wanted, k))
+        best = process.extractOne(wanted, rivals, scorer=fuzz.ratio, score_cutoff=FUZZY_THRESHOLD)
+        return self.names[best[0]] if best else None
+
+
+def _may_merge(one: str, other: str) -> bool:
+    return one[:_SHARED_OPENING] == other[:_SHARED_OPENING] and _marks(one) == _marks(other)
+
+
+def _marks(spelling: str) -> list[str]:
+    return [character for character in spelling if not character.isalpha()]
+
+
+@cache
+def vocabulary(kind: str) -> Vocabulary:
+    groups = tomllib.loads((DIRECTORY / f"{kind}.toml").read_text(encoding="utf-8"))
+    entries = {
+        name: Entry(name=name, group=group, **fields)
+        for group, members in groups.items()
+        for name, fields in members.items()
+    }
+    names = {
+        key(spelling): entry.name
+        for entry in entries.values()
+        for spelling in (entry.name, *entry.also, *entry.exact)
+    }
+    if kind == "language":
+        for name in _iso_languages():
+            if key(name) not in names:
+                entries[name] = Entry(name=name, group="iso", cased=True)
+                names[key(name)] = name
+    return Vocabulary(entries, names)
+
+
+def _iso_languages() -> list[str]:
+    """The ISO 639-1 languages, without remarks such as "(macrolanguage)"."""
+    return [lang.name.partition(" (")[0] for lang in pycountry.languages if hasattr(lang, "alpha_2")]

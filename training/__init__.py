@@ -1,0 +1,1 @@
+"""Trains and cross-validates the builtin reader. Not part of the installed product."""
