@@ -87,5 +87,10 @@ class ReportedValue(Frozen, extra="forbid"):
         return self.model_dump_json(exclude_none=True)
 
     def describe(self) -> str:
-        about = [self.criterion, self.judge_model, self.dataset, self.level and f"{self.level} level"]
+        about = [
+            self.criterion,
+            self.judge_model,
+            self.dataset,
+            self.level and f"{self.level} level",
+        ]
         return ", ".join([f"{self.statistic} = {self.value:g}", *filter(None, about)])

@@ -170,8 +170,6 @@ class Answer(Frozen):
     def _is_consistent(self) -> Self:
         if (self.status == "answered") != (self.value is not None):
             raise ValueError("a question has a value exactly when it was answered")
-        if self.terms and self.value != YES:
-            raise ValueError("only a yes has terms")
         return self
 
 
@@ -188,7 +186,8 @@ class Reading(Frozen):
     """One reader's work on one paper. Questions that it leaves out were not asked.
 
     A reading of a text has evidence for every yes and every term. Imported ones, which have no
-    ``text_hash``, name their ``source`` and ``credit`` their origin instead.
+    ``text_hash``, name their ``source`` and ``credit`` their origin instead, and are kept as they
+    came even where they list terms under a no.
     """
 
     reader: str
@@ -209,6 +208,8 @@ class Reading(Frozen):
         for answer in self.answers if self.text_hash else ():
             if answer.value == YES and not answer.evidence:
                 raise ValueError(f"the yes to {answer.question} has no evidence")
+            if answer.terms and answer.value != YES:
+                raise ValueError(f"{answer.question} has terms but is not a yes")
             if bare := [term.value for term in answer.terms if not term.evidence]:
                 raise ValueError(f"the term {bare[0]!r} has no evidence")
         return self

@@ -46,7 +46,9 @@ def documents(ids: Collection[str] | None = None, *folders: str) -> dict[str, Do
             paths = sorted(corpus_folder(name).iterdir())
             with ProcessPoolExecutor() as pool:
                 parsed = pool.map(_parse, paths, chunksize=16)
-                cache.write_bytes(pickle.dumps(dict(zip(map(paper_id, paths), parsed, strict=True))))
+                cache.write_bytes(
+                    pickle.dumps(dict(zip(map(paper_id, paths), parsed, strict=True)))
+                )
         found |= pickle.loads(cache.read_bytes())
     return found if ids is None else {name: found[name] for name in ids}
 

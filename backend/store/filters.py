@@ -13,7 +13,11 @@ from extraction.errors import UsageError
 from extraction.schema import DETAILS
 from extraction.terms import identity
 
-_SEARCHED = ("paper_id", "title", *(n for n, d in DETAILS.items() if d.is_list and d.kind != "agreement"))
+_SEARCHED = (
+    "paper_id",
+    "title",
+    *(n for n, d in DETAILS.items() if d.is_list and d.kind != "agreement"),
+)
 
 
 @dataclass(frozen=True)
@@ -59,15 +63,21 @@ class Filters:
         own = {collections[name].reader for name in self.collection}
         return self.reader or (own.pop() if len(own) == 1 else None) or BEST
 
+    def admits(self, venue: str | None, year: int | None) -> bool:
+        name = (venue or UNKNOWN).casefold()
+        return (not self.year or year in self.year) and (
+            not self.venue or any(name == wanted.casefold() for wanted in self.venue)
+        )
+
     def apply(self, frame: pd.DataFrame, collections: Mapping[str, Collection]) -> pd.DataFrame:
         """Fictional collections are left out unless they are asked for by name."""
         groups = set(self.collection) or {c.name for c in collections.values() if not c.fictional}
         frame = _having(frame, "collections", groups)
-        if self.venue:
-            venues = {venue.casefold() for venue in self.venue}
-            frame = frame[frame["venue"].fillna(UNKNOWN).str.casefold().isin(venues)]
-        if self.year:
-            frame = frame[frame["year"].fillna(0).isin([year or 0 for year in self.year])]
+        if self.venue or self.year:
+            venues, years = (
+                frame[name].to_numpy(object, na_value=None) for name in ("venue", "year")
+            )
+            frame = frame.loc[list(map(self.admits, venues, years))]
         if self.task:
             frame = _having(frame, "tasks", _matching(frame, "tasks", self.task))
         if self.generation_only:

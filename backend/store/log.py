@@ -55,7 +55,9 @@ class Log:
 
     def entries(self) -> list[Correction]:
         rows = self._select(f"SELECT {_COLUMNS} FROM corrections ORDER BY position")
-        return [entry._replace(value=json.loads(entry.value)) for entry in map(Correction._make, rows)]
+        return [
+            entry._replace(value=json.loads(entry.value)) for entry in map(Correction._make, rows)
+        ]
 
     def revision(self) -> str:
         rows = self._select("SELECT id FROM corrections ORDER BY position DESC LIMIT 1")

@@ -10,7 +10,18 @@ from backend.store.records import Records
 from backend.store.snapshot import Snapshot
 from extraction.schema import DETAILS, QUESTION_OF, QUESTIONS, YES
 
-COLUMNS = ["paper_id", "field", "value", "quote", "section", "page", "reader", "start", "end", "text_hash"]
+COLUMNS = [
+    "paper_id",
+    "field",
+    "value",
+    "quote",
+    "section",
+    "page",
+    "reader",
+    "start",
+    "end",
+    "text_hash",
+]
 
 
 def current_quotes(snapshot: Snapshot, records: Records, papers: pd.DataFrame) -> pd.DataFrame:
@@ -46,7 +57,9 @@ def current_quotes(snapshot: Snapshot, records: Records, papers: pd.DataFrame) -
     order = {field: position for position, field in enumerate(QUESTION_OF)}
     ordered = sorted(rows.values(), key=lambda r: (r["paper_id"], order[r["field"]], r["value"]))
     table = pa.Table.from_pylist(ordered, quotes.schema).select(COLUMNS)
-    return table.to_pandas(types_mapper={pa.int32(): pd.Int64Dtype(), pa.string(): pd.StringDtype()}.get)
+    return table.to_pandas(
+        types_mapper={pa.int32(): pd.Int64Dtype(), pa.string(): pd.StringDtype()}.get
+    )
 
 
 def _current_values(papers: pd.DataFrame) -> Iterator[tuple[str, str, str]]:

@@ -32,6 +32,6 @@ def replay(
         if detail and entry.op != "remove" and entry.value not in (None, []):
             record[QUESTION_OF[field]] = YES
     # Hidden, not erased: undoing the "no" brings the details back.
-    for question in QUESTIONS.values():
-        if record[question.name] != YES:
-            record.update({d.name: [] if d.is_list else None for d in question.details})
+    for question in QUESTIONS.keys() & {entry.field for entry in entries}:
+        if record[question] != YES:
+            record.update({d.name: [] if d.is_list else None for d in QUESTIONS[question].details})

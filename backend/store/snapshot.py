@@ -80,7 +80,7 @@ class Snapshot:
                 connection.register(name, self.table(name))
             for name, table in extra.items():
                 connection.register(name, table)
-            return connection.execute(sql, list(parameters)).to_arrow_table()
+            return connection.sql(sql, params=list(parameters) or None).to_arrow_table()
 
 
 class _MissingFileError(Exception):

@@ -16,7 +16,7 @@ SCHEMAS: dict[str, pa.Schema] = {
     ),
     "collections": _table(name=_TEXT, description=_TEXT, reader=_TEXT, fictional=_BOOL),
     "members": _table(paper_id=_TEXT, collection=_TEXT),
-    # One attempt to take in one file: it has a text_hash or an error.
+    # One attempt to take in one file: it has a text_hash, an error, or neither for a copy.
     "sources": _table(
         paper_id=_TEXT,
         path=_TEXT,
@@ -79,4 +79,4 @@ SCHEMAS: dict[str, pa.Schema] = {
     "changes": _table(field=_TEXT, action=_TEXT, before=_TEXT, after=_TEXT),
 }
 # Metadata origins, weakest first.
-ORIGINS = ("document", "id", "import", "anthology", "user")
+ORIGINS = ("file", "document", "id", "import", "anthology", "user")

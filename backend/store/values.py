@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic import ValidationError
@@ -37,7 +38,7 @@ def parse_value(field: str, value: Any) -> Any:
     """A list of strings for a list field; else a string, a number or None. Raises UsageError."""
     check_field(field)
     if is_list(field):
-        items = [parse_item(field, item) for item in _split(value) if str(item).strip()]
+        items = [parse_item(field, item) for item in split_list(value) if str(item).strip()]
         if len(items) > MAX_ITEMS:
             raise UsageError(f"{field} takes at most {MAX_ITEMS} items")
         return items
@@ -81,15 +82,15 @@ def clean_text(text: str) -> str:
     return " ".join(_CONTROL.sub(" ", text).split())
 
 
-def _split(value: Any) -> list[Any]:
+def split_list(value: Any) -> list[Any]:
     """A list, a JSON array, or items separated by semicolons."""
     if value is None or isinstance(value, dict):
         return [value] if value else []
     if not isinstance(value, str):
-        return list(value)
+        return list(value) if isinstance(value, Iterable) else [value]
     if value.lstrip().startswith(("[", "{")):
         try:
-            return _split(json.loads(value))
+            return split_list(json.loads(value))
         except (ValueError, RecursionError):
             pass
     return value.split(";")

@@ -17,7 +17,9 @@ _NAMED = re.compile(
 )
 # These also head table columns, so in a paper with numbered sections they need their number.
 _AMBIGUOUS = re.compile(r"method|approach|result|experiment|background|.*evaluation", re.I)
-_NUMBERED = re.compile(r"(\d{1,2}(?:\.\d{1,2}){0,3})\.? ?([A-Z][A-Za-z\d-].{0,80}|A [A-Za-z].{0,80})")
+_NUMBERED = re.compile(
+    r"(\d{1,2}(?:\.\d{1,2}){0,3})\.? ?([A-Z][A-Za-z\d-].{0,80}|A [A-Za-z].{0,80})"
+)
 _LETTERED = re.compile(r"(Appendix )?([A-Z](?:\.\d{1,2}){0,3})[.:]? ([A-Z].{1,80})")
 _LABEL = re.compile(r"(?:Appendix )?(?:\d{1,2}|[A-Z])((?:\.\d{1,2})*)(?![a-z\d])")
 _NOT_A_TITLE = re.compile(r"[.,;=]$|\d\.\d|\. [A-Z]|https?:|@|\d+ \d+|[=|%]|\(\d{4}")

@@ -25,6 +25,9 @@ _LINK = re.compile(r"\[([^\]\n]{1,300})\]\((?:https?:|#)[^)\s]{0,500}\)")
 _SUPERSCRIPT = re.compile(r"<sup>[\d,*∗†‡ ]{1,8}</sup>")
 _TAG = re.compile(r"</?(?:su[bp]|[biup]|em|strong|br|div|span|details|summary)\b[^<>]{0,200}>")
 _TABLE_TAG = re.compile(r"</?(?:table|thead|tbody|t[rdh]|caption)\b[^<>]{0,200}>")
+_CELL = re.compile(r"<t[dh]\b([^<>]{0,200})>(.*?)(?=</?t[dh]\b|\Z)", re.DOTALL)
+_SPAN = re.compile(r"(row|col)span=[\"']?([1-9]\d{0,3})")
+_MAX_SPAN = 50
 _EMPHASIS = re.compile(r"(?<![\w*\\])(\*{1,3}|_{1,2}|`)(?=\w)([^*`\n]{1,200}?)(?<=\S)\1(?![\w*])")
 _ESCAPE = re.compile(r"\\([_*#&%$\[\]~])")
 _MATH = re.compile(r"(?<!\\)\$([^$\n]{1,400})\$")
@@ -56,7 +59,7 @@ def _blocks(text: str) -> Iterator[Block]:
     for index, token in enumerate(tokens):
         opener = tokens[index - 1]
         if token.type == "tr_close":
-            yield Block("table", " | ".join(cells))
+            yield Block("table", " ".join(" | ".join(cells).split()))
             cells = []
         elif token.type == "inline" and opener.type in ("th_open", "td_open"):
             cells.append(_one_line(token.content))
@@ -69,9 +72,20 @@ def _blocks(text: str) -> Iterator[Block]:
 
 
 def _rows(table: str) -> Iterator[Block]:
+    """A merged cell leaves the other cells that it covers empty, so that columns line up."""
+    covered: dict[int, int] = {}
     for row in table.split("</tr>"):
-        cells = (_one_line(_TABLE_TAG.sub("", cell)) for cell in re.split(r"</t[dh]>", row))
-        yield Block("table", " | ".join(cell for cell in cells if cell))
+        cells: list[str] = []
+        for attributes, content in _CELL.findall(row):
+            while covered.get(len(cells)):
+                cells.append("")
+            spans = {name: min(int(size), _MAX_SPAN) for name, size in _SPAN.findall(attributes)}
+            for column in range(spans.get("col", 1)):
+                covered[len(cells)] = spans.get("row", 1)
+                cells.append("" if column else _one_line(_TABLE_TAG.sub("", content)))
+        covered = {column: rows - 1 for column, rows in covered.items() if rows > 1}
+        if any(cells):
+            yield Block("table", " ".join(" | ".join(cells).split()))
 
 
 def _prose(paragraph: str, hyphenation: Hyphenation) -> Iterator[Block]:

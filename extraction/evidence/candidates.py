@@ -25,3 +25,13 @@ def may_show_judge(line: Line) -> bool:
     if line.role == "judge" and line.kind != "table":
         return True
     return any(mention.entry.name in JUDGED_BY_LLM for mention in line.mentions)
+
+
+def may_show_comparison(line: Line) -> bool:
+    cues = line.cues
+    if "people" not in cues and "compare" not in cues:
+        return False
+    machine = bool(cues & {"llm", "judge", "metric"})
+    return ("compare" in cues and ("people" in cues or "llm" in cues)) or (
+        machine and {"people", "assess"} <= cues
+    )

@@ -110,3 +110,7 @@ def _mention(phrase: _Phrase, text: str, start: int, end: int) -> Mention:
     end = tail.end() if tail else end
     spelling = phrase.entry.name if phrase.is_cue else text[start:end]
     return Mention(phrase.kind, phrase.entry, spelling, start, end, phrase.is_cue)
+
+
+def mentions_in(text: str) -> list[Mention]:
+    return find_mentions(text, TOKEN.findall(text.lower()))

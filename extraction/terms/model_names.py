@@ -13,7 +13,9 @@ _VARIANTS = (
     *("turbo", "mini", "nano", "instruct", "chat", "pro", "flash", "ultra", "opus", "sonnet"),
     *("haiku", "preview", "vision", "vl", "coder", "math", "distill", "max", "plus", "nemo"),
 )
-_PART = re.compile(rf"{_SIZE}(?![a-z])|[vr]\d+(?:\.\d+)?|\d+(?:\.\d+)*(?:[ov](?![a-z]))?|[^\W\d_]+|\+")
+_PART = re.compile(
+    rf"{_SIZE}(?![a-z])|[vr]\d+(?:\.\d+)?|\d+(?:\.\d+)*(?:[ov](?![a-z]))?|[^\W\d_]+|\+"
+)
 _VERSION = re.compile(r"[vr]?\d(?:\.\d+)?[ov]?|00\d|\d\d")
 _LOWER_CASE = re.compile(r"\do|v\d+\.\d+|turbo|mini|nano|preview|" + "|".join(_SIZE_WORDS[:5]))
 _UPPER_CASE = re.compile(rf"{_SIZE}|[vr]\d+(\.\d+)?|\dv|x+l|vl|it|hf")
@@ -47,7 +49,9 @@ def normalise_model(spelling: str) -> str:
 
 def _publisher(prefix: str) -> str:
     """Drop "google/" but not the first half of "BART/T5"."""
-    return prefix if _split_family(prefix)[0] and not re.match(r"(?i)meta|qwen|deep", prefix) else ""
+    return (
+        prefix if _split_family(prefix)[0] and not re.match(r"(?i)meta|qwen|deep", prefix) else ""
+    )
 
 
 def _split_family(name: str) -> tuple[str | None, str]:
@@ -62,7 +66,11 @@ def _split_family(name: str) -> tuple[str | None, str]:
 def _styled(part: str) -> str:
     if _LOWER_CASE.fullmatch(part):
         return part
-    return part.upper().replace("X", "x", part[0].isdigit()) if _UPPER_CASE.fullmatch(part) else part.capitalize()
+    return (
+        part.upper().replace("X", "x", part[0].isdigit())
+        if _UPPER_CASE.fullmatch(part)
+        else part.capitalize()
+    )
 
 
 @cache

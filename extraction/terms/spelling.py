@@ -4,7 +4,9 @@ import re
 import unicodedata
 
 TOKEN = re.compile(r"[^\W\d_]+|\d+|[+@]")
-_MINOR_WORDS = frozenset({"a", "an", "and", "as", "by", "for", "in", "of", "on", "or", "the", "to", "with"})
+_MINOR_WORDS = frozenset(
+    {"a", "an", "and", "as", "by", "for", "in", "of", "on", "or", "the", "to", "with"}
+)
 
 
 def words(spelling: str) -> list[str]:

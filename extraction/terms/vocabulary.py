@@ -28,6 +28,7 @@ class Entry(Frozen, extra="forbid"):
     exact: tuple[str, ...] = ()
     cues: tuple[str, ...] = ()
     cased: bool = False
+    broader: str | None = None
     output: str | None = None
     language: str = "English"
     versions: tuple[str, ...] = ()
@@ -85,4 +86,6 @@ def vocabulary(kind: str) -> Vocabulary:
 
 def _iso_languages() -> list[str]:
     """The ISO 639-1 languages, without remarks such as "(macrolanguage)"."""
-    return [lang.name.partition(" (")[0] for lang in pycountry.languages if hasattr(lang, "alpha_2")]
+    return [
+        lang.name.partition(" (")[0] for lang in pycountry.languages if hasattr(lang, "alpha_2")
+    ]

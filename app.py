@@ -1,0 +1,11 @@
+"""The Overview page."""
+
+from evalatlas.ui import overview
+from evalatlas.ui.frame import frame
+
+page = frame("Overview")
+page.require_papers()
+overview.totals(page)
+overview.adoption_by_year(page)
+overview.venue_counts(page)
+overview.provenance(page)

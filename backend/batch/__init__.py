@@ -1,0 +1,1 @@
+"""Planning and running extraction over many papers."""

@@ -1,0 +1,66 @@
+"""What a run is asked to do, and what it reports."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from backend.store.catalogue import Collection
+from backend.store.filters import Filters
+from extraction.readers.model.reader import Context
+from extraction.schema import QUESTIONS
+
+
+@dataclass(frozen=True)
+class Job:
+    """With no ``sources``, the job is the stored papers that have text and pass ``filters``."""
+
+    sources: tuple[str, ...] = ()
+    metadata: tuple[Path, ...] = ()
+    destination: Collection | None = None
+    filters: Filters = field(default_factory=Filters)
+    limit: int | None = None
+    seed: int = 0
+    models: tuple[str, ...] = ()
+    verifier: str | None = None
+    host: str | None = None
+    context: Context = "evidence"
+    questions: tuple[str, ...] = tuple(QUESTIONS)
+    only_uncertain: bool = False
+    workers: int | None = None
+    retry_failed: bool = False
+
+    @property
+    def uses_builtin(self) -> bool:
+        """It never stands in for a model: it runs alone, or as the cascade's first step."""
+        return self.only_uncertain or not self.models
+
+
+class Failure(NamedTuple):
+    source: str
+    reason: str
+    is_new: bool = True
+
+
+@dataclass
+class Summary:
+    """Sets of paper ids. ``worked`` are those on which this run did anything."""
+
+    papers: set[str] = field(default_factory=set)
+    worked: set[str] = field(default_factory=set)
+    failed: set[str] = field(default_factory=set)
+    failures: list[Failure] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    prompt_tokens: int = 0
+    output_tokens: int = 0
+
+    def fail(self, paper_id: str, failure: Failure) -> None:
+        self.papers.add(paper_id)
+        self.failed.add(paper_id)
+        self.failures.append(failure)
+
+
+class Progress(Protocol):
+    def start(self, label: str, total: int) -> None: ...
+
+    def advance(self, steps: int) -> None:
+        """Called once that many more papers are safely stored."""

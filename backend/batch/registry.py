@@ -1,0 +1,133 @@
+"""What a store already holds, kept current during a run, and which paper a new file is."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from rapidfuzz import fuzz
+
+from backend.sources.metadata import Claim
+from backend.store.rows import Entry, Row
+from backend.store.snapshot import Snapshot
+from extraction.documents.likeness import overlap
+from extraction.terms.spelling import key
+
+_CLAIMED = ("title", "venue", "year", "anthology_id")
+# The share of word triples in common. A PDF and its Markdown conversion have about 0.9.
+_SAME_BY_NAME, _SAME_BY_TITLE, _SAME_DESPITE_TITLE = 0.3, 0.6, 0.9
+_SIMILAR_TITLES = 80
+
+
+class Done(NamedTuple):
+    seq: int
+    failure: str | None
+
+
+class Registry:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.by_path: dict[str, Row] = {}
+        self.by_file: dict[str, Row] = {}
+        self.by_text: dict[str, Row] = {}
+        self.parsed: dict[str, list[Row]] = defaultdict(list)
+        self.anthology_ids: dict[str, str | None] = {}
+        self._by_title: dict[str, list[Row]] = defaultdict(list)
+        self._by_anthology_id: dict[str, str] = {}
+        self._claims: dict[tuple[str, str], tuple[Any, ...]] = {}
+        self._members: set[tuple[str, str]] = set()
+        self.note(
+            {
+                t: snapshot.table(t).sort_by("seq").to_pylist()
+                for t in ("sources", "papers", "members")
+            }
+        )
+
+    def note(self, entry: Entry) -> Entry:
+        """Take in rows that are being written."""
+        for row in entry.get("sources", ()):
+            self.by_path[row["path"]] = row
+            if row["text_hash"]:
+                self.by_file[row["file_hash"]] = self.by_text[row["text_hash"]] = row
+                self.parsed[row["paper_id"]].append(row)
+                self._by_title[key(row["title"] or "")].append(row)
+        for row in entry.get("papers", ()):
+            paper_id = row["paper_id"]
+            self._claims[paper_id, row["origin"]] = tuple(map(row.get, _CLAIMED))
+            self.anthology_ids[paper_id] = row.get("anthology_id") or self.anthology_ids.get(
+                paper_id
+            )
+            if row.get("anthology_id"):
+                self._by_anthology_id[row["anthology_id"]] = paper_id
+        self._members.update(
+            (row["paper_id"], row["collection"]) for row in entry.get("members", ())
+        )
+        return entry
+
+    def paper_named(self, anthology_id: str | None) -> str | None:
+        return self._by_anthology_id.get(anthology_id or "")
+
+    def is_member(self, paper_id: str | None, collection: str) -> bool:
+        return (paper_id, collection) in self._members
+
+    def text_hash(self, paper_id: str) -> str | None:
+        """The paper's newest text."""
+        rows = self.parsed.get(paper_id)
+        return rows[-1]["text_hash"] if rows else None
+
+    def news(self, paper_id: str, claims: Iterable[Claim], collection: str | None) -> Entry:
+        """The rows for whatever of this the store does not know yet."""
+        papers = [
+            {"paper_id": paper_id, **claim}
+            for claim in claims
+            if self._claims.get((paper_id, claim["origin"])) != tuple(map(claim.get, _CLAIMED))
+        ]
+        joins = collection is not None and not self.is_member(paper_id, collection)
+        members = [{"paper_id": paper_id, "collection": collection}] if joins else []
+        return {table: rows for table, rows in (("papers", papers), ("members", members)) if rows}
+
+    def identify(self, source: Row, anthology_id: str | None) -> tuple[str, str | None]:
+        """The paper that a parsed file is, and the Anthology id that it may keep.
+
+        The id in a file's name is not believed if another paper has it, or this one has another.
+        """
+        named = self.paper_named(anthology_id)
+        same = self.by_file.get(source["file_hash"]) or self.by_text.get(source["text_hash"])
+        if same:
+            return self.joined(same["paper_id"], anthology_id)
+        if named:
+            rows = self.parsed.get(named, [])
+            if not rows or any(_is_same_despite_format(source, row) for row in rows):
+                return named, anthology_id
+            anthology_id = None
+        title = key(source["title"] or "")
+        for row in self._by_title[title] if title else ():
+            rival = anthology_id and self.anthology_ids.get(row["paper_id"])
+            if not rival and overlap(source["sketch"], row["sketch"]) >= _SAME_BY_TITLE:
+                return row["paper_id"], anthology_id
+        return anthology_id or hashed_id(source["file_hash"]), anthology_id
+
+    def joined(self, paper_id: str, anthology_id: str | None) -> tuple[str, str | None]:
+        """A copy of a known paper gives it an Anthology id only if both are still free."""
+        own = self.anthology_ids.get(paper_id)
+        return paper_id, own or (None if self.paper_named(anthology_id) else anthology_id)
+
+
+def hashed_id(file_hash: str) -> str:
+    return f"sha256-{file_hash[:16]}"
+
+
+def _is_same_despite_format(one: Row, other: Row) -> bool:
+    shared = overlap(one["sketch"], other["sketch"])
+    titles = [key(row["title"] or "") for row in (one, other)]
+    if not all(titles):
+        return shared >= _SAME_BY_NAME
+    if titles[0] == titles[1]:
+        return True
+    similar = fuzz.partial_ratio(*titles) >= _SIMILAR_TITLES
+    return shared >= (_SAME_BY_NAME if similar else _SAME_DESPITE_TITLE)
+
+
+def readings_done(snapshot: Snapshot) -> dict[tuple[str, str], Done]:
+    """The newest reading for each (paper, signature)."""
+    table = snapshot.table("readings").sort_by("seq")
+    columns = (table[name].to_pylist() for name in ("paper_id", "signature", "seq", "failure"))
+    return {(p, s): Done(seq, failure) for p, s, seq, failure in zip(*columns, strict=True)}

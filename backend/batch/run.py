@@ -1,0 +1,81 @@
+"""One extraction run, from sources to stored readings."""
+
+from pathlib import Path
+
+from backend.batch import planning
+from backend.batch.intake import Intake
+from backend.batch.job import Job, Progress, Summary
+from backend.batch.passes import Passes
+from backend.batch.registry import Registry
+from backend.sources.files import Source, expand
+from backend.sources.metadata import Metadata, load_metadata
+from backend.store import catalogue
+from backend.store.catalogue import DEFAULT_COLLECTION, Collection
+from backend.store.filters import Filters
+from backend.store.snapshot import Snapshot
+from backend.store.writer import Writer
+from extraction.errors import UsageError
+
+
+def run(job: Job, store: Path, progress: Progress, summary: Summary) -> None:
+    """Fills ``summary`` as it goes, so that an interrupted run can still report."""
+    planning.check(job)
+    found = expand(job.sources, store)
+    metadata = load_metadata([*found.metadata, *job.metadata])
+    models = [planning.model_reader(job, name) for name in job.models]
+    verifier = planning.model_reader(job, job.verifier) if job.verifier else None
+    if not job.sources and not Snapshot(store).table("papers").num_rows:
+        raise UsageError("the store has no papers; name files, folders or ACL Anthology ids")
+    if found.ignored:
+        summary.notes.append(
+            f"Passed over {len(found.ignored):,} of another type, such as {found.ignored[0].name}."
+        )
+
+    with Writer(store) as writer:
+        registry = Registry(writer.snapshot())
+        if found.papers:
+            sources = planning.chosen_sources(job, found.papers, metadata)
+            collection = _destination(job, sources, writer, registry)
+            Intake(job, collection, metadata, writer, registry, summary).run(sources, progress)
+        _describe_stored(metadata, writer, registry, summary)
+        if job.sources:
+            texts = {p: text for p in sorted(summary.papers) if (text := registry.text_hash(p))}
+            if job.filters.task and found.papers:
+                wanted = Filters(collection=(collection,), task=job.filters.task)
+                matching = planning.matching_texts(wanted, writer.snapshot())
+                texts = {paper_id: text for paper_id, text in texts.items() if paper_id in matching}
+        else:
+            texts = planning.stored_papers(job, writer.snapshot())
+            summary.papers.update(texts)
+        Passes(job, texts, writer, summary, progress).run(models, verifier)
+
+
+def _destination(job: Job, sources: list[Source], writer: Writer, registry: Registry) -> str:
+    wanted = job.destination or Collection(DEFAULT_COLLECTION)
+    existing = catalogue.collections(writer.snapshot()).get(wanted.name)
+    if existing is None:
+        writer.add(wanted.entry())
+    elif existing.reader and not all(
+        registry.is_member(registry.paper_named(source.anthology_id), wanted.name)
+        for source in sources
+    ):
+        raise UsageError(f"{wanted.name} holds imported results; add papers to another collection")
+    return wanted.name
+
+
+def _describe_stored(
+    metadata: Metadata, writer: Writer, registry: Registry, summary: Summary
+) -> None:
+    """Metadata also reaches papers that earlier runs added."""
+    if not metadata.anthology and not metadata.user:
+        return
+    for paper_id, anthology_id in list(registry.anthology_ids.items()):
+        if paper_id not in summary.papers:
+            paths = [row["path"] for row in registry.parsed.get(paper_id, [])]
+            claims = metadata.claims(paper_id, anthology_id, paths)
+            writer.add(registry.note(registry.news(paper_id, claims, None)))
+    if unmatched := metadata.unmatched():
+        first = unmatched[0]
+        summary.notes.append(
+            f"Metadata rows that match no paper: {len(unmatched):,}, such as row {first.number} of {first.path}."
+        )

@@ -1,0 +1,1 @@
+"""The export tables, and the file formats that they are written in."""

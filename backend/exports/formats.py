@@ -1,0 +1,111 @@
+"""Tables as files. Text stays text: no cell becomes a formula in a spreadsheet."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from backend.exports.tables import LIST_COLUMNS
+from extraction.errors import UsageError
+
+# Text that already starts with apostrophes is guarded too, so that the guard can be removed.
+_LIKE_A_FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_SHEET_ROWS, _CELL_CHARACTERS = 1_048_575, 32_767
+
+
+class Format(NamedTuple):
+    label: str
+    mime: str
+    write: Callable[[pd.DataFrame], bytes]
+
+
+def unguard(cell: str) -> str:
+    """Undo what the CSV writer does to text that looks like a formula."""
+    return cell[1:] if cell.startswith("'") and _LIKE_A_FORMULA.match(cell) else cell
+
+
+def _rows(table: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    """Plain Python values, with None for what is missing."""
+    return zip(*(column.to_pylist() for column in _arrow(table).columns), strict=True)
+
+
+def _arrow(table: pd.DataFrame) -> pa.Table:
+    columns = {
+        str(name): pa.array(table[name], pa.list_(pa.string()) if name in LIST_COLUMNS else None)
+        for name in table.columns
+    }
+    return pa.table(columns)
+
+
+def _flat(value: Any) -> Any:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"'{value}" if isinstance(value, str) and _LIKE_A_FORMULA.match(value) else _flat(value)
+
+
+def _csv(table: pd.DataFrame) -> bytes:
+    text = io.StringIO()
+    rows = [table.columns, *_rows(table)]
+    csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
+    return text.getvalue().encode()
+
+
+def _jsonl(table: pd.DataFrame) -> bytes:
+    rows = (dict(zip(table.columns, row, strict=True)) for row in _rows(table))
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
+
+
+def _parquet(table: pd.DataFrame) -> bytes:
+    file = io.BytesIO()
+    pq.write_table(_arrow(table), file, compression="zstd")
+    return file.getvalue()
+
+
+def _xlsx(table: pd.DataFrame) -> bytes:
+    from openpyxl import Workbook  # Slow to import, and most exports are not workbooks.
+    from openpyxl.cell import WriteOnlyCell
+
+    if len(table) > _SHEET_ROWS:
+        raise UsageError(f"a sheet holds {_SHEET_ROWS:,} rows, not {len(table):,}; use CSV")
+    rows = [[_flat(value) for value in row] for row in [table.columns, *_rows(table)]]
+    if any(isinstance(v, str) and len(v) > _CELL_CHARACTERS for row in rows for v in row):
+        raise UsageError(
+            f"a value is longer than a cell's {_CELL_CHARACTERS:,} characters; use CSV"
+        )
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Eval Atlas")
+    sheet.freeze_panes = "A2"
+
+    def cell(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        text = WriteOnlyCell(sheet, _NOT_IN_XML.sub(" ", value))
+        text.data_type = "s"
+        return text
+
+    for row in rows:
+        sheet.append(list(map(cell, row)))
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()
+
+
+FORMATS = {
+    "csv": Format("CSV", "text/csv", _csv),
+    "xlsx": Format(
+        "Excel", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", _xlsx
+    ),
+    "jsonl": Format("JSON Lines", "application/jsonl", _jsonl),
+    "parquet": Format("Parquet", "application/vnd.apache.parquet", _parquet),
+}

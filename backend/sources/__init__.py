@@ -1,0 +1,1 @@
+"""Where papers and results come from: folders, the ACL Anthology, tables and imports."""

@@ -1,0 +1,103 @@
+"""What the sources named on the command line stand for."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from backend.sources.anthology_ids import id_in_name, id_of
+from backend.sources.anthology_xml import is_anthology_xml
+from backend.sources.download import anthology_url
+from extraction.documents import FORMATS
+from extraction.errors import UsageError
+
+DOWNLOAD = "anthology:"
+_ANTHOLOGY_HOSTS = re.compile(
+    r"(?:www\.)?(?:aclanthology\.(?:org|info)|aclweb\.org|(?:dx\.)?doi\.org)"
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, or with no ``path`` a paper to download."""
+
+    path: Path | None
+    anthology_id: str | None
+
+    @property
+    def name(self) -> str:
+        """How the store knows it. Bytes of a file name that are not text are escaped."""
+        if self.path is None:
+            return f"{DOWNLOAD}{self.anthology_id}"
+        return os.fsencode(self.path).decode("utf-8", errors="backslashreplace")
+
+
+@dataclass
+class Sources:
+    papers: list[Source] = field(default_factory=list)
+    metadata: list[Path] = field(default_factory=list)
+    ignored: list[Path] = field(default_factory=list)
+
+
+def expand(arguments: Sequence[str], store: Path) -> Sources:
+    """Raises UsageError for an argument that is no file, folder, Anthology id or Anthology URL."""
+    found = Sources()
+    for argument in arguments:
+        path = Path(argument).expanduser()
+        if os.path.isdir(path) and argument:  # noqa: PTH112 (Path.is_dir raises on a long name)
+            _add_folder(found, path.resolve(), store.resolve())
+        elif os.path.isfile(path):  # noqa: PTH113
+            _add_file(found, path.parent.resolve() / path.name)
+        elif _is_download(argument) and (anthology_id := id_of(argument)):
+            found.papers.append(Source(None, anthology_id))
+        else:
+            raise UsageError(f"{argument} is not a file, a folder, or an ACL Anthology id or URL")
+    if arguments and not found.papers and not found.metadata:
+        raise UsageError(f"found no papers; the readable types are {', '.join(FORMATS)}")
+    # A file that is named by its id goes before an unnamed copy, which then joins it.
+    found.papers = sorted(dict.fromkeys(found.papers), key=lambda s: s.anthology_id is None)
+    return found
+
+
+def _is_download(argument: str) -> bool:
+    """A mistyped path such as papers/P19-1001.pdf must not start a download."""
+    if "/" not in argument:
+        return not argument.lower().endswith(".pdf")
+    try:
+        host = urlsplit(argument if "://" in argument else f"//{argument}").netloc
+    except ValueError:
+        return False
+    return (
+        bool(_ANTHOLOGY_HOSTS.fullmatch(host.lower())) or host == urlsplit(anthology_url()).netloc
+    )
+
+
+def _add_folder(found: Sources, folder: Path, store: Path) -> None:
+    for path in _walk(folder, store):
+        if path.suffix.lower() in FORMATS:
+            _add_file(found, path)
+        else:
+            found.ignored.append(path)
+
+
+def _walk(folder: Path, store: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise UsageError(f"cannot read the folder {error.filename}: {error.strerror}")
+
+    for parent, folders, files in os.walk(folder, onerror=refuse):
+        folders[:] = sorted(f for f in folders if _is_visible(f) and Path(parent, f) != store)
+        paths = (Path(parent, name) for name in sorted(files) if _is_visible(name))
+        yield from (path for path in paths if path.is_file() or not path.exists())
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith((".", "~$")) and name != "__MACOSX"
+
+
+def _add_file(found: Sources, path: Path) -> None:
+    if is_anthology_xml(path):
+        found.metadata.append(path)
+    else:
+        found.papers.append(Source(path, id_in_name(path.name)))

@@ -1,0 +1,144 @@
+"""Our own ``papers`` export in any of its formats, with the ``evidence`` export if there is one."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from backend.exports.formats import unguard
+from backend.sources.anthology_ids import id_of
+from backend.sources.imports.results import ImportedPaper, imported_reading, parse_json, read_text
+from backend.sources.tabular import Row, read_table
+from backend.store.values import clean_text, parse_value, split_list
+from extraction.agreement import ReportedValue
+from extraction.errors import UsageError
+from extraction.readers.model.reader import VERIFIED
+from extraction.readers.voting import VOTE
+from extraction.schema import METADATA_FIELDS, QUESTIONS, Answer, Evidence, ReaderKind, Term
+
+_UNKNOWN_READER = "import"
+_KINDS: dict[str, ReaderKind] = {VERIFIED: "verified", VOTE: "vote", "builtin": "builtin"}
+_IMPORTED = (_UNKNOWN_READER, "starter", "study")
+Quotes = dict[tuple[str, str, str], list[Evidence]]
+
+
+def export_rows(path: Path) -> list[Row]:
+    suffix = path.suffix.lower()
+    if suffix in (".jsonl", ".ndjson"):
+        lines = enumerate(read_text(path).split("\n"), 1)
+        records = [(n, parse_json(line, f"{path}, line {n},")) for n, line in lines if line.strip()]
+    elif suffix == ".parquet":
+        try:
+            records = list(enumerate(pq.read_table(path).to_pylist(), 1))
+        except (pa.ArrowException, OSError) as error:
+            raise UsageError(f"{path} is not a Parquet file that can be read") from error
+    else:
+        rows = read_table(path, ("paper_id",))
+        restore = str if suffix == ".xlsx" else unguard
+        return [Row(path, r.number, {k: restore(v) for k, v in r.cells.items()}) for r in rows]
+    for number, record in records:
+        if not isinstance(record, dict) or "paper_id" not in record:
+            raise UsageError(
+                f"{path}, row {number}, has no paper_id; import takes the papers export"
+            )
+    return [Row(path, number, record) for number, record in records]
+
+
+def export_papers(
+    rows: list[Row], reader: str | None = None, credit: str | None = None
+) -> list[ImportedPaper]:
+    """Each answer keeps its reader and so its rank, unless ``reader`` names one for them all."""
+    quotes: Quotes = defaultdict(list)
+    papers: dict[str, Row] = {}
+    for row in rows:
+        paper_id = str(row.cells.get("paper_id") or "")
+        paper_id = id_of(paper_id) or paper_id
+        if "quote" in row.cells:
+            place = (paper_id, str(row.cells.get("field")), str(row.cells.get("value")))
+            quotes[place].append(_evidence(row))
+        elif not row.cells.keys() & QUESTIONS.keys():
+            raise row.error("is not from a papers or evidence export: it has no question's column")
+        elif papers.setdefault(paper_id, row).cells != row.cells:
+            raise row.error(f"repeats {paper_id} with other values")
+    if quotes and not papers:
+        raise UsageError("an evidence export is imported together with its papers export")
+    return [_paper(paper_id, row, quotes, reader, credit) for paper_id, row in papers.items()]
+
+
+def _evidence(row: Row) -> Evidence:
+    page = str(row.cells.get("page")).removesuffix(".0")
+    return Evidence(
+        quote=row.parse("quote", lambda text: clean_text(str(text))) or "",
+        section=row.parse("section", lambda text: clean_text(str(text))),
+        page=int(page) if page.isdecimal() and len(page) < 6 else None,
+    )
+
+
+def _paper(
+    paper_id: str, row: Row, quotes: Quotes, reader: str | None, credit: str | None
+) -> ImportedPaper:
+    pairs = (str(pair).partition("=") for pair in row.parse("readers", split_list) or [])
+    readers = {question: name for question, _, name in pairs}
+    usual = str(row.cells.get("reader") or "mixed")
+    answers = defaultdict(list)
+    for answer in _answers(paper_id, row, quotes):
+        name = (
+            reader
+            or readers.get(answer.question)
+            or (_UNKNOWN_READER if usual == "mixed" else usual)
+        )
+        answers[clean_text(name)].append(answer)
+    credit = credit or f"An Eval Atlas export, {row.path.name}"
+    readings = [
+        imported_reading(name, found, credit, _kind(name))
+        for name, found in (answers or {reader or _UNKNOWN_READER: []}).items()
+    ]
+    metadata = {name: _value(row, name) for name in METADATA_FIELDS}
+    metadata["anthology_id"] = id_of(str(row.cells.get("anthology_id") or ""))
+    try:
+        return ImportedPaper(paper_id, readings, metadata)
+    except UsageError as error:
+        raise row.error(f"column paper_id: {error}") from error
+
+
+def _answers(paper_id: str, row: Row, quotes: Quotes) -> Iterator[Answer]:
+    def evidence(field: str, value: str) -> tuple[Evidence, ...]:
+        return tuple(quotes.get((paper_id, field, value), ()))
+
+    for question in QUESTIONS.values():
+        if (value := _value(row, question.name)) is None:
+            continue
+        terms = []
+        for detail in question.details:
+            found = _value(row, detail.name)
+            items = found if isinstance(found, list) else [] if found is None else [str(found)]
+            terms += [
+                Term(field=detail.name, value=i, evidence=evidence(detail.name, i)) for i in items
+            ]
+        yield Answer(
+            question=question.name,
+            value=value,
+            evidence=evidence(question.name, value),
+            terms=tuple(terms),
+        )
+
+
+def _value(row: Row, field: str) -> Any:
+    if field == "judge_agreement":
+        return row.parse(field, _reported_values)
+    return row.parse(field, lambda value: parse_value(field, value))
+
+
+def _reported_values(cell: Any) -> list[str]:
+    """Not checked for range, since an export may hold values as the study published them."""
+    try:
+        return [ReportedValue.model_validate_json(item).encode() for item in split_list(cell)]
+    except ValueError as error:
+        raise UsageError("it is not a list of reported values") from error
+
+
+def _kind(reader: str) -> ReaderKind:
+    return _KINDS.get(reader) or ("imported" if reader.partition(":")[0] in _IMPORTED else "model")

@@ -1,0 +1,113 @@
+"""The one reader of tables that people bring, however their spreadsheet saved them."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from extraction.documents.decoding import decode
+from extraction.documents.limits import MAX_BYTES, check_size
+from extraction.errors import DocumentError, UsageError
+
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 30
+T = TypeVar("T")
+Grid = list[tuple[int, list[str]]]
+
+
+@dataclass(frozen=True)
+class Row:
+    """``number`` is the row's place in the file, from 1, as a spreadsheet shows it."""
+
+    path: Path
+    number: int
+    cells: dict[str, Any]
+
+    def parse(self, column: str, parser: Callable[[Any], T]) -> T | None:
+        """None for an empty cell. A UsageError from ``parser`` is given the cell's place."""
+        try:
+            cell = self.cells.get(column)
+            return None if cell in (None, "") else parser(cell)
+        except UsageError as error:
+            raise self.error(f"column {column}: {error}") from error
+
+    def error(self, message: str) -> UsageError:
+        return UsageError(f"{self.path}, row {self.number}, {message}")
+
+
+def read_table(
+    path: Path, keys: Sequence[str], synonyms: Mapping[str, str] | None = None
+) -> list[Row]:
+    """The rows under the first line that names one of ``keys`` and another column.
+
+    Column names come back in lower case with underscores, and through ``synonyms``.
+    """
+
+    def names(cells: list[str]) -> list[str]:
+        plain = (re.sub(r"[\W_]+", "_", cell.lower()).strip("_") for cell in cells)
+        return [(synonyms or {}).get(name, name) for name in plain]
+
+    for grid in _grids(path):
+        for index, (_, cells) in enumerate(grid[:_HEADER_WITHIN]):
+            header = names(cells)
+            if set(header) & set(keys) and sum(map(bool, header)) > 1:
+                body = [row for row in grid[index + 1 :] if names(row[1]) != header]
+                return list(_rows(path, header, body))
+    raise UsageError(f"{path} has no header row with a column named {' or '.join(keys)}")
+
+
+def _rows(path: Path, header: list[str], body: Grid) -> Iterator[Row]:
+    if twice := [name for name in header if name and header.count(name) > 1]:
+        raise UsageError(f"{path} has two columns that both mean {twice[0]}; remove one")
+    for number, cells in body:
+        padded = zip(header, [*cells, *[""] * len(header)], strict=False)
+        row = Row(path, number, {name: cell for name, cell in padded if name})
+        if any(cells[len(header) :]):
+            raise row.error(
+                "has more cells than the header; put quotes around text with a separator"
+            )
+        yield row
+
+
+def _grids(path: Path) -> Iterator[Grid]:
+    """Each way to see the file as a grid without blank rows: its sheets, or its likely delimiters."""
+    try:
+        check_size(path.stat().st_size)
+        content = path.read_bytes()
+        if content.startswith(b"PK\x03\x04"):
+            yield from _sheets(content)
+            return
+        text = decode(content)
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from error
+    except DocumentError as error:
+        raise UsageError(f"{path}: {error}; save it as CSV or XLSX") from error
+    csv.field_size_limit(MAX_BYTES)
+    opening = text[:5000]
+    for delimiter in sorted(_DELIMITERS, key=opening.count, reverse=True):
+        reader = csv.reader(
+            io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
+        )
+        yield _grid(reader)
+
+
+def _grid(rows: Iterator[Sequence[object]]) -> Grid:
+    cleaned = ([("" if cell is None else str(cell)).strip() for cell in row] for row in rows)
+    return [(number, cells) for number, cells in enumerate(cleaned, 1) if any(cells)]
+
+
+def _sheets(content: bytes) -> Iterator[Grid]:
+    import openpyxl  # Slow to import, and most tables are CSV.
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            check_size(sum(member.file_size for member in archive.infolist()) // 10)
+        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+        grids = [_grid(sheet.iter_rows(values_only=True)) for sheet in book.worksheets]
+    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
+        raise DocumentError("the workbook is corrupt, or not XLSX") from error
+    yield from grids

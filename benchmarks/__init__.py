@@ -1,0 +1,1 @@
+"""Speed, memory and token targets. Not part of the installed product."""

@@ -1,0 +1,181 @@
+"""evalatlas extract"""
+
+import time
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from backend.batch.estimate import Estimate, estimate
+from backend.batch.job import Job, Summary
+from backend.batch.run import run
+from backend.store.catalogue import DEFAULT_COLLECTION, Collection
+from backend.store.filters import Filters
+from evalatlas.cli import options
+from evalatlas.cli.console import count, printable, progress_bar, say
+from extraction.errors import AtlasError, UsageError
+from extraction.schema import QUESTIONS
+
+_MODELS = "Models"
+_SHOWN = 10
+
+
+def extract(
+    sources: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="PDF, TEI, Markdown or text files, folders, or ACL Anthology ids or URLs. With none, the stored papers that have text."
+        ),
+    ] = None,
+    store: options.Store = None,
+    collection: Annotated[
+        list[str] | None,
+        typer.Option(
+            help=f"Where the sources go (default: {DEFAULT_COLLECTION}). With no source, a filter."
+        ),
+    ] = None,
+    metadata: Annotated[
+        list[Path] | None,
+        typer.Option(
+            help="Titles, venues and years: a CSV or XLSX table, Anthology XML, or a folder of that. Repeatable."
+        ),
+    ] = None,
+    limit: Annotated[
+        int | None, typer.Option(min=1, help="Take a random sample of this size.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="The seed of that sample.")] = 0,
+    workers: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=256, help="Papers at a time. Default: all cores, and one model call."
+        ),
+    ] = None,
+    retry_failed: Annotated[
+        bool, typer.Option("--retry-failed", help="Try again what failed in earlier runs.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print papers, calls and tokens, and change nothing.")
+    ] = False,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Read with this Ollama model. Repeat it for a majority vote.",
+            rich_help_panel=_MODELS,
+        ),
+    ] = None,
+    verifier: Annotated[
+        str | None,
+        typer.Option(help="A model that checks and corrects the answers.", rich_help_panel=_MODELS),
+    ] = None,
+    host: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="The Ollama server. Default: $OLLAMA_HOST, else this machine.",
+            rich_help_panel=_MODELS,
+        ),
+    ] = None,
+    context: Annotated[
+        Literal["evidence", "full"],
+        typer.Option(help="Send the best sentences, or the whole paper.", rich_help_panel=_MODELS),
+    ] = "evidence",
+    only_uncertain: Annotated[
+        bool,
+        typer.Option(
+            "--only-uncertain",
+            help="Ask only what the builtin reader is unsure of.",
+            rich_help_panel=_MODELS,
+        ),
+    ] = False,
+    questions: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Ask only these questions, separated by commas.", rich_help_panel=_MODELS
+        ),
+    ] = None,
+    venue: options.Venue = None,
+    year: options.Year = None,
+    task: options.Task = None,
+) -> None:
+    """Read papers into the store. Run it again to resume; what is done is not redone."""
+    if len(host or []) > 1:
+        raise UsageError("give one --host")
+    if sources and len(collection or []) > 1:
+        raise UsageError("sources go into one --collection")
+    asked = {name.strip() for names in questions or [] for name in names.split(",")}
+    job = Job(
+        sources=tuple(sources or ()),
+        metadata=tuple(metadata or ()),
+        destination=Collection(options.collection_name(collection[0])) if collection else None,
+        filters=Filters.of(
+            collection=None if sources else collection, venue=venue, year=year, task=task
+        ),
+        limit=limit,
+        seed=seed,
+        models=tuple(model or ()),
+        verifier=verifier,
+        host=host[0] if host else None,
+        context=context,
+        questions=(*(q for q in QUESTIONS if q in asked or not asked), *(asked - QUESTIONS.keys())),
+        only_uncertain=only_uncertain,
+        workers=workers,
+        retry_failed=retry_failed,
+    )
+    directory = options.named_store(store)
+    if dry_run:
+        with progress_bar() as progress:
+            expected = estimate(job, directory, progress)
+        _print_estimate(expected)
+    elif run_and_report(job, directory).failures:
+        raise typer.Exit(1)
+
+
+def run_and_report(job: Job, store: Path) -> Summary:
+    summary, started = Summary(), time.monotonic()
+    try:
+        with progress_bar() as progress:
+            run(job, store, progress, summary)
+    except (KeyboardInterrupt, AtlasError) as error:
+        if summary.papers or isinstance(error, KeyboardInterrupt):
+            say("Stopped. Finished papers are stored, and the same command resumes.")
+        if isinstance(error, KeyboardInterrupt):
+            raise typer.Exit(130) from None
+        raise
+    _print_summary(summary, time.monotonic() - started)
+    return summary
+
+
+def _print_summary(summary: Summary, seconds: float) -> None:
+    read = summary.worked - summary.failed
+    unchanged = summary.papers - summary.worked - summary.failed
+    for note in summary.notes[:_SHOWN]:
+        say(note)
+    if len(summary.notes) > _SHOWN:
+        say(f"And {count(len(summary.notes) - _SHOWN, 'more note')}.")
+    for failure in summary.failures[:_SHOWN]:
+        say(f"Failed{'' if failure.is_new else ' earlier'}: {failure.source}: {failure.reason}")
+    if summary.failures:
+        say("`evalatlas status` lists every failure, and --retry-failed tries them again.")
+    print(
+        f"{count(len(summary.papers), 'paper')} in {seconds:.1f} s: {len(read):,} read,"
+        f" {len(unchanged):,} already done, {len(summary.failed):,} failed."
+    )
+    if summary.prompt_tokens:
+        print(
+            f"Tokens: {summary.prompt_tokens:,} in prompts, {summary.output_tokens:,} in answers."
+        )
+
+
+def _print_estimate(expected: Estimate) -> None:
+    for note in expected.notes:
+        say(note)
+    print(f"Papers: {expected.papers:,}")
+    for name, papers in expected.to_read.items():
+        print(
+            f"{printable(name)}: {count(papers, 'paper')} to read, {count(expected.calls[name], 'call')},"
+            f" about {count(expected.tokens[name], 'prompt token')}"
+        )
+    print(f"Calls: {expected.calls.total():,}\nPrompt tokens: about {expected.tokens.total():,}")
+    if expected.unreadable:
+        print(f"Files that cannot be read: {expected.unreadable:,}")
+    if expected.downloads:
+        print(f"Still to download, and not counted above: {count(expected.downloads, 'paper')}")

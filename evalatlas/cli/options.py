@@ -1,0 +1,48 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from backend.store.values import clean_text
+from evalatlas.cli.console import say
+from evalatlas.paths import STORE_VARIABLE, store_directory
+from extraction.errors import UsageError
+
+_FILTERS = "Filters"
+
+Store = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR",
+        help=f"The store. Default: ${STORE_VARIABLE}, else data/store in a checkout, else your data directory.",
+    ),
+]
+Venue = Annotated[
+    list[str] | None,
+    typer.Option(help="A venue, or 'unknown'. Repeatable.", rich_help_panel=_FILTERS),
+]
+Year = Annotated[
+    list[str] | None,
+    typer.Option(
+        help="A year, a range such as 2020-2023, or 'unknown'. Repeatable.",
+        rich_help_panel=_FILTERS,
+    ),
+]
+Task = Annotated[
+    list[str] | None, typer.Option(help="A generation task. Repeatable.", rich_help_panel=_FILTERS)
+]
+
+
+def named_store(given: Path | None) -> Path:
+    directory = store_directory(given)
+    say(f"Store: {directory}")
+    return directory
+
+
+def collection_name(written: str) -> str:
+    name = clean_text(written)
+    if not 0 < len(name) <= 100:
+        raise UsageError("a collection's name takes 1 to 100 characters")
+    return name

@@ -1,0 +1,19 @@
+"""Where things are, in a checkout and in an installed package."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+STORE_VARIABLE = "EVALATLAS_STORE"
+_PACKAGE = Path(__file__).resolve().parent
+IMPORT_ROOT = _PACKAGE.parent
+IS_CHECKOUT = not (_PACKAGE / "bundled").is_dir()
+# Holds app.py, pages/, .streamlit/ and data/.
+BUNDLE = IMPORT_ROOT if IS_CHECKOUT else _PACKAGE / "bundled"
+
+
+def store_directory(given: str | os.PathLike[str] | None = None) -> Path:
+    if chosen := given or os.environ.get(STORE_VARIABLE):
+        return Path(chosen).expanduser().resolve()
+    return BUNDLE / "data" / "store" if IS_CHECKOUT else user_data_path("evalatlas") / "store"

@@ -1,0 +1,1 @@
+"""The dashboard. Pages call ``frame`` first, then one function for each thing that they show."""

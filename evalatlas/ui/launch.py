@@ -1,0 +1,57 @@
+"""Starting the dashboard's server."""
+
+import os
+import tomllib
+from collections.abc import Iterator
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Any
+
+from evalatlas.paths import BUNDLE, STORE_VARIABLE
+
+LOOPBACK = "127.0.0.1"
+READ_ONLY_VARIABLE = "EVALATLAS_READ_ONLY"
+
+
+def is_loopback(address: str | None) -> bool:
+    try:
+        return address == "localhost" or ip_address(address or "").is_loopback
+    except ValueError:
+        return False
+
+
+def launch(
+    store: Path,
+    *,
+    port: int | None,
+    browser: bool,
+    address: str = LOOPBACK,
+    read_only: bool = False,
+) -> None:
+    """Serves until interrupted, then exits the process."""
+    from streamlit.web import cli  # Slow to import, and only two commands need it.
+
+    os.environ[STORE_VARIABLE] = str(store)
+    if read_only:
+        os.environ[READ_ONLY_VARIABLE] = "1"
+    settings = dict(_flatten(tomllib.loads((BUNDLE / ".streamlit" / "config.toml").read_text())))
+    settings["server.address"] = address
+    # Without this, Streamlit asks an outside service for the machine's public address.
+    settings["browser.serverAddress"] = "localhost" if address in ("0.0.0.0", "::") else address
+    if port:
+        settings["server.port"] = port
+    if not browser:
+        settings["server.headless"] = True
+    flags = [
+        f"--{name}={str(v).lower() if isinstance(v, bool) else v}" for name, v in settings.items()
+    ]
+    cli.main(["run", str(BUNDLE / "app.py"), *flags], prog_name="streamlit")
+
+
+def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in table.items():
+        yield from (
+            _flatten(value, f"{prefix}{name}.")
+            if isinstance(value, dict)
+            else [(prefix + name, value)]
+        )

@@ -1,0 +1,98 @@
+"""Each question's answer and details, with their evidence."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import streamlit as st
+
+from backend.store.quotes import claims
+from evalatlas.ui import text
+from evalatlas.ui.downloads import downloads
+from evalatlas.ui.paper import editing
+from evalatlas.ui.paper.quoting import block, chip, quotation, remark
+from evalatlas.ui.paper.state import Paper
+from evalatlas.wording import shown
+from extraction.schema import LABELS, QUESTIONS, YES, Question
+
+
+def show(paper: Paper) -> None:
+    for question in QUESTIONS.values():
+        with st.container(border=True, key=f"question-{question.name}"):
+            _answer(paper, question)
+            filled = [d.name for d in question.details if claims(d.name, paper.record[d.name])]
+            for field in filled:
+                _row(paper, field, _values(paper, field))
+            empty = [detail.name for detail in question.details if detail.name not in filled]
+            if empty and paper.record[question.name]:
+                _not_found(paper, empty)
+    if len(paper.quotes):
+        downloads("evidence", "These quotes", lambda: paper.quotes)
+
+
+def _answer(paper: Paper, question: Question) -> None:
+    name = question.name
+    value = shown(name, paper.record[name])
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(question.label, anchor=False, width="content")
+        st.html(block([chip(value, _style(paper, name) + " yes" * (value == YES))]))
+        editing.editor(paper, name)
+    quotes = paper.quotes_of(name).get(value, [])
+    st.html(
+        block(
+            [
+                remark(" ".join(_remarks(paper, question))),
+                *(quotation(q, paper.texts) for q in quotes),
+            ]
+        )
+    )
+
+
+def _remarks(paper: Paper, question: Question) -> Iterator[str]:
+    yield question.text
+    if reading := paper.chosen.get(question.name):
+        answer = reading.answer(question.name)
+        sure = f", with confidence {answer.confidence:.2f}" if answer.confidence is not None else ""
+        yield f"Reader {reading.reader} {f'says {answer.value}' if answer.value else 'failed'}{sure}."
+        yield answer.note or ""
+    else:
+        yield "No reader has answered it."
+    if question.name in paper.record["corrected"]:
+        yield "A correction sets this answer."
+
+
+def _values(paper: Paper, field: str) -> Iterator[str]:
+    """Terms that share their quotes stand together above them."""
+    quotes = paper.quotes_of(field)
+    groups = defaultdict(list)
+    for value in claims(field, paper.record[field]):
+        groups[tuple(quote["quote"] for quote in quotes[value])].append(value)
+    for shared, values in sorted(groups.items(), key=lambda group: bool(group[0])):
+        style = "" if shared else _style(paper, field)
+        yield (
+            "<div>"
+            + "".join(chip(shown(field, v), style) for v in values if v not in shared)
+            + "</div>"
+        )
+        yield from (quotation(quote, paper.texts) for quote in quotes[values[0]])
+
+
+def _row(paper: Paper, field: str, parts: Iterator[str]) -> None:
+    label, content = st.columns([1, 5])
+    with label, st.container(gap=None):
+        text.plain(LABELS[field], "label")
+        editing.editor(paper, field)
+    content.html(block(parts))
+
+
+def _not_found(paper: Paper, fields: list[str]) -> None:
+    if paper.page.read_only:
+        text.note(f"Not found: {', '.join(LABELS[field].lower() for field in fields)}.")
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("Not found:", width="content")
+        for field in fields:
+            editing.editor(paper, field, LABELS[field])
+
+
+def _style(paper: Paper, field: str) -> str:
+    return "corrected" if field in paper.record["corrected"] else ""

@@ -1,0 +1,106 @@
+"""The paper that the page shows, with everything that the store has on it."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from backend.store.filters import Filters
+from backend.store.log import Correction
+from backend.store.quotes import current_quotes
+from backend.store.rows import load_readings
+from evalatlas.ui import sidebar, text
+from evalatlas.ui.frame import Page
+from extraction.errors import UsageError
+from extraction.schema import Reading
+
+_SUGGESTED = 2000
+
+
+@dataclass(frozen=True)
+class Paper:
+    """``chosen`` is the reading behind each answer. ``readings`` has them all, newest first."""
+
+    page: Page
+    record: dict[str, Any]
+    quotes: pd.DataFrame
+    chosen: dict[str, Reading]
+    readings: list[Reading]
+    texts: dict[str, str]
+    log: list[Correction]
+
+    @property
+    def id(self) -> str:
+        return str(self.record["paper_id"])
+
+    def quotes_of(self, field: str) -> dict[str, list[dict[str, Any]]]:
+        by_value = defaultdict(list)
+        for row in _plain_rows(self.quotes[self.quotes["field"] == field]):
+            by_value[row["value"]].append(row)
+        return by_value
+
+    def last_entry(self, field: str) -> str | None:
+        return next((entry.id for entry in reversed(self.log) if entry.field == field), None)
+
+
+def open_paper(page: Page) -> Paper:
+    reference = st.query_params.get("paper")
+    if not reference:
+        _choose(page)
+        st.stop()
+    view = page.view
+    try:
+        row = view.paper(reference, page.filters)
+    except UsageError:
+        text.notice(f"The store has no paper {reference}.", "bad")
+        _choose(page)
+        st.stop()
+    record = _plain_rows(row)[0]
+    paper_id = st.session_state[sidebar.LAST_PAPER] = record["paper_id"]
+    records = view.records(page.filters)
+    seqs = view.snapshot.query(
+        "SELECT question, seq FROM chosen WHERE paper_id = ?", [paper_id], chosen=records.chosen
+    ).to_pylist()
+    loaded = load_readings(view.snapshot, {row["seq"] for row in seqs})
+    readings = view.readings(paper_id)
+    texts = view.snapshot.lookup(
+        "texts", "text_hash", {r.text_hash for r in readings if r.text_hash}
+    )
+    return Paper(
+        page,
+        record,
+        current_quotes(view.snapshot, records, row),
+        {row["question"]: loaded[row["seq"]] for row in seqs},
+        readings,
+        dict(zip(texts["text_hash"].to_pylist(), texts["text"].to_pylist(), strict=True)),
+        [entry for entry in view.log if entry.paper_id == paper_id],
+    )
+
+
+def _plain_rows(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """With None for what is missing."""
+    return [
+        {k: None if v is pd.NA else v for k, v in row.items()} for row in frame.to_dict("records")
+    ]
+
+
+def _choose(page: Page) -> None:
+    st.title("Paper", anchor=False)
+    papers = page.papers
+    if page.filters == Filters():  # The examples belong here: they have quotes to show.
+        papers = page.view.records(page.filters).frame
+    papers = papers.sort_values("text_hash", key=pd.isna, kind="stable").head(_SUGGESTED)
+    titles = dict(zip(papers["paper_id"], papers["title"].fillna(""), strict=True))
+    chosen = st.selectbox(
+        "Choose a paper", list(titles), index=None, format_func=lambda p: f"{titles[p]} ({p})"
+    )
+    st.page_link(
+        sidebar.PAPERS,
+        label="Or search all papers",
+        icon=":material/search:",
+        query_params=sidebar.parameters(),
+    )
+    if chosen:
+        page.open_paper(chosen)

@@ -1,0 +1,89 @@
+"""The parts of the Papers page."""
+
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from backend.exports.tables import build
+from backend.store.values import UNKNOWN
+from evalatlas.ui import text
+from evalatlas.ui.downloads import downloads
+from evalatlas.ui.frame import Page
+from extraction.schema import LABELS, METHODS, NO, YES
+
+_SHORT = dict(zip(METHODS, ("Metrics", "Judge", "Human"), strict=True))
+_LISTS = ("tasks", "metrics", "judge_models", "human_criteria")
+_MORE = {
+    "evidence": "Evidence quotes",
+    "judge-agreement": "Judge-human agreement",
+    "terms": "Terms and spellings",
+    "corrections": "Corrections",
+}
+
+
+def search_box(page: Page) -> Page:
+    search = st.text_input(
+        "Search",
+        placeholder="Words in the id, title or terms, such as: summarization BERTScore",
+        type="search",
+        key="search",
+        bind="query-params",
+        label_visibility="collapsed",
+    )
+    return replace(page, filters=replace(page.filters, search=(search or "").strip()))
+
+
+def table(page: Page) -> None:
+    papers = page.papers
+    if papers.empty:
+        st.info("No paper matches. Try fewer words.")
+        st.stop()
+    text.note(
+        f"{len(papers):,} {'paper' if len(papers) == 1 else 'papers'}. Click one to see its evidence."
+    )
+    shown = papers[
+        ["title", "venue", "year", *METHODS, *_LISTS, "status", "reader", "paper_id"]
+    ].assign(
+        title=papers["title"].fillna(papers["paper_id"]),
+        venue=papers["venue"].fillna(UNKNOWN),
+        year=papers["year"].astype("string").fillna(UNKNOWN),
+        **{method: papers[method].map({True: YES, False: NO}) for method in METHODS},
+    )
+    config = st.column_config
+    event = st.dataframe(
+        shown,
+        hide_index=True,
+        height=min(35 * len(shown) + 38, 493),
+        placeholder="–",
+        on_select="rerun",
+        selection_mode="single-cell",
+        # A selection is a position, so it must not outlive the rows that it was made in.
+        key=f"papers-{abs(hash(tuple(shown['paper_id'])))}",
+        column_config={
+            "title": config.TextColumn("Title", width=380, pinned=True),
+            "venue": config.TextColumn("Venue", width=72),
+            "year": config.TextColumn("Year", width=68),
+            **{
+                name: config.TextColumn(label, width=62, help=LABELS[name])
+                for name, label in _SHORT.items()
+            },
+            **{name: config.ListColumn(LABELS[name], width=220) for name in _LISTS},
+            "status": "Status",
+            "reader": "Reader",
+            "paper_id": "Id",
+        },
+    )
+    for row, _ in event.selection.cells:
+        page.open_paper(shown["paper_id"].iloc[row])
+    downloads(
+        "papers",
+        "These papers, with every field",
+        partial(build, page.view, "papers", page.filters),
+    )
+
+
+def more_tables(page: Page) -> None:
+    with st.expander("More tables for these papers"):
+        for name, label in _MORE.items():
+            downloads(name, label, partial(build, page.view, name, page.filters))

@@ -1,0 +1,109 @@
+"""Counts and statistics as papers write them."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from extraction.agreement import STATISTICS, Statistic, in_range
+
+_UNITS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_WORDS = {
+    **{word: n for n, word in enumerate(f"{_UNITS} sixteen seventeen eighteen nineteen".split(), 1)},
+    **{word: 10 * n for n, word in enumerate(_TENS.split(), 2)},
+}
+_COUNT_WORD = "|".join(sorted(_WORDS, key=len, reverse=True))
+# One group. Not the number of a table, section or year, nor part of a name or a decimal.
+COUNT = (
+    r"(?<![\w.,-])(?<!Table )(?<!Figure )(?<!Section )(?<!hundred )"
+    rf"((?!(?:19|20)(?!00)\d\d\b)\d{{1,3}}(?:,\d{{3}})+|(?!(?:19|20)(?!00)\d\d\b)\d{{1,6}}k?"
+    rf"|(?:{_COUNT_WORD})(?:-(?:{_COUNT_WORD}))?(?: hundred)?)"
+)
+NUMBER = re.compile(r"(?<![\w.])(?<![A-Za-z]-)([-−]?(?:\d+(?:\.\d+)?|\.\d+))(?!\w|\.\d)( ?%)?")
+_BOUND = re.compile(
+    r"(?i)(?:\bp(?:[- ]?values?)?(?: of| is)? ?[<=≤]?|[<>≤≥±]|above|below|over|than|exceed\w*"
+    r"|table|section|figure|appendix|§|by|\bat least) ?$"
+)
+_OF_SHARE = re.compile(r"(?i) (?:of|in) (?:the |all )?(?:\w+ )?(?:data|samples|set|examples)")
+_REACH = 110
+_VAGUE = ("Correlation", "Agreement", "Kappa")
+
+
+class StatisticValue(NamedTuple):
+    statistic: Statistic
+    value: float
+    end: int
+
+
+def count_of(text: str) -> int:
+    """The number that a match of COUNT stands for."""
+    text = text.lower().replace(",", "")
+    if text[0].isdigit():
+        return int(text.removesuffix("k")) * (1000 if text.endswith("k") else 1)
+    total = sum(_WORDS.get(word, 0) for word in re.split(r"[- ]", text))
+    return total * (100 if text.endswith("hundred") else 1)
+
+
+def statistics_in(text: str) -> list[tuple[Statistic, int]]:
+    """Each statistic that the text names, with its offset, in order."""
+    found = [(s, match.start()) for s in STATISTICS.values() for match in s.pattern.finditer(text)]
+    names = {statistic.name for statistic, _ in found}
+    if names & {"Cohen's κ", "Fleiss' κ"}:
+        found = [(s, at) for s, at in found if s.name != "Kappa"]
+    if "Balanced accuracy" in names:
+        found = [(s, at) for s, at in found if s.name != "Accuracy"]
+    return sorted(found, key=lambda item: item[1])
+
+
+def scaled(statistic: Statistic, written: str, percent: bool = False) -> float | None:
+    """The value on the statistic's own scale (62.1 is 0.621), or None if it cannot be one."""
+    value = float(written.replace("−", "-"))
+    if statistic.family != "error" and (percent or abs(value) > 1):
+        value = round(value / 100, 6)
+    return value if in_range(statistic.name, value) else None
+
+
+def statistic_values(text: str) -> Iterator[StatisticValue]:
+    """The numbers in a sentence that are plainly values of a statistic that it names."""
+    named = statistics_in(text)
+    numbers = [
+        match
+        for match in NUMBER.finditer(text)
+        if ("." in match[1] or match[2])
+        and not _BOUND.search(text[: match.start()][-20:])
+        and not (match[2] and _OF_SHARE.match(text, match.end()))
+    ]
+    specific = [s for s, _ in named if s.name not in _VAGUE[:2]]
+    listed = list(dict.fromkeys(specific))
+    # "Pearson and Spearman correlations of 0.6 and 0.7"
+    parallel = len(listed) > 1 and numbers and all(at < numbers[0].start() for _, at in named)
+    for position, match in enumerate(numbers):
+        if parallel:
+            statistic = listed[position] if len(listed) == len(numbers) else None
+        else:
+            statistic = _nearest(named, match, bool(match[2]))
+        if statistic is None or (
+            not match[2]
+            and abs(float(match[1].replace("−", "-"))) > 1
+            and statistic.family != "error"
+        ):
+            continue
+        if (value := scaled(statistic, match[1], bool(match[2]))) is not None:
+            yield StatisticValue(statistic, value, match.end())
+
+
+def _nearest(
+    named: list[tuple[Statistic, int]], number: re.Match[str], percent: bool
+) -> Statistic | None:
+    """The statistic named right after the number, else the last one before it."""
+    after = [s for s, at in named if 0 <= at - number.end() <= 2]
+    before = [s for s, at in reversed(named) if 0 < number.start() - at <= _REACH]
+    later = [s for s, at in named if 0 <= at - number.end() <= 25]
+    options = after + before + later
+    if percent:
+        options = [s for s in options if s.family == "share"] or options
+    elif options and options[0].name in _VAGUE:
+        options = [
+            s for s in options if s.name not in _VAGUE[:2] and s.family != "share"
+        ] or options
+    return options[0] if options else None

@@ -1,0 +1,184 @@
+"""How people or a judge were asked: method, instructions, raters, items, scale and agreement."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from extraction.agreement import statistic_named
+from extraction.evidence.numbers import COUNT, count_of, statistic_values
+from extraction.evidence.parties import AMONG_PEOPLE
+from extraction.evidence.scan import Line
+from extraction.readers.builtin.experiments import Item
+from extraction.readers.builtin.signals import HUMAN, JUDGE, Signals
+
+_NEAR = 0.4
+_RATERS = (
+    "annotators|raters|judges|evaluators|assessors|participants|subjects|(?:crowd-? ?)?workers"
+    "|turkers|volunteers|students|experts|speakers|linguists|translators|clinicians|physicians"
+    "|doctors|radiologists|teachers|respondents|label+ers|authors|researchers|people|users"
+    "|professionals|graduates|undergraduates|humans|individuals|reviewers"
+)
+_ITEMS = (
+    "samples|examples|instances|items|sentences|summaries|dialog(?:ue)?s|conversations|responses"
+    "|outputs|questions|documents|articles|pairs|images|stories|cases|texts|prompts|translations"
+    "|captions|contexts|inputs|utterances|passages|queries|generations|segments|posts|paragraphs"
+    "|data ?points|predictions|descriptions|explanations|instructions|videos|sessions|tables"
+)
+_FILLER = r"(?:(?!(?:of|by|from|to|in|for|per|with|on|and|point|the|as)\b)[A-Za-z][\w.-]*,? (?:- )?){0,4}?"
+_EVALUATORS = re.compile(rf"(?i){COUNT} (?:of the )?{_FILLER}(?:{_RATERS})\b")
+ITEM_COUNT = re.compile(rf"(?i){COUNT} {_FILLER}(?:{_ITEMS})\b")
+_PER_ITEM = re.compile(r"(?i)\b(?:each|per|every|at least)\b")
+_RECRUITED = re.compile(r"(?i)recruit|hire|invit|employ|total|participated|took part|completed")
+_SAMPLED = re.compile(r"(?i)random|sampl(?:e|ed|ing) |select|subset|chose|choose|pick")
+_TYPES = {
+    "crowd": r"mechanical turk|\bm?turk(?:ers?)?\b|\bAMT\b|crowd|prolific|\bappen\b|figure eight|upwork",
+    "expert": r"\bexperts?\b|profession|linguists|clinicians|physicians|doctors|radiologists|teachers",
+    "student": r"\bstudents\b|\b(?:under|post)?graduates\b",
+    "author": r"\b(?:of|by) the authors\b|co-?authors|\bauthors of this\b",
+}
+_SCALE = re.compile(
+    r"(?i)\b(?:(\d{1,3}|three|four|five|six|seven|ten) ?[- ] ?(?:point|level)\b"
+    r"|(?:scale|scores?|rat\w+|rang\w+|likert)\b[^.\d]{0,25}(\d) ?(?:\([^()]{1,40}\) ?)?(?:to|[-–∼~]|and) ?(\d{1,3})\b(?!\.\d)"
+    r"|(\d) ?(?:to|[-–]) ?(\d{1,3}) (?:point )?(?:likert|scale|rating))"
+)
+_COLLECTED = re.compile(
+    r"(?i)\b(?:ask|recruit|hire|invit|paid|pay|compensat|instruct(?:ed)? |manually|we (?:\w+ ){0,2}(?:conduct|collect|perform|ran|run|carr))"
+)
+_EXISTING = re.compile(
+    r"(?i)correlat|meta-?evaluation|released|provided by|collected by|existing|benchmark|contains|WMT"
+)
+_PROMPT_SHOWN = re.compile(
+    r"(?i)\b(?:appendix|figure|table|fig\.|listing|below|following|follows)\b"
+)
+
+
+def passage(signals: Signals, question: str) -> list[Line]:
+    """The sentences that are about this evaluation and not the other one, surest first."""
+    other = JUDGE if question == HUMAN else HUMAN
+    lines = [
+        line
+        for line in signals.scan.lines
+        if signals.near(question, line) >= max(_NEAR, signals.near(other, line) - 0.1)
+        and line.kind != "heading"
+    ]
+    return sorted(lines, key=lambda line: -signals.near(question, line))
+
+
+def methods(field: str, lines: list[Line]) -> list[Item]:
+    found: dict[str, Item] = {}
+    for line in lines:
+        for mention in line.of("method"):
+            found.setdefault(mention.entry.name, Item(field, mention.spelling, (line,)))
+    if found.keys() & {"Likert Scale", "Direct Assessment"}:
+        found.pop("Direct Scoring", None)
+    return list(found.values())
+
+
+def judge_prompt(lines: list[Line]) -> list[Item]:
+    about = [line for line in lines if {"prompt", "prompts", "template"}.intersection(line.tokens)]
+    shown = [line for line in about if _PROMPT_SHOWN.search(line.text)]
+    return [
+        Item("judge_prompt", "given" if shown else "described", (x,)) for x in (shown or about)[:1]
+    ]
+
+
+def human_protocol(signals: Signals, lines: list[Line]) -> Iterator[Item]:
+    prose = [line for line in lines if line.kind != "table"]
+    for find in (_guideline, _evaluators, _evaluator_type, _item_count, _scale, _agreement):
+        yield from find(prose)
+    yield from _origin(signals)
+
+
+def _guideline(lines: list[Line]) -> list[Item]:
+    def fit(line: Line) -> int:
+        asked = {"ask", "asked", "instructed", "instruct", "told", "required"}.intersection(
+            line.tokens
+        )
+        return (
+            2 * bool(asked) + bool(line.of("criterion")) + len({"criteria", "assess"} & line.cues)
+        )
+
+    best = max(lines, key=fit, default=None)
+    return [Item("human_guideline", best.text, (best,))] if best and fit(best) >= 3 else []
+
+
+def _evaluators(lines: list[Line]) -> list[Item]:
+    """The size of the whole pool. "Three workers for each item" says nothing of that."""
+    found = []
+    for line in lines:
+        for match in _EVALUATORS.finditer(line.text):
+            recruited = bool(_RECRUITED.search(line.text))
+            if recruited or not _PER_ITEM.search(line.text) or "ask" in line.cues:
+                found.append((recruited, count_of(match[1]), line))
+                break
+    best = max(found, key=lambda item: item[0], default=None)
+    return [Item("human_evaluators", str(best[1]), (best[2],))] if best and best[1] else []
+
+
+def _evaluator_type(lines: list[Line]) -> list[Item]:
+    counts: Counter[str] = Counter()
+    first: dict[str, Line] = {}
+    for line in lines:
+        if "people" in line.cues or "authors" in line.tokens:
+            kinds = (k for k, pattern in _TYPES.items() if re.search(pattern, line.text, re.I))
+            if kind := next(kinds, None):
+                counts[kind] += 1 + ("ask" in line.cues)
+                first.setdefault(kind, line)
+    kinds_found = [kind for kind, _ in counts.most_common(2)]
+    if len(kinds_found) == 2 and "crowd" in kinds_found and counts[kinds_found[1]] >= 4:
+        return [Item("human_evaluator_type", "mixed", tuple(first[k] for k in kinds_found))]
+    return [Item("human_evaluator_type", kind, (first[kind],)) for kind in kinds_found[:1]]
+
+
+def sample_size(field: str, lines: list[Line]) -> list[Item]:
+    found = [
+        (bool(_SAMPLED.search(line.text)), count, line)
+        for line in lines
+        for match in ITEM_COUNT.finditer(line.text)
+        if (count := count_of(match[1])) >= 10 and "training" not in line.cues
+    ]
+    best = max(found, key=lambda item: item[0], default=None)
+    return [Item(field, str(best[1]), (best[2],))] if best else []
+
+
+def _item_count(lines: list[Line]) -> list[Item]:
+    return sample_size("human_items", lines)
+
+
+def _scale(lines: list[Line]) -> list[Item]:
+    for line in lines:
+        for points, *ends in _SCALE.findall(line.text):
+            low, high = [int(end) for end in ends if end] or (0, 0)
+            if (
+                points
+                and count_of(points) > 1
+                and ("scale" in line.tokens or "likert" in line.tokens)
+            ):
+                return [Item("human_scale", f"{count_of(points)}-point", (line,))]
+            if low <= 1 and high > low:
+                return [Item("human_scale", f"{low} to {high}", (line,))]
+    return []
+
+
+def _agreement(lines: list[Line]) -> list[Item]:
+    found: dict[str, Item] = {}
+    for line in lines:
+        named = statistic_named(line.text)
+        among = AMONG_PEOPLE.search(line.text)
+        if "llm" in line.cues or (line.of("metric") and not among) or not named:
+            continue
+        for reported in statistic_values(line.text):
+            if among or reported.statistic.family == "coefficient":
+                value = f"{reported.statistic.name} = {reported.value:g}"
+                found.setdefault(value, Item("human_agreement", value, (line,)))
+    return list(found.values())
+
+
+def _origin(signals: Signals) -> list[Item]:
+    sure = [line for line in signals.best(HUMAN)[:12] if signals.own(HUMAN, line) > 0.25]
+    if new := [x for x in sure if _COLLECTED.search(x.text) and "they" not in x.tokens]:
+        return [Item("human_ratings", "new", (new[0],))]
+    existing = [line for line in sure if _EXISTING.search(line.text)]
+    if 2 * len(existing) >= len(sure) > 0:
+        return [Item("human_ratings", "reused", (existing[0],))]
+    return [Item("human_ratings", "new", (line,)) for line in sure[:1]]

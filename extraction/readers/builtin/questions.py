@@ -1,0 +1,127 @@
+"""The second stage: features of a whole paper, one set for each question."""
+
+import math
+import re
+from collections.abc import Callable
+
+from extraction.evidence.candidates import JUDGED_BY_LLM
+from extraction.evidence.usage import use_score
+from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, Signals
+from extraction.readers.builtin.weights import Features, logit
+from extraction.terms.vocabulary import vocabulary
+
+_SURVEY = re.compile(r"(?i)\b(?:survey|systematic review|position paper|overview of|we review)\b")
+
+
+def _strength(signals: Signals, question: str) -> Features:
+    scores = [*sorted(signals.sentences[question].values(), reverse=True), *[0.0] * 4]
+    return {
+        **{f"{question}:top{rank + 1}": logit(scores[rank]) / 3 for rank in (0, 1, 3)},
+        f"{question}:total": math.log1p(sum(score for score in scores if score > 0.2)),
+    }
+
+
+def _generation(signals: Signals) -> Features:
+    scan, tasks = signals.scan, vocabulary("task").entries
+    opening = {line.number for line in scan.opening}
+    counts = dict.fromkeys(
+        (
+            f"{what}:{group}"
+            for what in ("task", "opening", "data")
+            for group in ("generation", "understanding")
+        ),
+        0,
+    )
+    for line, mention in scan.mentions("task"):
+        counts[f"task:{mention.entry.group}"] += line.role != "related"
+        counts[f"opening:{mention.entry.group}"] += 3 * (line.number in opening)
+    for line, mention in scan.mentions("dataset"):
+        counts[f"data:{tasks[mention.entry.group].group}"] += line.role != "related"
+    return {
+        **{name: math.log1p(count) / 2 for name, count in counts.items()},
+        **_metric_use(signals),
+        "wording": logit(signals.wording["generation"]),
+        "outputs": math.log1p(100 * sum("output" in x.cues for x in scan.lines) / len(scan.lines)),
+        "human": max(signals.sentences[HUMAN].values(), default=0.0),
+        "judge": max(signals.sentences[JUDGE].values(), default=0.0),
+    }
+
+
+def _metric_use(signals: Signals) -> Features:
+    features = {}
+    for group in ("generation", "general"):
+        lines = [
+            line
+            for line, mention in signals.scan.mentions("metric")
+            if mention.entry.group == group and line.role != "related"
+        ]
+        features[f"metrics:{group}"] = math.log1p(len(lines)) / 2
+        features[f"use:{group}"] = max([0.0, *map(use_score, lines)]) / 3
+    return features
+
+
+def _metrics(signals: Signals) -> Features:
+    lines = [line for line in signals.scan.lines if line.role != "related"]
+    return {
+        **_metric_use(signals),
+        "said": math.log1p(sum({"metric", "we", "use"} <= line.cues for line in lines)),
+        "named": math.log1p(sum("metrics" in x.tokens or "metric" in x.tokens for x in lines)) / 2,
+        "wording": logit(signals.wording["generation"]) / 3,
+        "survey": signals.wording["survey"],
+    }
+
+
+def _human(signals: Signals) -> Features:
+    return {
+        **_strength(signals, HUMAN),
+        "section": float(any(line.role == "human" for line in signals.scan.lines)),
+        "meta": signals.wording["meta-evaluation"],
+    }
+
+
+def _judge(signals: Signals) -> Features:
+    lines = [line for line in signals.scan.lines if line.role != "related"]
+    judged = sum(m.entry.name in JUDGED_BY_LLM for line in lines for m in line.mentions)
+    return {
+        **_strength(signals, JUDGE),
+        "section": float(any(line.role == "judge" for line in lines)),
+        "judged": math.log1p(judged),
+        "llms": math.log1p(sum("llm" in line.cues for line in lines)) / 3,
+    }
+
+
+def _comparison(signals: Signals) -> Features:
+    return {**_strength(signals, COMPARISON), "meta": signals.wording["meta-evaluation"]}
+
+
+def _meta_evaluation(signals: Signals) -> Features:
+    opening = signals.scan.opening
+    agreeing = sum({"compare", "people"} <= line.cues for line in signals.scan.lines)
+    return {
+        "wording": logit(signals.wording["meta-evaluation"]),
+        "agreeing": math.log1p(agreeing),
+        "metric": math.log1p(sum("metric" in x.tokens or "metrics" in x.tokens for x in opening)),
+        "title": float(any("assess" in x.cues or "metric" in x.cues for x in opening[:1])),
+    }
+
+
+def _survey(signals: Signals) -> Features:
+    lines, opening = signals.scan.lines, signals.scan.opening
+    return {
+        "wording": logit(signals.wording["survey"]),
+        "title": 2.0 * any(_SURVEY.search(line.text) for line in opening[:1]),
+        "opening": 2.0 * any(_SURVEY.search(line.text) for line in opening),
+        "citations": 5 * sum("citation" in line.cues for line in lines) / len(lines),
+        "experiments": 5 * sum(line.role == "experiment" for line in lines) / len(lines),
+    }
+
+
+QUESTION_FEATURES: dict[str, Callable[[Signals], Features]] = {
+    "is_nlg": _generation,
+    "uses_metrics": _metrics,
+    JUDGE: _judge,
+    HUMAN: _human,
+    COMPARISON: _comparison,
+    "meta-evaluation": _meta_evaluation,
+    "survey": _survey,
+}

@@ -1,0 +1,138 @@
+"""The first stage: what single sentences and the paper's wording suggest."""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from extraction.evidence.candidates import (
+    JUDGED_BY_LLM,
+    may_show_comparison,
+    may_show_human_evaluation,
+    may_show_judge,
+)
+from extraction.evidence.scan import Line, Scan
+from extraction.readers.builtin.weights import Features, Weights
+from extraction.terms.spelling import words
+
+HUMAN, JUDGE, COMPARISON = "uses_human_eval", "uses_llm_judge", "validates_judge"
+CANDIDATES: dict[str, Callable[[Line], bool]] = {
+    HUMAN: may_show_human_evaluation,
+    JUDGE: may_show_judge,
+    COMPARISON: may_show_comparison,
+}
+WORDINGS = ("generation", "meta-evaluation", "survey")
+# How much of a sentence's score reaches the next one, and the one before it.
+_FORWARD, _BACKWARD = 0.9, 0.7
+
+
+@dataclass
+class Signals:
+    """``sentences[question][number]`` is the probability that the sentence shows a yes."""
+
+    scan: Scan
+    sentences: dict[str, dict[int, float]]
+    wording: dict[str, float]
+    _nearness: dict[str, list[float]] = field(default_factory=dict)
+
+    def best(self, question: str) -> list[Line]:
+        scores = self.sentences[question]
+        return [self.scan.lines[n] for n in sorted(scores, key=lambda n: -scores[n])]
+
+    def own(self, question: str, line: Line) -> float:
+        return self.sentences[question].get(line.number, 0.0)
+
+    def near(self, question: str, line: Line) -> float:
+        """How surely the sentence stands in a passage about the question's evaluation."""
+        if question not in self._nearness:
+            self._nearness[question] = self._spread(question)
+        return self._nearness[question][line.number]
+
+    def _spread(self, question: str) -> list[float]:
+        lines = self.scan.lines
+        role = {HUMAN: "human", JUDGE: "judge"}.get(question)
+        near = [max(self.own(question, line), 0.6 * (line.role == role)) for line in lines]
+        for order, decay in ((lines, _FORWARD), (lines[::-1], _BACKWARD)):
+            for before, line in pairwise(order):
+                if before.section == line.section:
+                    near[line.number] = max(near[line.number], decay * near[before.number])
+        return near
+
+
+@dataclass
+class FirstStage:
+    """A paper's first-stage features, which do not depend on any weights."""
+
+    scan: Scan
+    sentences: dict[str, dict[int, Features]]
+    wording: Features
+
+    def signals(self, weights: Weights) -> Signals:
+        sentences = {
+            question: {n: weights[f"sentence:{question}"].probability(f) for n, f in found.items()}
+            for question, found in self.sentences.items()
+        }
+        wording = {name: weights[f"wording:{name}"].probability(self.wording) for name in WORDINGS}
+        return Signals(self.scan, sentences, wording)
+
+
+def first_stage(scan: Scan) -> FirstStage:
+    features: dict[int, Features] = {}
+    sentences: dict[str, dict[int, Features]] = {}
+    for question, is_candidate in CANDIDATES.items():
+        numbers = [line.number for line in scan.lines if is_candidate(line)]
+        features |= {n: _sentence_features(scan, n) for n in numbers if n not in features}
+        sentences[question] = {n: features[n] for n in numbers}
+    return FirstStage(scan, sentences, _wording_features(scan))
+
+
+def _sentence_features(scan: Scan, number: int) -> Features:
+    line = scan.lines[number]
+    tokens = masked_words(line)
+    features = dict.fromkeys([*tokens, *map(" ".join, pairwise(tokens))], 0.5)
+    heading = scan.document.sections[line.section].title
+    features |= {
+        f"heading:{word}": 0.5 for word in words(heading) if len(word) > 2 and word.isalpha()
+    }
+    cues = sorted(line.cues)
+    features |= {f"cue:{cue}": 1.0 for cue in cues}
+    features |= {f"cue:{a}+{b}": 0.4 for i, a in enumerate(cues) for b in cues[i + 1 :]}
+    features |= {f"before:{cue}": 0.3 for cue in scan.lines[number - 1].cues if number}
+    features[f"role:{line.role}"] = features[f"kind:{line.kind}"] = 1.0
+    features["criteria"] = min(len(line.of("criterion")), 3) / 2
+    features["method"] = float(bool(line.of("method")))
+    features["judged"] = 2.0 * any(m.entry.name in JUDGED_BY_LLM for m in line.mentions)
+    return features
+
+
+def masked_words(line: Line) -> list[str]:
+    """The sentence's words, with names and numbers replaced by their kind."""
+    parts, end = [], 0
+    for mention in line.mentions:
+        if mention.kind in ("model", "dataset", "language") and mention.start >= end:
+            mask = "llm" if mention.entry.group == "llm" else mention.kind
+            parts += [line.text[end : mention.start], f" {mask} "]
+            end = mention.end
+    tokens = words("".join([*parts, line.text[end:]])) if parts else line.tokens
+    return ["0" if token.isdigit() else token for token in tokens]
+
+
+def _wording_features(scan: Scan) -> Features:
+    body: Counter[str] = Counter()
+    for line in scan.lines:
+        if line.role != "related" and line.kind != "table":
+            body.update(line.tokens)
+    opening = Counter(token for line in scan.opening for token in line.tokens)
+    title = Counter(token for line in scan.opening[:1] for token in line.tokens)
+    features: Features = {}
+    for prefix, counts, least in (("", body, 3), ("opening:", opening, 1), ("title:", title, 1)):
+        kept = {
+            word: math.log1p(count - least + 1)
+            for word, count in counts.items()
+            if count >= least and len(word) > 2 and word.isalpha()
+        }
+        length = math.sqrt(sum(value * value for value in kept.values())) or 1.0
+        scale = 0.4 if prefix == "title:" else 1.0
+        features |= {prefix + word: scale * value / length for word, value in kept.items()}
+    return features

@@ -1,0 +1,35 @@
+"""What a verifier changed, worked out by comparing its answers with the draft."""
+
+from collections.abc import Iterator
+
+from extraction.schema import DETAILS, Answer, Change, Term
+from extraction.terms import identity
+
+
+def changes_between(draft: Answer, checked: Answer) -> Iterator[Change]:
+    if checked.value is None:
+        return
+    same = draft.value == checked.value
+    yield Change(
+        field=checked.question,
+        action="confirmed" if same else "corrected",
+        before=draft.value,
+        after=checked.value,
+    )
+    before, after = ({_slot(term): term.value for term in a.terms} for a in (draft, checked))
+    for slot in before | after:
+        field, old, new = slot[0], before.get(slot), after.get(slot)
+        if old is None or new is None:
+            yield Change(field=field, action="added" if new else "removed", before=old, after=new)
+        elif old == new:
+            yield Change(field=field, action="confirmed", before=old, after=new)
+        else:
+            action = "normalised" if DETAILS[field].is_list else "corrected"
+            yield Change.model_validate(
+                {"field": field, "action": action, "before": old, "after": new}
+            )
+
+
+def _slot(term: Term) -> tuple[str, str]:
+    detail = DETAILS[term.field]
+    return term.field, identity(detail.kind, term.value) if detail.is_list else ""

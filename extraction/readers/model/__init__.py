@@ -1,0 +1,1 @@
+"""Reading with a model on an Ollama server, through Instructor."""

@@ -1,0 +1,125 @@
+"""Which sentences each call gets: the best evidence within a budget, or the whole paper."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, zip_longest
+from typing import NamedTuple
+
+from extraction.documents import Document
+from extraction.evidence.scan import Line
+from extraction.evidence.usage import use_score
+from extraction.readers.builtin import experiments, protocol
+from extraction.readers.builtin.candidates import CANDIDATES
+from extraction.readers.builtin.comparison import reported_values
+from extraction.readers.builtin.reader import signals_of
+from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, Signals
+from extraction.readers.builtin.weights import shipped_weights
+from extraction.schema import Reading
+
+_GROUPS = (("is_nlg", "uses_metrics", "paper_type"), (JUDGE, HUMAN, COMPARISON))
+# In characters.
+_BUDGETS = {
+    "is_nlg": 1700, "uses_metrics": 1500, "paper_type": 700,
+    JUDGE: 1400, HUMAN: 2200, COMPARISON: 900,
+}  # fmt: skip
+_LINE_OVERHEAD = 8
+_WORTH_SHOWING = 0.08
+_PLAUSIBLE_TERM = 0.05
+
+
+class Call(NamedTuple):
+    questions: tuple[str, ...]
+    numbers: list[int]
+
+
+def evidence_calls(
+    document: Document, questions: Sequence[str], draft: Reading | None
+) -> list[Call]:
+    """At most two calls. A verifier also sees every sentence that the draft cites."""
+    signals = signals_of(document)
+    calls = []
+    for group in _GROUPS:
+        if asked := tuple(question for question in group if question in questions):
+            numbers = {n for q in asked for n in _within(_BUDGETS[q], _ranked(signals, q))}
+            numbers |= _cited(document, draft, asked)
+            calls.append(Call(asked, sorted(numbers) or [0]))
+    return calls
+
+
+def full_calls(document: Document, questions: Sequence[str], characters: int) -> list[Call]:
+    """The whole paper, in as few parts of ``characters`` as it takes."""
+    calls, used = [Call(tuple(questions), [])], 0
+    for number, sentence in enumerate(document.sentences):
+        size = sentence.end - sentence.start + _LINE_OVERHEAD
+        if used and used + size > characters:
+            calls.append(Call(tuple(questions), []))
+            used = 0
+        calls[-1].numbers.append(number)
+        used += size
+    return calls
+
+
+def _within(budget: int, lines: Iterable[Line]) -> Iterator[int]:
+    for line in {line.number: line for line in lines}.values():
+        if len(line.text) + _LINE_OVERHEAD <= budget:
+            budget -= len(line.text) + _LINE_OVERHEAD
+            yield line.number
+
+
+def _ranked(signals: Signals, question: str) -> list[Line]:
+    scan = signals.scan
+    if question == "paper_type":
+        return scan.opening[:1] + sorted(scan.opening[1:], key=lambda x: "we" not in x.cues)[:2]
+    if question == "is_nlg":
+        setup = _in_turn(
+            _naming(signals, "tasks", 0.15),
+            *([x for item in items for x in item.lines] for items in (
+                experiments.datasets(scan), experiments.models(signals), experiments.languages(scan, False)
+            )),
+        )  # fmt: skip
+        return _ranked(signals, "paper_type") + setup
+    if question == "uses_metrics":
+        said = [line for line in scan.lines if {"metric", "we", "use"} <= line.cues]
+        return _naming(signals, "metrics") + sorted(said, key=use_score, reverse=True)[:1]
+    best = signals.best(question)
+    best = best[:1] + [x for x in best[1:] if signals.own(question, x) >= _WORTH_SHOWING]
+    if question == COMPARISON:
+        if min(max(signals.sentences[q].values(), default=0) for q in (JUDGE, HUMAN)) < 0.2:
+            return []
+        return best[:2] + [x for item in reported_values(signals) for x in item.lines] + best[2:4]
+    if question == JUDGE:
+        return (
+            best[:2]
+            + _naming(signals, "judge_models", 0.2)
+            + _naming(signals, "judge_criteria", 0.15)
+            + best[2:4]
+        )
+    details = protocol.human_protocol(signals, protocol.passage(signals, HUMAN))
+    return (
+        best[:2]
+        + _naming(signals, "human_criteria")
+        + [x for item in details for x in item.lines]
+        + best[2:5]
+    )
+
+
+def _naming(signals: Signals, field: str, least: float = _PLAUSIBLE_TERM) -> list[Line]:
+    """A sentence for each plausible term, likeliest first, unless an earlier one names it too."""
+    classifier = shipped_weights()[f"term:{field}"]
+    scored = [(classifier.probability(c.features), c) for c in CANDIDATES[field](signals)]
+    lines: list[Line] = []
+    named: set[str] = set()
+    for probability, candidate in sorted(scored, key=lambda pair: -pair[0]):
+        if probability >= least and candidate.name not in named:
+            lines.append(candidate.line)
+            named |= {mention.entry.name for mention in candidate.line.mentions}
+    return lines
+
+
+def _in_turn(*lists: list[Line]) -> list[Line]:
+    return [line for line in chain.from_iterable(zip_longest(*lists)) if line]
+
+
+def _cited(document: Document, draft: Reading | None, questions: Sequence[str]) -> set[int]:
+    answers = [draft.answer(question) for question in questions] if draft else []
+    starts = {e.start for a in answers for item in (a, *a.terms) for e in item.evidence[:1]}
+    return {n for n, sentence in enumerate(document.sentences) if sentence.start in starts}

@@ -1,0 +1,58 @@
+"""The messages of one call."""
+
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+
+from extraction.agreement import ReportedValue
+from extraction.documents import Document
+from extraction.schema import DETAILS, QUESTIONS, Answer, Reading
+
+PATH = Path(__file__).with_name("prompts.toml")
+_PROMPTS = tomllib.loads(PATH.read_text(encoding="utf-8"))
+# SmolLM2's tokenizer on conference papers; larger vocabularies need fewer tokens.
+CHARACTERS_A_TOKEN = 3.9
+
+Message = dict[str, str]
+
+
+def messages(
+    document: Document, numbers: Sequence[int], questions: Sequence[str], draft: Reading | None
+) -> list[Message]:
+    """The sentences are numbered from 1, in the order of ``numbers``."""
+    lines, section = [], None
+    for shown, number in enumerate(numbers, 1):
+        sentence = document.sentences[number]
+        if sentence.section != section and sentence.section and sentence.kind != "heading":
+            lines.append(f"# {document.sections[sentence.section].title[:50]}")
+        section = sentence.section
+        lines.append(f"[{shown}] {document.quote(number)}")
+    asked = [f"{question}: {_PROMPTS['questions'][question]}" for question in questions]
+    parts = ["\n".join(lines), "\n".join(asked)]
+    if draft:
+        parts.append(
+            "\n".join([_PROMPTS["draft"], *(_summary(draft.answer(q)) for q in questions)])
+        )
+    return [
+        {"role": "system", "content": _PROMPTS["system"]},
+        {"role": "user", "content": "\n\n".join(parts)},
+    ]
+
+
+def estimate_tokens(call: list[Message]) -> int:
+    return round(sum(len(message["content"]) for message in call) / CHARACTERS_A_TOKEN) + 15
+
+
+def _summary(answer: Answer) -> str:
+    parts = [f"{answer.question}: {answer.value or 'unanswered'}"]
+    for detail in QUESTIONS[answer.question].details:
+        values = [_shown(t.field, t.value) for t in answer.terms if t.field == detail.name]
+        if values:
+            parts.append(f"  {detail.name}: {'; '.join(values)}")
+    return "\n".join(parts)
+
+
+def _shown(field: str, value: str) -> str:
+    if DETAILS[field].kind == "agreement":
+        return ReportedValue.model_validate_json(value).describe()
+    return value[:200]

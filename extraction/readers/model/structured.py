@@ -1,0 +1,75 @@
+"""Instructor over Ollama's native chat endpoint, which is the one that enforces a schema."""
+
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from extraction.errors import AtlasError
+from extraction.readers.model.prompts import Message
+from extraction.readers.model.server import InvalidReplyError, Model
+
+_RETRIES = 1
+
+
+@dataclass
+class Usage:
+    """Tokens spent, on failed attempts too."""
+
+    prompt_tokens: int = 0
+    output_tokens: int = 0
+
+
+def ask(
+    model: Model, messages: list[Message], form: type[BaseModel], usage: Usage
+) -> dict[str, Any]:
+    """The model's reply as a valid ``form``. Raises InvalidReplyError once retries are spent."""
+    # These take a second to import, which runs without a model should not pay.
+    import instructor
+    from instructor.core import InstructorRetryException
+    from openai.types.chat import ChatCompletion
+
+    logging.getLogger("instructor").setLevel(logging.CRITICAL)
+
+    def create(*, messages: list[dict[str, Any]], response_format: Any, **_: Any) -> ChatCompletion:
+        plain = [{"role": m["role"], "content": m["content"]} for m in messages]
+        reply = model.chat(plain, response_format["json_schema"]["schema"])
+        usage.prompt_tokens += reply.prompt_tokens
+        usage.output_tokens += reply.output_tokens
+        if not reply.is_complete:
+            raise InvalidReplyError("the answer broke off before its end")
+        message = {"role": "assistant", "content": reply.text}
+        return ChatCompletion.model_validate(
+            {
+                "id": "ollama",
+                "object": "chat.completion",
+                "created": 0,
+                "model": model.name,
+                "choices": [{"index": 0, "finish_reason": "stop", "message": message}],
+            }
+        )
+
+    patched: Any = instructor.patch(create=create, mode=instructor.Mode.JSON_SCHEMA)
+    try:
+        # No context= here: it would render the paper's text as a Jinja template.
+        answer = patched(response_model=form, messages=list(messages), max_retries=_RETRIES)
+    except InstructorRetryException as error:
+        raise _cause_of(error) from error
+    reply: dict[str, Any] = answer.model_dump()
+    return reply
+
+
+def _cause_of(error: BaseException) -> AtlasError:
+    cause: BaseException | None = error
+    while cause is not None:
+        if isinstance(cause, AtlasError):
+            return cause
+        if isinstance(cause, ValidationError):
+            first = cause.errors()[0]
+            place = ".".join(map(str, first["loc"]))
+            return InvalidReplyError(
+                f"the answer does not fit the schema ({place} {first['msg']})".replace("( ", "(")
+            )
+        cause = cause.__cause__
+    return InvalidReplyError("the answer is not JSON that fits the schema")

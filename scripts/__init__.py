@@ -1,0 +1,1 @@
+"""Commands that rebuild the shipped data. Not part of the installed product."""
