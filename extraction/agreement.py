@@ -26,7 +26,9 @@ STATISTICS = {
     statistic.name: statistic
     for statistic in (
         _statistic("Pearson r", "correlation", r"pearson"),
-        _statistic("Spearman ρ", "correlation", r"spearman|\\rho|ρ"),
+        _statistic(
+            "Spearman ρ", "correlation", r"spearman|(?<!pearson )(?<!pearson.s )(?:\\rho|ρ)"
+        ),
         _statistic("Kendall τ", "correlation", r"kendall|\btau\b|τ"),
         _statistic("Cohen's κ", "coefficient", r"cohen"),
         _statistic("Fleiss' κ", "coefficient", r"fleiss"),
@@ -35,7 +37,11 @@ STATISTICS = {
         _statistic("Kappa", "coefficient", r"kappa|κ"),
         _statistic("Correlation", "correlation", r"correlat"),
         _statistic("Balanced accuracy", "share", r"balanced accuracy"),
-        _statistic("Agreement", "share", r"agree|consistency|concordance|alignment rate"),
+        _statistic(
+            "Agreement",
+            "share",
+            r"\bagree|concordance|(?:consistency|alignment) (?:rate|between|with)|preference consistency",
+        ),
         _statistic("Accuracy", "share", r"accuracy"),
         _statistic("F1", "share", r"\bF1\b"),
         _statistic("Precision", "share", r"precision"),

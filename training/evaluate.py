@@ -16,7 +16,7 @@ _BANDS = (0.0, 0.7, 0.85, 0.95, 1.01)
 
 def held_out_answers(examples: list[Example]) -> dict[str, tuple[Answer, ...]]:
     """Each paper's answers from weights that were trained without any of its labels."""
-    answers = {}
+    answers: dict[str, tuple[Answer, ...]] = {}
     for training, held_out in folds(examples, "outer"):
         weights = train(training)
         answers |= {e.paper_id: answer_all(e.stage.signals(weights), weights) for e in held_out}

@@ -5,17 +5,26 @@ import re
 import zlib
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from extraction.evidence.scan import scan
-from extraction.readers.builtin.signals import CANDIDATES, FirstStage, first_stage
+from extraction.documents.document import Document, Section, Sentence
+from extraction.evidence.scan import Line, scan
+from extraction.readers.builtin.signals import (
+    CANDIDATES,
+    FirstStage,
+    first_stage,
+    sentence_features,
+)
+from extraction.readers.builtin.weights import Features
 from extraction.schema import DETAILS
 from extraction.terms import normalise
 from extraction.terms.vocabulary import vocabulary
 from training.reference import documents, label_rows
 
 OWN_LABELS = Path(__file__).parent / "labels" / "papers.jsonl"
+_LETTERS = {"uses_human_eval": "H", "uses_llm_judge": "J", "validates_judge": "V"}
 # The study files these under dialogue, and we do not.
 _NOT_DIALOGUE = {"Instruction Following", "Safety"}
 
@@ -36,7 +45,7 @@ class Example:
 
     def sentence_targets(self, question: str) -> dict[int, float]:
         """In a paper with a yes, only the sentences that the labeller saw are known."""
-        if not self.own:
+        if not self.own.get("is_nlg"):  # There the labeller gave a no without looking.
             return {}
         numbers = self.stage.sentences[question]
         proof = self.own.get("proof", {}).get(question, "").split()
@@ -51,6 +60,27 @@ def fingerprint(sentence: str) -> str:
     """Names a sentence without quoting it."""
     letters = re.sub(r"[^a-z]", "", sentence.lower())[:80]
     return f"{zlib.crc32(letters.encode()):08x}"
+
+
+def written_sentences(question: str) -> list[tuple[str, Features, float]]:
+    """Invented sentences that teach the usual false positives, as samples for one classifier."""
+    return [
+        (f"written {number}", features, float(_LETTERS[question] in labels))
+        for number, (labels, line, features) in enumerate(_written())
+        if CANDIDATES[question](line)
+    ]
+
+
+@cache
+def _written() -> list[tuple[str, Line, Features]]:
+    sentences = []
+    for row in OWN_LABELS.with_name("sentences.tsv").read_text(encoding="utf-8").splitlines():
+        labels, text = row.split("\t")
+        alone = scan(
+            Document(None, text, [Section("", 1)], [Sentence(0, len(text), 0, None, "prose")])
+        )
+        sentences.append((labels, alone.lines[0], sentence_features(alone, 0)))
+    return sentences
 
 
 def own_labels() -> dict[str, dict[str, Any]]:

@@ -9,7 +9,6 @@ import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from extraction.readers.builtin.candidates import CANDIDATES as TERM_CANDIDATES
 from extraction.readers.builtin.questions import QUESTION_FEATURES
 from extraction.readers.builtin.signals import (
     CANDIDATES,
@@ -19,8 +18,9 @@ from extraction.readers.builtin.signals import (
     WORDINGS,
     Signals,
 )
+from extraction.readers.builtin.terms import CANDIDATES as TERM_CANDIDATES
 from extraction.readers.builtin.weights import PATH, Classifier, Features, Weights
-from training.examples import Example, load_examples
+from training.examples import Example, load_examples, written_sentences
 
 FOLDS = 5
 _SMALLEST_WEIGHT = 0.01
@@ -68,7 +68,7 @@ def _first_stage(examples: list[Example]) -> Weights:
             for example in examples
             for number, target in example.sentence_targets(question).items()
         ]
-        weights[f"sentence:{question}"] = fit(samples, 0.7, 5)
+        weights[f"sentence:{question}"] = fit(samples + written_sentences(question), 0.3, 5)
     for wording in WORDINGS:
         samples = [
             (example.paper_id, example.stage.wording, target)
@@ -89,7 +89,7 @@ def _second_stage(papers: list[tuple[Example, Signals]]) -> Weights:
             if (target := example.target(question)) is not None
             and (question != COMPARISON or (example.target(JUDGE) and example.target(HUMAN)))
         ]
-        weights[f"question:{question}"] = fit(samples, 1.0, 1)
+        weights[f"question:{question}"] = fit(samples, 1.0, 8)
     for field, candidates in TERM_CANDIDATES.items():
         samples = [
             (example.paper_id, c.features, sum(c.name in vote for vote in votes) / len(votes))
@@ -97,7 +97,7 @@ def _second_stage(papers: list[tuple[Example, Signals]]) -> Weights:
             if (votes := example.lists.get(field))
             for c in candidates(signals)
         ]
-        weights[f"term:{field}"] = fit(samples, 1.0, 4)
+        weights[f"term:{field}"] = fit(samples, 0.6, 4)
     return weights
 
 

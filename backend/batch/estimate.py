@@ -95,7 +95,9 @@ def _papers(job: Job, snapshot: Snapshot, result: Estimate) -> tuple[list[Path],
     files, text_hashes = [], []
     metadata = load_metadata([*found.metadata, *job.metadata])
     for source in planning.chosen_sources(job, found.papers, metadata):
-        if known := already_parsed(registry, source, source.path and file_hash(source.path)):
+        if known := already_parsed(
+            registry, source, file_hash(source.path) if source.path else None
+        ):
             text_hashes.append(registry.text_hash(known["paper_id"]) or known["text_hash"])
         elif source.path:
             files.append(source.path)

@@ -1,5 +1,6 @@
 """Running tasks side by side, taking their results in order and committing as they come."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -17,7 +18,7 @@ from extraction.errors import DocumentError
 
 # Seconds that a worker may spend on one paper.
 PAPER_TIMEOUT = 120
-_COMMIT_EVERY = 0.5
+_COMMIT_EVERY = 1.0
 _AHEAD = 4
 
 T = TypeVar("T")
@@ -32,7 +33,7 @@ def all_cores() -> int:
 def processes(workers: int) -> Iterator[Submit]:
     """A worker that hangs or crashes is replaced, and only its paper fails."""
     pool = ProcessPool(
-        workers, initializer=_end_with_parent, context=multiprocessing.get_context("spawn")
+        workers, initializer=_prepare_worker, context=multiprocessing.get_context("spawn")
     )
     try:
         yield lambda function, *args: pool.schedule(function, list(args), timeout=PAPER_TIMEOUT)
@@ -51,9 +52,10 @@ def threads(workers: int) -> Iterator[Submit]:
         pool.stop()
 
 
-def _end_with_parent() -> None:
-    """Even after kill -9, which gives the parent no chance to stop its workers."""
+def _prepare_worker() -> None:
+    """It ends with its parent, even after a kill -9 that gives the parent no chance to stop it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(50_000)  # A paper makes many small objects, and few cycles.
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():
@@ -82,7 +84,7 @@ def drain(
     """Hand each finished task to ``take``, in the order of submission.
 
     That order makes a resumed run end in the same store as an unbroken one. ``commit`` gets the
-    number of tasks taken since its last call, at most half a second after they were.
+    number of tasks taken since its last call, at most a second after they were.
     """
     waiting: deque[tuple[T, Future[Any]]] = deque()
     remaining = iter(tasks)

@@ -72,7 +72,7 @@ class Intake:
 
     def _plan(self, source: Source) -> _Task | None:
         """None for a source that an earlier run has dealt with."""
-        content_hash = source.path and file_hash(source.path)
+        content_hash = file_hash(source.path) if source.path else None
         last = self.registry.by_path.get(source.name)
         if known := already_parsed(self.registry, source, content_hash):
             paper_id, anthology_id = self.registry.joined(known["paper_id"], source.anthology_id)

@@ -84,10 +84,14 @@ def load_readings(snapshot: Snapshot, seqs: Collection[int]) -> dict[int, Readin
     answers, changes = defaultdict(list), defaultdict(list)
     for row in heads:
         if row["status"] != "not_asked":
-            answers[row["seq"]].append(Answer(**row, terms=terms[row["seq"], row["question"]]))
+            answers[row["seq"]].append(
+                Answer(**row, terms=tuple(terms[row["seq"], row["question"]]))
+            )
     for row in rows("changes"):
         changes[row["seq"]].append(Change.model_validate(row))
     return {
-        row["seq"]: Reading(**row, answers=answers[row["seq"]], changes=changes[row["seq"]])
+        row["seq"]: Reading(
+            **row, answers=tuple(answers[row["seq"]]), changes=tuple(changes[row["seq"]])
+        )
         for row in rows("readings")
     }

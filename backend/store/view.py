@@ -11,7 +11,7 @@ import pandas as pd
 from backend.sources.anthology_ids import id_of
 from backend.store import catalogue
 from backend.store.filters import Filters
-from backend.store.log import Log
+from backend.store.log import Correction, Log
 from backend.store.manifest import read_manifest
 from backend.store.records import BEST, Records, current_records
 from backend.store.rows import load_readings
@@ -31,7 +31,7 @@ class View:
     def __init__(self, directory: Path) -> None:
         self.directory = directory
         self.snapshot = Snapshot(directory)
-        self.log = Log(directory).entries()
+        self.log: list[Correction] = Log(directory).entries()
         self.revision = f"{self.snapshot.manifest.revision}.{self.log[-1].id if self.log else ''}"
         self.collections = catalogue.collections(self.snapshot)
         self._records: dict[str, Records] = {}

@@ -95,7 +95,8 @@ class Writer:
         entries, self._pending = self._pending, []
         if not entries:
             return
-        manifest = self._manifest.model_copy(deep=True)
+        tables = {name: list(segments) for name, segments in self._manifest.tables.items()}
+        manifest = self._manifest.model_copy(update={"tables": tables})
         try:
             for name, schema in SCHEMAS.items():
                 rows = [
@@ -121,7 +122,12 @@ class Writer:
         with (
             replacing(path) as draft,
             pq.ParquetWriter(
-                draft, SCHEMAS[table], compression="zstd", write_page_checksum=True
+                draft,
+                SCHEMAS[table],
+                compression="zstd",
+                use_dictionary=table != "texts",
+                write_statistics=False,
+                write_page_checksum=True,
             ) as file,
         ):
             for part in parts:

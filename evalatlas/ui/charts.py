@@ -35,7 +35,7 @@ def adoption_chart(adoption: pd.DataFrame) -> Any:
             "Year:O",
             title=None,
             scale=alt.Scale(domain=years),
-            axis=alt.Axis(labelAngle=0, labelOverlap=True),
+            axis=alt.Axis(labelAngle=0, labelOverlap=True, labelFlush=False),
         ),
         color=alt.Color(
             "Method:N",
@@ -86,14 +86,16 @@ def heatmap_chart(pairs: pd.DataFrame, metrics: list[str], criteria: list[str]) 
             sort=criteria,
             title=None,
             scale=alt.Scale(domain=criteria),
-            axis=alt.Axis(orient="top", labelAngle=-40, labelLimit=170, labelOverlap=False),
+            axis=alt.Axis(
+                orient="top", labelAngle=-40, labelLimit=170, labelOverlap=False, labelFlush=False
+            ),
         ),
         y=alt.Y(
             "a:N",
             sort=metrics,
             title=None,
             scale=alt.Scale(domain=metrics),
-            axis=alt.Axis(labelLimit=170, labelOverlap=False),
+            axis=alt.Axis(labelLimit=170, labelOverlap=False, labelFlush=False),
         ),
         tooltip=[
             alt.Tooltip("a:N", title="Metric"),
@@ -110,7 +112,7 @@ def heatmap_chart(pairs: pd.DataFrame, metrics: list[str], criteria: list[str]) 
             alt.Tooltip("smoothed:N", title="Zero count smoothed"),
         ],
     )
-    limit = math.log2(_LR_LIMIT)
+    limit, most = math.log2(_LR_LIMIT), max(int(pairs["n_both"].max()), 5)
     cells = base.mark_rect(
         stroke="rgba(128,128,128,0.25)", strokeWidth=0.5, fill="transparent", aria=False
     )
@@ -134,8 +136,13 @@ def heatmap_chart(pairs: pd.DataFrame, metrics: list[str], criteria: list[str]) 
             ),
             size=alt.Size(
                 "n_both:Q",
-                scale=alt.Scale(domain=[0, max(int(pairs["n_both"].max()), 5)], range=[25, 560]),
-                legend=alt.Legend(title="Papers", tickCount=3, format="d", symbolFillColor="#999"),
+                scale=alt.Scale(domain=[1, most], range=[25, 560]),
+                legend=alt.Legend(
+                    title="Papers",
+                    values=[1, (most + 1) // 2, most],
+                    format="d",
+                    symbolFillColor="#999",
+                ),
             ),
             description="label:N",
         )

@@ -51,7 +51,7 @@ def frame(title: str, show_title: bool = True) -> Page:
     read_only = bool(os.environ.get(READ_ONLY_VARIABLE)) or not is_loopback(
         st.get_option("server.address")
     )
-    navigation = st.sidebar.container(gap=None)
+    navigation = st.sidebar.container(gap="xsmall")
     if show_title:
         st.title(title, anchor=False)
     try:

@@ -66,7 +66,9 @@ def venue_counts(page: Page) -> None:
     counts = (
         pd.crosstab(papers["venue"].fillna(UNKNOWN), years).rename_axis(columns=None).reset_index()
     )
-    st.dataframe(counts, hide_index=True, column_config={"venue": "Venue"})
+    columns = {year: st.column_config.NumberColumn(alignment="left") for year in counts.columns[1:]}
+    columns["venue"] = st.column_config.TextColumn("Venue")
+    st.dataframe(counts, hide_index=True, column_config=columns)
     text.note("Where the mix of venues changes from year to year, so can the shares above.")
     downloads("venues", "This table", lambda: counts)
 

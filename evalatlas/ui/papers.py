@@ -61,7 +61,7 @@ def table(page: Page) -> None:
         # A selection is a position, so it must not outlive the rows that it was made in.
         key=f"papers-{abs(hash(tuple(shown['paper_id'])))}",
         column_config={
-            "title": config.TextColumn("Title", width=380, pinned=True),
+            "title": config.TextColumn("Title", width=390),
             "venue": config.TextColumn("Venue", width=72),
             "year": config.TextColumn("Year", width=68),
             **{

@@ -31,7 +31,7 @@ def parameters() -> dict[str, list[str]]:
 
 
 def navigation(place: DeltaGenerator, read_only: bool) -> None:
-    place.header("Eval Atlas", anchor=False)
+    place.html('<p class="atlas brand">Eval Atlas</p>')
     for script, label, icon in _PAGES:
         paper = st.query_params.get("paper") or st.session_state.get(LAST_PAPER)
         extra = {"paper": [paper]} if script == PAPER and paper else {}

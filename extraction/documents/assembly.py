@@ -1,6 +1,7 @@
 """Blocks of any format, joined into one text with sections and sentences."""
 
 import re
+from itertools import islice
 
 from extraction.documents.document import Block, Document, Section, Sentence
 from extraction.documents.limits import check_length
@@ -8,6 +9,7 @@ from extraction.documents.sentences import bounded_spans, sentence_spans
 from extraction.errors import DocumentError
 
 FRONT = "Front matter"
+_WORD = re.compile(r"[^\W\d_]{2,}")
 _MIN_WORDS = 5
 _MAX_TITLE = 300
 
@@ -16,7 +18,7 @@ def assemble(blocks: list[Block]) -> Document:
     blocks = [block for block in blocks if block.text]
     text = "\n".join(block.text for block in blocks)
     check_length(len(text))
-    if len(re.findall(r"[^\W\d_]{2,}", text[:5000])) < _MIN_WORDS:
+    if len(list(islice(_WORD.finditer(text), _MIN_WORDS))) < _MIN_WORDS:
         raise DocumentError("the file is empty or holds too little text to be a paper")
 
     sections = [Section(FRONT, 1)]

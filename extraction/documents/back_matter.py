@@ -11,10 +11,14 @@ _CHECKLIST = re.compile(
     re.IGNORECASE,
 )
 _YEAR = re.compile(r"(?<![\d.])(?:19|20)\d\d(?!\d)")
-_CITATION = re.compile(
-    r"(?:^|[.,] )\(?(?:19|20)\d\d[a-z]?\)? ?[.,:](?! ?\))|\((?:19|20)\d\d[a-z]?\) ?\."
-    r"|Proceedings|Proc\.|arXiv|CoRR|\bpages \d|\bpp\. ?\d|\d ?: ?\d+ ?[–-] ?\d|Association for"
-    r"|Linguistics ?\.|Conference|Journal|Transactions|Workshop|Press\b|doi\.org"
+_IMPRINT = re.compile(
+    r"Proceedings|Proc\.|arXiv|CoRR|pages \d|pp\. ?\d|Association for|Linguistics ?\.|Conference"
+    r"|Journal|Transactions|Workshop|Press\b|doi\.org"
+)
+# A year as entries give it, unlike "(Smith, 2020)." in prose, or a volume and its pages.
+_NUMBERS = re.compile(
+    r"[12:](?:(?<=:) ?\d+ ?[–-] ?\d|(?<=\(.)[09]\d\d[a-z]?\) ?[.,:]"
+    r"|(?:(?<=^.)|(?<=[.,] .))[09]\d\d[a-z]?\)? ?[.,:](?! ?\)))"
 )
 _NAMES = re.compile(r"(?:[A-Z][^\s,]*(?: [A-Z][^\s,]*){1,3} ?, ){2}")
 _CAPTION = re.compile(r"(?:Table|Figure) [A-Z]?\d+ ?[:.]")
@@ -25,7 +29,7 @@ _PARAGRAPH = 200
 
 
 def is_checklist_start(text: str) -> bool:
-    return bool(_CHECKLIST.match(text))
+    return text[:1].isupper() and bool(_CHECKLIST.match(text))
 
 
 def bibliography_lines(lines: list[str], headings: set[int]) -> set[int]:
@@ -49,7 +53,11 @@ def bibliography_lines(lines: list[str], headings: set[int]) -> set[int]:
 
 
 def _cites(line: str) -> bool:
-    return bool(_CITATION.search(line) or _NAMES.search(line))
+    return bool(
+        _IMPRINT.search(line)
+        or _NUMBERS.search(line)
+        or (line.count(",") > 1 and _NAMES.search(line))
+    )
 
 
 def _citations_follow(lines: list[str], index: int) -> bool:
@@ -88,7 +96,13 @@ def strip_back_matter(blocks: list[Block]) -> list[Block]:
 
 
 def _entries_follow(blocks: list[Block]) -> bool:
-    return sum(len(_CITATION.findall(block.text)) >= 2 for block in blocks) >= 2
+    return (
+        sum(
+            len(_IMPRINT.findall(block.text) + _NUMBERS.findall(block.text)) >= 2
+            for block in blocks
+        )
+        >= 2
+    )
 
 
 def _is_entry(text: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 _EDGE = 2
+_LEAST_NUMBERED = 15
 _PAGE_NUMBER = re.compile(r"(?:page )?\d{1,5}(?: (?:of|/) \d+)?", re.IGNORECASE)
 _IMPRINT = re.compile(
     r"^(?:Proceedings|Findings) of the\b|^Transactions of the Association"
@@ -33,10 +34,12 @@ def strip_furniture(pages: list[list[str]]) -> list[list[str]]:
 
 
 def _without_line_numbers(lines: list[str]) -> list[str]:
+    if sum(line[:3].isdecimal() or line[-3:].isdecimal() for line in lines) < _LEAST_NUMBERED:
+        return lines
     found = [_LINE_NUMBER.findall(line) if line else [] for line in lines]
     numbers = {int(number) for numbers in found for number in numbers}
     counting = {n for n in numbers if n - 1 in numbers or n + 1 in numbers}
-    if len(counting) < max(15, len(lines) // 4):
+    if len(counting) < max(_LEAST_NUMBERED, len(lines) // 4):
         return lines
     return [
         _LINE_NUMBER.sub(lambda match: "" if int(match[0]) in counting else match[0], line).strip()

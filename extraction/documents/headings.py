@@ -45,7 +45,7 @@ def find_headings(lines: list[str]) -> set[int]:
     named, numbered, lettered = [], [], []
     back_matter = False
     for index, line in enumerate(lines):
-        if not 2 < len(line) < 95 or line[0].islower():
+        if not 2 < len(line) < 95 or line[0].islower() or line[-1] in ",;":
             continue
         if REFERENCES.fullmatch(line):
             # Without the plural it is more often a table's row or column.
@@ -91,7 +91,7 @@ def _longest_run(candidates: list[tuple[int, Number]], lines: list[str]) -> list
     if not best:
         return []
     last: int | None = max(range(len(best)), key=lambda position: best[position][0])
-    run = []
+    run: list[int] = []
     while last is not None and (run or best[last][0] > 0):
         run.append(candidates[last][0])
         last = best[last][1]

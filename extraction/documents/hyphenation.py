@@ -1,9 +1,9 @@
 """Mending words that were broken at the end of a line."""
 
 import re
+from functools import cached_property
 
 _BROKEN = re.compile(r"-\n+[^\W\d_]+")
-_LAST_WORD = re.compile(r"[^\W_]+$")
 _FIRST_WORD = re.compile(r"[^\W_]+")
 _PUNCTUATION = ".,;:()[]\"'“”‘’?!"
 _HEADS = frozenset({"self", "non", "cross", "zero", "few", "fine", "well", "human", "high", "low"})
@@ -18,18 +18,20 @@ class Hyphenation:
     """Decides from a paper's own words whether a line-end hyphen belongs to the word."""
 
     def __init__(self, text: str) -> None:
-        unbroken = _BROKEN.sub("\0", text.lower())
-        self._words = {word.strip(_PUNCTUATION) for word in set(unbroken.split())}
-        self._words |= {
-            part for word in self._words if "-" in word for part in _compound_parts(word)
-        }
+        self._text = text
+
+    @cached_property
+    def _words(self) -> set[str]:
+        unbroken = _BROKEN.sub("\0", self._text.lower())
+        words = {word.strip(_PUNCTUATION) for word in set(unbroken.split())}
+        return words.union(*(_compound_parts(word) for word in words if "-" in word))
 
     def mend(self, before: str, after: str) -> str:
         """``before``, which ends in a hyphen, in the form that ``after`` is appended to."""
-        last, first = _LAST_WORD.search(before[-40:-1]), _FIRST_WORD.match(after)
+        last, first = _FIRST_WORD.match(before[-2:-40:-1]), _FIRST_WORD.match(after)
         if not last or not first:
             return before + " "
-        head, tail = last[0], first[0]
+        head, tail = last[0][::-1], first[0]
         if tail in ("and", "or") and head + tail not in self._words:
             return before + " "
         return before if self._is_compound(head, tail) else before[:-1]

@@ -12,6 +12,7 @@ from extraction.documents.title import title_lines
 
 CAPTION = re.compile(r"(?:Table|Figure|Fig\.) ?[A-Z]?\d+ ?[:.] ")
 _CELL = re.compile(r"(?<!\S)[-+−±(]?\d*\.?\d+[%*†∗)kKM]*(?!\S)")
+_ROW_ENDS = frozenset("0123456789%*†∗) -–")
 _SENTENCE_END = (".", "?", "!")
 
 
@@ -59,7 +60,7 @@ def _label(lines: list[str], headings: set[int]) -> list[tuple[int, Kind]]:
             current = (index, "heading")
         elif current[1] == "heading" and previous.endswith("-"):
             pass
-        elif CAPTION.match(line):
+        elif line.startswith(("T", "F")) and CAPTION.match(line):
             current = (index, "caption")
         elif index in rows:
             current = (index, "table")
@@ -76,7 +77,7 @@ def _table_rows(lines: list[str]) -> set[int]:
     """Lines that are mostly numbers, each with the header line above it."""
     rows = set()
     for index, line in enumerate(lines):
-        if line[-2:].strip("%*†∗) ")[-1:].isdigit() or line.endswith((" -", " –")):
+        if line[-1:] in _ROW_ENDS and (line[-1:].isdigit() or line[-2:-1] in _ROW_ENDS):
             cells = len(_CELL.findall(line))
             if cells >= 2 and 3 * cells > line.count(" ") + 1:
                 rows.add(index)

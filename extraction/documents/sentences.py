@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 MAX_SENTENCE = 700
-_BOUNDARY = re.compile(r"[.?!][\"”’)]?\d{0,2} (?=[\"“(]?[A-Z]|\(?\d\) |•)| (?=• ?)")
+_BOUNDARY = re.compile(r"[.?!•](?:(?<= •)|(?<!•)[\"”’)]?\d{0,2} (?=[\"“(]?[A-Z]|\(?\d\) ))")
 _ABBREVIATION = re.compile(
     r"(?:^|[\s(.])(?:al|e\.g|i\.e|cf|vs|Figs?|Tab|Eqs?|Sec|App|resp|approx|No|Dr|Prof|St|w\.r\.t"
-    r"|[A-Z]) ?$"
+    r"|(?<!Appendix )(?<!Section )(?<!Table )[A-Z]) ?$"
 )
 
 
@@ -16,13 +16,22 @@ def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
     start = 0
     for boundary in _BOUNDARY.finditer(text):
         stop = boundary.start()
-        before = text[max(0, stop - 8) : stop]
-        decimal = before[-1:].isdigit() and boundary[0][1:2].isdigit()
-        if text[stop] == "." and (decimal or _ABBREVIATION.search(before)):
+        if text[stop] == "•":
+            end, following = stop - 1, stop
+        elif text[stop] == "." and _goes_on(text, stop):
             continue
-        yield from bounded_spans(text, start, boundary.end() - 1)
-        start = boundary.end()
+        else:
+            end, following = boundary.end() - 1, boundary.end()
+        yield from bounded_spans(text, start, end)
+        start = following
     yield from bounded_spans(text, start, len(text))
+
+
+def _goes_on(text: str, stop: int) -> bool:
+    """Whether the full stop at ``stop`` is a decimal point or ends an abbreviation."""
+    if text[stop - 1 : stop].isdigit():
+        return text[stop + 1].isdigit()
+    return bool(_ABBREVIATION.search(text[max(0, stop - 12) : stop]))
 
 
 def bounded_spans(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

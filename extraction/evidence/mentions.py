@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from extraction.schema import TermKind
 from extraction.terms.model_names import name_tail
-from extraction.terms.spelling import TOKEN, key
+from extraction.terms.spelling import TOKEN, key, tokens_of
 from extraction.terms.vocabulary import Entry, vocabulary
 
 KINDS: tuple[TermKind, ...] = (
@@ -15,7 +16,11 @@ KINDS: tuple[TermKind, ...] = (
 )  # fmt: skip
 # What may stand between the tokens of one name.
 _INSIDE_A_NAME = re.compile(r"[\w+@]+(?:(?: ?[-–/_'’;] ?|[ .]|\^)[\w+@]+)*")
+_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]|[+@]")
 _EDITION = re.compile(r" ?[-'’]? ?(?:20)?[012]\d(?!\d)")
+_SCORE_PART = re.compile(
+    r"(?i)(?: \([^()]{4,30}\))?(?:[ /-]{1,3}[12L]\b)*[ _-]{1,3}(?:F-?1?|recall|precision)\b"
+)
 _K_VALUE = re.compile(r"(?:-|@)?[1-4](?![.\d])|@(?:\d+|[kK])")
 
 
@@ -36,11 +41,14 @@ class _Phrase(NamedTuple):
     cased: str | None
     is_cue: bool
     tokens: int
+    has_dot: bool
 
 
 @cache
 def _index() -> tuple[dict[str, list[_Phrase]], frozenset[str]]:
+    """The phrases by key, and each key's beginnings up to where a paper might break it."""
     phrases: dict[str, list[_Phrase]] = {}
+    prefixes: set[str] = set()
     for kind in KINDS:
         for entry in vocabulary(kind).entries.values():
             if entry.group == "unsought":
@@ -50,9 +58,12 @@ def _index() -> tuple[dict[str, list[_Phrase]], frozenset[str]]:
             for spelling in (entry.name, *entry.also, *entry.exact, *entry.cues):
                 tokens = TOKEN.findall(spelling)
                 letters = "".join(tokens) if spelling in cased else None
-                phrase = _Phrase(kind, entry, letters, spelling in entry.cues, len(tokens))
+                phrase = _Phrase(
+                    kind, entry, letters, spelling in entry.cues, len(tokens), "." in spelling
+                )
                 phrases.setdefault(key(spelling), []).append(phrase)
-    return phrases, frozenset(k[:end] for k in phrases for end in range(1, len(k) + 1))
+                prefixes.update(accumulate(_PIECE.findall(spelling)))
+    return phrases, frozenset([*phrases, *map(key, prefixes)])
 
 
 def find_mentions(text: str, tokens: list[str]) -> list[Mention]:
@@ -60,17 +71,20 @@ def find_mentions(text: str, tokens: list[str]) -> list[Mention]:
     hits = list(_hits(tokens))
     if not hits:
         return []
-    spans = [token.span() for token in TOKEN.finditer(text)]
-    if len(spans) != len(tokens):  # Lower-casing a few letters, such as İ, splits them.
-        return []
+    reach = max(last for _, last, _ in hits) + 1
+    matches = list(islice(TOKEN.finditer(text), reach))
     mentions = []
     taken: dict[TermKind, int] = {}
     for first, last, phrases in sorted(hits, key=lambda hit: (hit[0], -hit[1])):
-        start, end = spans[first][0], spans[last][1]
+        start, end = matches[first].start(), matches[last].end()
         for phrase in phrases:
+            if phrase.entry.unless and phrase.entry.unless.search(text):
+                continue
             if taken.get(phrase.kind, 0) <= start and _fits(phrase, text[start:end], last - first):
                 mention = _mention(phrase, text, start, end)
-                taken[phrase.kind] = mention.end
+                # The F1 of "ROUGE-L F1" is no metric of its own.
+                part = phrase.entry.group == "generation" and _SCORE_PART.match(text, mention.end)
+                taken[phrase.kind] = part.end() if part else mention.end
                 mentions.append(mention)
     return mentions
 
@@ -91,12 +105,13 @@ def _hits(tokens: list[str]) -> Iterator[tuple[int, int, list[_Phrase]]]:
 
 def _fits(phrase: _Phrase, written: str, gaps: int) -> bool:
     if gaps:
-        if not _INSIDE_A_NAME.fullmatch(written):
+        # "F.1" is an appendix.
+        if not _INSIDE_A_NAME.fullmatch(written) or ("." in written and not phrase.has_dot):
             return False
         # "Bert Score" is BERTScore, but "a cc" is not "acc".
         if gaps >= phrase.tokens and " " in written and (written.islower() or len(written) < 7):
             return False
-    return phrase.cased is None or phrase.cased == "".join(TOKEN.findall(written))
+    return phrase.cased in (None, written) or phrase.cased == "".join(TOKEN.findall(written))
 
 
 def _mention(phrase: _Phrase, text: str, start: int, end: int) -> Mention:
@@ -113,4 +128,4 @@ def _mention(phrase: _Phrase, text: str, start: int, end: int) -> Mention:
 
 
 def mentions_in(text: str) -> list[Mention]:
-    return find_mentions(text, TOKEN.findall(text.lower()))
+    return find_mentions(text, tokens_of(text))

@@ -9,7 +9,9 @@ from extraction.agreement import STATISTICS, Statistic, in_range
 _UNITS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _WORDS = {
-    **{word: n for n, word in enumerate(f"{_UNITS} sixteen seventeen eighteen nineteen".split(), 1)},
+    **{
+        word: n for n, word in enumerate(f"{_UNITS} sixteen seventeen eighteen nineteen".split(), 1)
+    },
     **{word: 10 * n for n, word in enumerate(_TENS.split(), 2)},
 }
 _COUNT_WORD = "|".join(sorted(_WORDS, key=len, reverse=True))
@@ -22,9 +24,9 @@ COUNT = (
 NUMBER = re.compile(r"(?<![\w.])(?<![A-Za-z]-)([-−]?(?:\d+(?:\.\d+)?|\.\d+))(?!\w|\.\d)( ?%)?")
 _BOUND = re.compile(
     r"(?i)(?:\bp(?:[- ]?values?)?(?: of| is)? ?[<=≤]?|[<>≤≥±]|above|below|over|than|exceed\w*"
-    r"|table|section|figure|appendix|§|by|\bat least) ?$"
+    r"|win[- ]?rate\D{0,8}|table|section|figure|appendix|§|by|\bat least) ?$"
 )
-_OF_SHARE = re.compile(r"(?i) (?:of|in) (?:the |all )?(?:\w+ )?(?:data|samples|set|examples)")
+_OF_SHARE = re.compile(r"(?i) (?:of|in) (?:the |all )?(?:\w+ )?(?:data|set|disagreements|errors)")
 _REACH = 110
 _VAGUE = ("Correlation", "Agreement", "Kappa")
 
@@ -96,12 +98,13 @@ def _nearest(
     named: list[tuple[Statistic, int]], number: re.Match[str], percent: bool
 ) -> Statistic | None:
     """The statistic named right after the number, else the last one before it."""
-    after = [s for s, at in named if 0 <= at - number.end() <= 2]
+    after = [s for s, at in named if 0 <= at - number.end() <= 8]
     before = [s for s, at in reversed(named) if 0 < number.start() - at <= _REACH]
     later = [s for s, at in named if 0 <= at - number.end() <= 25]
     options = after + before + later
-    if percent:
-        options = [s for s in options if s.family == "share"] or options
+    if percent:  # Papers are full of percentages, so the statistic has to stand close by.
+        close = [s for s, at in named if -25 <= number.start() - at <= _REACH // 2]
+        options = [s for s in options if s in close and s.family == "share"] or after
     elif options and options[0].name in _VAGUE:
         options = [
             s for s in options if s.name not in _VAGUE[:2] and s.family != "share"

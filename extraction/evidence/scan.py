@@ -11,9 +11,9 @@ from extraction.documents.document import Kind
 from extraction.evidence.mentions import Mention, find_mentions
 from extraction.evidence.sections import Role, section_roles
 from extraction.schema import TermKind
-from extraction.terms.spelling import TOKEN
+from extraction.terms.spelling import tokens_of
 
-_CITATION = re.compile(r"et al|\(\s?(?:19|20)\d\d|, (?:19|20)\d\d")
+_CITATION = re.compile(r"\(\s?(?:19|20)\d\d|, (?:19|20)\d\d")
 _OPENING_SENTENCES = 14
 
 
@@ -77,12 +77,15 @@ def scan(document: Document) -> Scan:
     lines = []
     for number, (start, end, section, _, kind) in enumerate(document.sentences):
         text = document.text[start:end]
-        tokens = TOKEN.findall(text.lower())
+        tokens = tokens_of(text)
         cues = {name for word in classes.keys() & tokens for name in classes[word]}
         mentions = find_mentions(text, tokens)
-        if any(m.entry.group == "llm" for m in mentions):
+        if mentions and any(m.entry.group == "llm" for m in mentions):
             cues.add("llm")
-        if _CITATION.search(text):
+        if "al" in tokens or (("19" in text or "20" in text) and _CITATION.search(text)):
             cues.add("citation")
-        lines.append(Line(number, text, kind, section, roles[section], tokens, cues, mentions))
+        role = roles[section]
+        if kind in ("table", "caption") and role in ("related", "closing", "introduction"):
+            role = "other"  # A float lands wherever it fits.
+        lines.append(Line(number, text, kind, section, role, tokens, cues, mentions))
     return Scan(document, lines)

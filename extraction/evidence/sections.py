@@ -9,26 +9,18 @@ Role = Literal[
     "abstract", "introduction", "related", "human", "judge", "experiment", "closing", "other"
 ]
 
-_ROLES: tuple[tuple[Role, re.Pattern[str]], ...] = tuple(
-    (role, re.compile(pattern, re.IGNORECASE))
-    for role, pattern in (
-        ("abstract", r"^abstract|^front matter$"),
-        ("introduction", r"^[\d. ]*introduction"),
-        ("related", r"related|background|(?:previous|prior) (?:work|research)|literature"),
-        ("closing", r"conclu|limitation|future|acknowledg|ethic|broader impact"),
-        (
-            "human",
-            r"(?:human|manual|user|expert|subjective|crowd\w*)[- ]+(?:\w+[- ]+){0,2}"
-            r"(?:eval|stud|assess|judg|rating|analys|experiment)|\bmturk|participants",
-        ),
-        ("judge", r"(?:LLM|GPT)\S*[- ]+(?:\w+[- ]+){0,2}(?:eval|judg|scor)|as.a.judge"),
-        (
-            "experiment",
-            r"experiment|evaluat|result|metric|set-?up|setting|analys|ablation|baseline|data ?set"
-            r"|performance|comparison|implementation|benchmark",
-        ),
-    )
-)  # type: ignore[misc]
+_HEADINGS: dict[Role, str] = {
+    "abstract": r"^abstract|^front matter$",
+    "introduction": r"^[\d. ]*introduction",
+    "related": r"related|background|(?:previous|prior) (?:work|research)|literature",
+    "closing": r"conclu|limitation|future|acknowledg|ethic|broader impact",
+    "human": r"(?:human|manual|user|expert|subjective|crowd\w*)[- ]+(?:\w+[- ]+){0,2}"
+    r"(?:eval|stud|assess|judg|rating|analys|experiment)|\bmturk|participants",
+    "judge": r"(?:LLM|GPT)\S*[- ]+(?:\w+[- ]+){0,2}(?:eval|judg|scor)|as.a.judge",
+    "experiment": r"experiment|evaluat|result|metric|set-?up|setting|analys|ablation|baseline"
+    r"|data ?set|performance|comparison|implementation|benchmark",
+}
+_ROLES = [(role, re.compile(pattern, re.IGNORECASE)) for role, pattern in _HEADINGS.items()]
 _INHERITED_FIRST: tuple[Role, ...] = ("related", "closing", "human", "judge")
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
@@ -24,12 +25,16 @@ class Cell(NamedTuple):
 @dataclass
 class Table:
     caption: list[Line]
-    cells: list[Cell]
+    rows: list[Line]
 
-    def is_percent(self, cell: Cell) -> bool:
-        """Whether the cell's column is scaled by 100, so that its 0.8 means 0.008."""
-        column = (c for c in self.cells if c.column == cell.column)
-        return cell.percent or any(abs(float(c.text.replace("−", "-"))) > 1 for c in column)
+    @cached_property
+    def cells(self) -> list[Cell]:
+        return list(_cells(self.rows))
+
+    def column_of(self, cell: Cell) -> list[float]:
+        """The numbers in the cell's column, which show the scale that it is on."""
+        cells = (c for c in self.cells if c.column == cell.column)
+        return [float(c.text.replace("−", "-")) for c in cells]
 
 
 def find_tables(scan: Scan) -> Iterator[Table]:
@@ -44,7 +49,7 @@ def find_tables(scan: Scan) -> Iterator[Table]:
         free = [caption for caption in above[-1:] if caption[0].number not in used]
         if caption := next(iter(free + below), None):
             used.add(caption[0].number)
-            yield Table(caption, list(_cells(rows)))
+            yield Table(caption, rows)
 
 
 def _captions(run: tuple[str, list[Line]]) -> list[list[Line]]:

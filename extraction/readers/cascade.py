@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from extraction.schema import Reading
 
-# The builtin reader's confidence is calibrated: below this, over a quarter of its answers are wrong.
-SURE = 0.7
+# The builtin reader's confidence is calibrated, and most of its mistakes lie below this.
+SURE = 0.85
 
 
 def uncertain_questions(builtin: Reading, among: Sequence[str]) -> tuple[str, ...]:

@@ -9,11 +9,11 @@ from extraction.terms import identity
 _MAX_QUOTES = 3
 
 
-def merge_terms(answers: Iterable[Answer]) -> tuple[Term, ...]:
+def merge_terms(terms: Iterable[Term]) -> tuple[Term, ...]:
     """The union of the lists. A field with one value takes the commonest, then the first."""
     merged: dict[tuple[str, str], Term] = {}
     counts: Counter[tuple[str, str]] = Counter()
-    for term in (term for answer in answers for term in answer.terms):
+    for term in terms:
         key = (term.field, identity(DETAILS[term.field].kind, term.value))
         first = merged.setdefault(key, term)
         evidence = tuple(dict.fromkeys(first.evidence + term.evidence))[:_MAX_QUOTES]
@@ -33,7 +33,7 @@ def join(answers: Sequence[Answer], note: str | None, confidence: float | None =
         value=answers[0].value,
         confidence=confidence,
         evidence=tuple(evidence)[:_MAX_QUOTES],
-        terms=merge_terms(answers),
+        terms=merge_terms(term for answer in answers for term in answer.terms),
         note=note,
     )
 

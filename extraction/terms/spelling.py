@@ -9,8 +9,15 @@ _MINOR_WORDS = frozenset(
 )
 
 
+def tokens_of(text: str) -> list[str]:
+    """In lower case, and one for each match of TOKEN in the text. Lower-casing would split İ."""
+    return TOKEN.findall(text.replace("İ", "i").lower())
+
+
 def words(spelling: str) -> list[str]:
     """Lower-case words and numbers, without accents, punctuation or separators."""
+    if spelling.isascii():
+        return TOKEN.findall(spelling.lower())
     decomposed = unicodedata.normalize("NFKD", spelling)
     return TOKEN.findall("".join(c for c in decomposed if not unicodedata.combining(c)).casefold())
 

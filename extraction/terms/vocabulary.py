@@ -2,9 +2,11 @@
 
 A file holds groups of entries. An entry's name and its ``also`` are synonyms in any letter case.
 ``exact`` are synonyms too, but in running text they count only as written; ``cased`` says that of
-the name. ``cues`` point to the entry in running text without being synonyms of it.
+the name. ``cues`` point to the entry in running text without being synonyms of it. In a
+sentence that matches ``unless``, the name means something else.
 """
 
+import re
 import tomllib
 from dataclasses import dataclass
 from functools import cache
@@ -27,6 +29,7 @@ class Entry(Frozen, extra="forbid"):
     also: tuple[str, ...] = ()
     exact: tuple[str, ...] = ()
     cues: tuple[str, ...] = ()
+    unless: re.Pattern[str] | None = None
     cased: bool = False
     broader: str | None = None
     output: str | None = None

@@ -59,7 +59,7 @@ def reported_value(statistic: str, criterion: str | None, value: float, judge: s
 
 def _paper(corpus: dict[str, Any], row: list[Any], values: list[str]) -> ImportedPaper:
     paper_id, venue, year, title, _, tasks, metrics, judged, rated, judges, flags, *more = row
-    datasets, languages, generators, methods = [*more, [], [], [], []][:4]
+    datasets, languages, generators, methods = more[:4]
 
     def named(table: str, indices: list[int]) -> list[str]:
         entries = [corpus[table][index] for index in indices]

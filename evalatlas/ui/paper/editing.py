@@ -139,4 +139,4 @@ def show_outcome() -> None:
     place = st.empty()  # Always there, so that what follows keeps its position.
     if outcome := st.session_state.pop(_OUTCOME, None):
         with place:
-            text.notice(*outcome, floating=True)
+            text.notice(outcome[0], outcome[1], floating=True)

@@ -4,7 +4,7 @@ Precision comes first: a number is taken only when its statistic and both partie
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 from extraction.agreement import STATISTICS, ReportedValue, Statistic
@@ -20,7 +20,16 @@ from extraction.readers.builtin.signals import COMPARISON, Signals
 FIELD = "judge_agreement"
 _SURE = 0.2
 _HUMAN_ROW = re.compile(r"(?i)human|annotator|expert|crowd|worker|\bIAA\b")
-_NOT_A_VALUE = re.compile(r"(?i)\bp[- ]?val|\bp\b ?[<=]|^p$|\bstd|\bcost|\btime|#|size|\bn\b|Δ|∆")
+_NOT_A_VALUE = re.compile(
+    r"(?i)\bp[- ]?val|\bp\b ?[<=]|^p$|\bstd|\bcost|\btime|#|size|\bn\b|Δ|∆|\bIAA\b|inter-|win"
+)
+_VAGUE = ("Correlation", "Agreement")
+_NOUN = re.compile(r"(?i)(?:ness|ity|cy|ce|ety)$")
+_A_JUDGE = re.compile(r"(?i)\bLLMs?\b(?![- ]?generated)|\bjudge\b|\bAI\b|automat(?:ic|ed) ")
+_COMPARES = re.compile(
+    r"(?i)(?:correlat|agreement|consisten|align|kappa|kendall|spearman|pearson).*(?:human|annotator|expert|manual)"
+    r"|(?:human|annotator|expert).*(?:correlat|agreement|kappa)|level .*correlat"
+)
 _IN_HEADERS = {"r": "Pearson r", "rp": "Pearson r", "rs": "Spearman ρ", "acc": "Accuracy"}
 
 
@@ -42,28 +51,29 @@ Reported = tuple[ReportedValue, tuple[Line, ...]]
 
 
 def _from_prose(signals: Signals, line: Line) -> Iterator[Reported]:
-    judges = _judges(line.mentions)
-    both = "people" in line.cues and (
-        judges
-        or line.cues & {"llm", "judge"}
-        or "automatic" in line.tokens
-        or "automated" in line.tokens
-    )
-    if line.kind == "table" or line.role == "related" or not both:
+    judges, cues = _judges(line.mentions), line.cues
+    if line.kind == "table" or line.role == "related" or signals.own(COMPARISON, line) < _SURE:
         return
-    if signals.own(COMPARISON, line) < _SURE:
+    other_metric = any(not statistics_in(m.spelling) and m not in judges for m in line.of("metric"))
+    others_work = "citation" in cues and "we" not in cues
+    if (
+        "people" not in cues
+        or others_work
+        or other_metric
+        or not (judges or _A_JUDGE.search(line.text))
+    ):
         return
-    for found in statistic_values(line.text):
-        if is_among_people(line.text, found.end):
-            continue
-        if found.statistic.name in ("F1", "Precision", "Recall"):
-            continue
-        criteria = [m for m in line.of("criterion") if _is_criterion(m)]
+    values = [v for v in statistic_values(line.text) if not is_among_people(line.text, v.end)]
+    names = {value.statistic.name for value in values}
+    # Beside an agreement, an accuracy is that of a system under test.
+    unwanted = {"Precision", "Recall"} | ({"Accuracy"} if len(names) > 1 else set())
+    criteria = [m for m in line.mentions if _is_criterion(m) and _NOUN.search(m.spelling)]
+    for found in (value for value in values if value.statistic.name not in unwanted):
         yield (
             ReportedValue(
                 statistic=found.statistic.name,
                 value=found.value,
-                criterion=_only(criteria),
+                criterion=_only(criteria) if len(values) == 1 else None,
                 judge_model=_only(judges),
                 dataset=_only(line.of("dataset")),
                 level=_level(line.text),
@@ -73,76 +83,93 @@ def _from_prose(signals: Signals, line: Line) -> Iterator[Reported]:
 
 
 def _from_table(table: Table) -> Iterator[Reported]:
-    caption = " ".join(line.text for line in table.caption)
-    cues = {cue for line in table.caption for cue in line.cues}
-    compares = "compare" in cues and (
-        "people" in cues or re.search(r"(?i)(?:summary|system|segment|sample|turn)-level", caption)
-    )
-    if not compares or (AMONG_PEOPLE.search(caption) and "llm" not in cues):
+    """Only the caption's first sentence says what the table is; the rest comments on it."""
+    opening = table.caption[0]
+    if not _COMPARES.search(opening.text) or (
+        AMONG_PEOPLE.search(opening.text) and "llm" not in opening.cues
+    ):
         return
-    described = mentions_in(caption)
     for cell in table.cells:
         in_row, in_column = mentions_in(cell.row_label), mentions_in(cell.column_label)
-        labels = f"{cell.row_label} {cell.column_label}"
-        judge = _judge_of(cell, in_row, in_column, described)
-        statistic = _statistic_of(cell, caption)
+        judge = _judge_of(cell, in_row, in_column, table)
+        statistic = _statistic_of(cell, table)
         if judge is None or statistic is None or _NOT_A_VALUE.search(cell.column_label):
             continue
-        value = scaled(statistic, cell.text, percent=table.is_percent(cell))
-        if value is None:
+        if (
+            re.search(r"\d\.\d+ \d", cell.row_label)
+            or (value := _value_of(cell, statistic, table)) is None
+        ):
             continue
-        near = in_column + in_row
+        places = (in_column + in_row, opening.mentions)
         yield (
             ReportedValue(
                 statistic=statistic.name,
                 value=value,
-                criterion=_only([m for m in near if _is_criterion(m)])
-                or _only([m for m in described if _is_criterion(m)]),
+                criterion=_first(places, _is_criterion),
                 judge_model=judge,
-                dataset=_only([m for m in near if m.kind == "dataset"])
-                or _only([m for m in described if m.kind == "dataset"]),
-                level=_level(labels) or _level(caption),
+                dataset=_first(places, lambda mention: mention.kind == "dataset"),
+                level=_level(f"{cell.row_label} {cell.column_label}") or _level(opening.text),
             ),
-            (cell.line, table.caption[0]),
+            (cell.line, opening),
         )
 
 
+def _value_of(cell: Cell, statistic: Statistic, table: Table) -> float | None:
+    """None unless the whole column is on one scale, and that suits the statistic."""
+    column = table.column_of(cell)
+    large = [abs(number) > 1 for number in column]
+    percent = cell.percent or 2 * sum(large) > len(column)
+    if any(scaled(statistic, str(number), percent) is None for number in column):
+        return None
+    is_large = abs(float(cell.text.replace("−", "-"))) > 1
+    return scaled(statistic, cell.text, percent) if cell.percent or is_large == percent else None
+
+
 def _judge_of(
-    cell: Cell, in_row: list[Mention], in_column: list[Mention], described: list[Mention]
+    cell: Cell, in_row: list[Mention], in_column: list[Mention], table: Table
 ) -> str | None:
     """The one judge that the cell is about. A judge against a judge is not what is sought."""
-    row, column = _only(_judges(in_row)), _only(_judges(in_column))
-    if row and column:
-        return None
-    if row or column:
-        return row or column
+    labelled, described = _judges(in_row + in_column), _judges(table.caption[0].mentions)
+    if labelled:
+        # Where the caption names the judge, other models in the table are the ones judged.
+        families = {mention.entry.name for mention in described if mention.kind == "model"}
+        listed = {
+            m.entry.name for row in table.rows for m in row.mentions if m.entry.group == "llm"
+        }
+        judged = families and labelled[0].kind == "model" and not listed <= families
+        return None if judged else _only(labelled)
     others = [m for m in in_row + in_column if m.kind in ("metric", "model")]
-    labelled = any(_is_criterion(m) for m in in_row + in_column)
     if any(not statistics_in(m.spelling) for m in others) or _HUMAN_ROW.search(cell.row_label):
         return None
-    return _only(_judges(described)) if labelled and _is_plain_label(cell, in_row) else None
+    if any(AMONG_PEOPLE.search(line.text) for line in table.caption):
+        return None
+    # The row names a criterion or a statistic, and so no other evaluator.
+    is_plain = statistics_in(cell.row_label) or any(map(_is_criterion, in_row))
+    return _only(described) if is_plain else None
 
 
-def _is_plain_label(cell: Cell, in_row: list[Mention]) -> bool:
-    """The row names a criterion or a statistic, and so no other evaluator."""
-    return bool(statistics_in(cell.row_label)) or any(_is_criterion(m) for m in in_row)
-
-
-def _statistic_of(cell: Cell, caption: str) -> Statistic | None:
+def _statistic_of(cell: Cell, table: Table) -> Statistic | None:
     last = re.sub(r"[\W_]", "", cell.column_label.rpartition(" | ")[2]).lower()
     if last in _IN_HEADERS:
         return STATISTICS[_IN_HEADERS[last]]
-    for text in (cell.column_label, cell.row_label, caption):
-        named = {
-            s.name: s
-            for s, _ in statistics_in(text)
-            if not (s.name == "Agreement" and "consistency" in text.lower() and text is not caption)
-        }
-        specific = [s for s in named.values() if s.name not in ("Correlation", "Agreement")]
-        if named:
-            options = specific or list(named.values())
-            return options[0] if len(options) == 1 else None
+    if re.search(r"\bT\b", cell.column_label) and statistics_in(cell.column_label):
+        return None  # A misread τ: two columns' headers have run together.
+    described = {s.name: s for line in table.caption for s, _ in statistics_in(line.text)}
+    for text in (cell.column_label, cell.row_label, table.caption[0].text):
+        if named := {s.name: s for s, _ in statistics_in(text)}:
+            options = [s for name, s in named.items() if name not in _VAGUE] or list(named.values())
+            if options[0].name == "Correlation":  # A later sentence may say which.
+                options = [
+                    s for n, s in described.items() if s.family == "correlation" and n not in _VAGUE
+                ] or options
+            # F1 heads many a column that the caption does not speak of.
+            is_meant = options[0].family != "share" or options[0].name in described
+            return options[0] if len(options) == 1 and is_meant else None
     return None
+
+
+def _first(places: Iterable[list[Mention]], wanted: Callable[[Mention], bool]) -> str | None:
+    return next(filter(None, (_only([m for m in place if wanted(m)]) for place in places)), None)
 
 
 def _judges(mentions: list[Mention]) -> list[Mention]:

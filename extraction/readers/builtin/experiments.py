@@ -13,8 +13,8 @@ from extraction.schema import TermKind
 from extraction.terms import identity, normalise
 from extraction.terms.vocabulary import vocabulary
 
-_CLEAR_USE = 3.0
 _UNLISTED_DATA = re.compile(r"\b([A-Z][a-z\d]*[A-Z][\w-]{1,20}) (?:data ?set|corpus|benchmark)\b")
+_DATA_WORDS = frozenset({"dataset", "set", "corpus", "benchmark"})
 _GENERIC = re.compile(r"(?:NL[A-Z]|LLMs?|[A-Z]{2}|VQA|NMT|SFT|RAG|OOD|TOD)(?:-.*)?")
 _CODE_PAIR = re.compile(r"\b([A-Za-z]{2}) ?(→|⇒|->|↔|⇔|-|–) ?([A-Za-z]{2})\b")
 _BETWEEN = re.compile(r" ?(?:→|⇒|->|↔|⇔|[-–]|(?:- ?)?to(?: ?-)?|into) ?")
@@ -28,6 +28,12 @@ class Item(NamedTuple):
     lines: tuple[Line, ...]
 
 
+def _is_set_up(line: Line) -> bool:
+    """As in "We train on ..." and "We use ..."."""
+    doubts = line.cues & {"negation", "future", "others"}
+    return "we" in line.cues and bool(line.cues & {"use", "setup"}) and not doubts
+
+
 def _used(kind: TermKind, found: list[Found], least: int) -> dict[str, Found]:
     """By name, the best mention of each term that is plainly used or keeps coming up."""
     groups = defaultdict(list)
@@ -38,7 +44,7 @@ def _used(kind: TermKind, found: list[Found], least: int) -> dict[str, Found]:
     return {
         name: item
         for name, item in best.items()
-        if use_score(item[0]) >= _CLEAR_USE
+        if any(_is_set_up(line) for line, _ in groups[name])
         or sum(line.role != "introduction" for line, _ in groups[name]) >= least
     }
 
@@ -64,7 +70,11 @@ def datasets(scan: Scan) -> Iterator[Item]:
     yield from _items("datasets", _generation_data(scan))
     unlisted: dict[str, Line] = {}
     for line in scan.lines:
-        if "we" in line.cues and line.role not in ("related", "closing"):
+        if (
+            "we" in line.cues
+            and _DATA_WORDS.intersection(line.tokens)
+            and line.role not in ("related", "closing")
+        ):
             for match in _UNLISTED_DATA.finditer(line.text):
                 known = any(
                     m.start < match.end(1) and match.start(1) < m.end for m in line.mentions
@@ -81,7 +91,7 @@ def models(signals: Signals) -> Iterator[Item]:
         (line, mention)
         for line, mention in signals.scan.mentions("model")
         if mention.entry.group != "encoder"
-        and signals.own(JUDGE, line) < 0.3
+        and signals.own(JUDGE, line) < 0.5
         and not any(m.entry.name == "Perplexity" for m in line.mentions)
     ]
     return _items("models", _used("model", found, 3))
@@ -106,19 +116,21 @@ def _translation_targets(scan: Scan) -> list[Item]:
     best: dict[str, Line] = {}
     for line in scan.lines:
         for target in _targets(line) if line.role != "related" else ():
-            counts[target] += 1 + (use_score(line) >= _CLEAR_USE)
+            counts[target] += 1 + _is_set_up(line)
             best[target] = max(best.get(target, line), line, key=use_score)
     return [Item("languages", name, (best[name],)) for name, n in counts.items() if n >= 2]
 
 
 def _targets(line: Line) -> Iterator[str]:
-    named = line.of("language")
+    named = line.of("language") if line.mentions else []
     pairs = [
         (one.entry.name, line.text[one.end : other.start], other.entry.name)
         for one, other in pairwise(named)
         if _BETWEEN.fullmatch(line.text, one.end, other.start)
     ]
-    for source, arrow, target in _CODE_PAIR.findall(line.text):
+    for source, arrow, target in (
+        _CODE_PAIR.findall(line.text) if "en" in line.tokens or "→" in line.text else ()
+    ):
         # A hyphen joins many short words, so there one side has to be English.
         if arrow not in "-–" or "en" in (source.lower(), target.lower()):
             pairs.append(

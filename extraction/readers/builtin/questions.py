@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable
 
 from extraction.evidence.candidates import JUDGED_BY_LLM
@@ -10,6 +11,7 @@ from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, Signals
 from extraction.readers.builtin.weights import Features, logit
 from extraction.terms.vocabulary import vocabulary
 
+_POOLED, _POOLED_LENGTH = 8, 3.5
 _SURVEY = re.compile(r"(?i)\b(?:survey|systematic review|position paper|overview of|we review)\b")
 
 
@@ -19,6 +21,18 @@ def _strength(signals: Signals, question: str) -> Features:
         **{f"{question}:top{rank + 1}": logit(scores[rank]) / 3 for rank in (0, 1, 3)},
         f"{question}:total": math.log1p(sum(score for score in scores if score > 0.2)),
     }
+
+
+def _best_sentences(signals: Signals, question: str) -> Features:
+    """The features of the best few sentences, pooled, for what no single one settles."""
+    pooled: Features = defaultdict(float)
+    for line in signals.best(question)[:_POOLED]:
+        share = math.sqrt(signals.own(question, line))
+        for name, value in signals.features[question][line.number].items():
+            pooled[name] += share * value
+    damped = {name: math.log1p(value) for name, value in pooled.items()}
+    length = math.hypot(*damped.values()) or 1.0
+    return {f"pooled:{name}": _POOLED_LENGTH * value / length for name, value in damped.items()}
 
 
 def _generation(signals: Signals) -> Features:
@@ -74,6 +88,7 @@ def _metrics(signals: Signals) -> Features:
 def _human(signals: Signals) -> Features:
     return {
         **_strength(signals, HUMAN),
+        **_best_sentences(signals, HUMAN),
         "section": float(any(line.role == "human" for line in signals.scan.lines)),
         "meta": signals.wording["meta-evaluation"],
     }
@@ -84,6 +99,7 @@ def _judge(signals: Signals) -> Features:
     judged = sum(m.entry.name in JUDGED_BY_LLM for line in lines for m in line.mentions)
     return {
         **_strength(signals, JUDGE),
+        **_best_sentences(signals, JUDGE),
         "section": float(any(line.role == "judge" for line in lines)),
         "judged": math.log1p(judged),
         "llms": math.log1p(sum("llm" in line.cues for line in lines)) / 3,

@@ -9,11 +9,11 @@ from extraction.documents import Document
 from extraction.evidence.scan import Line, scan
 from extraction.evidence.usage import use_score
 from extraction.readers.builtin import experiments, protocol
-from extraction.readers.builtin.candidates import CANDIDATES, Candidate
 from extraction.readers.builtin.comparison import reported_values
 from extraction.readers.builtin.experiments import Item
 from extraction.readers.builtin.questions import QUESTION_FEATURES
 from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, Signals, first_stage
+from extraction.readers.builtin.terms import ranked_terms
 from extraction.readers.builtin.weights import PATH, Weights, shipped_weights
 from extraction.readers.merging import harmonise
 from extraction.readers.signature import digest, digest_files, vocabulary_digest
@@ -22,6 +22,9 @@ from extraction.terms.vocabulary import vocabulary
 
 # F1 is highest at about half of its own value, so a term needs less than even odds.
 TERM_THRESHOLD = 0.42
+# A wrong no to generation costs every other answer, and judges are rare enough to be undercounted
+# at even odds.
+_THRESHOLDS = {"is_nlg": 0.35, JUDGE: 0.4}
 _QUOTES = 2
 
 
@@ -31,7 +34,8 @@ class BuiltinReader:
     @cached_property
     def _stamp(self) -> str:
         code = [
-            *Path(__file__).parent.glob("*.py"),
+            *Path(__file__).parent.rglob("*.py"),
+            Path(__file__).with_name("phrasing.toml"),
             *Path(__file__).parents[2].glob("evidence/*.py"),
         ]
         return digest(self.name, digest_files([PATH, *code]), vocabulary_digest())
@@ -60,6 +64,11 @@ def answer_all(signals: Signals, weights: Weights) -> tuple[Answer, ...]:
     return _Answering(signals, weights).answers()
 
 
+def _confidence(probability: float) -> float:
+    """The labels are too noisy to bear out more than 99%."""
+    return round(min(probability, 0.99), 3)
+
+
 class _Answering:
     def __init__(self, signals: Signals, weights: Weights) -> None:
         self._signals, self._weights, self._scan = signals, weights, signals.scan
@@ -79,18 +88,21 @@ class _Answering:
         comparison = self._comparison(judge, human, both)
         return harmonise([generation, metrics, judge, human, comparison, self._type()])
 
+    def _is_likely(self, question: str) -> bool:
+        return self._odds[question] >= _THRESHOLDS.get(question, 0.5)
+
     def _answer(
         self, question: str, lines: list[Line], items: Iterable[Item], given: float = 1.0
     ) -> Answer:
         """A yes if there is a sentence to show for it, else a no."""
         probability = given * self._odds[question]
         if not lines:
-            return Answer(question=question, value=NO, confidence=round(1 - probability, 3))
+            return Answer(question=question, value=NO, confidence=_confidence(1 - probability))
         quote = self._scan.document.evidence
         return Answer(
             question=question,
             value=YES,
-            confidence=round(probability, 3),
+            confidence=_confidence(probability),
             evidence=tuple(quote(line.number) for line in lines),
             terms=tuple(
                 Term(field=field, value=value, evidence=tuple(quote(x.number) for x in shown))
@@ -98,21 +110,18 @@ class _Answering:
             ),
         )
 
-    def _ranked(self, field: str) -> list[tuple[float, Candidate]]:
-        classifier = self._weights[f"term:{field}"]
-        scored = [(classifier.probability(c.features), c) for c in CANDIDATES[field](self._signals)]
-        return sorted(scored, key=lambda pair: (-pair[0], pair[1].name))
-
     def _terms(self, field: str, best_above: float = TERM_THRESHOLD) -> list[Item]:
         """The likely terms, or failing those the best one if it passes ``best_above``."""
         return [
             Item(field, candidate.spelling, (candidate.line,))
-            for rank, (probability, candidate) in enumerate(self._ranked(field))
+            for rank, (probability, candidate) in enumerate(
+                ranked_terms(self._signals, self._weights, field)
+            )
             if probability >= (TERM_THRESHOLD if rank else best_above)
         ]
 
     def _generation(self) -> Answer:
-        if self._odds["is_nlg"] < 0.5:
+        if not self._is_likely("is_nlg"):
             return self._answer("is_nlg", [], [])
         tasks = self._terms("tasks", best_above=0.15)
         entries = vocabulary("task").entries
@@ -132,7 +141,7 @@ class _Answering:
     def _metrics(self, generation: Answer, given: float) -> Answer:
         if generation.value != YES:
             return self._answer("uses_metrics", [], [], given)
-        likely = self._odds["uses_metrics"] >= 0.5
+        likely = self._is_likely("uses_metrics")
         metrics = self._terms("metrics", best_above=0.15 if likely else 0.7)
         lines = [line for item in metrics for line in item.lines]
         if not lines and likely:
@@ -142,7 +151,7 @@ class _Answering:
 
     def _shown_by(self, question: str) -> list[Line]:
         """The best sentences, if the answer is yes. A heading proves less than prose."""
-        if self._odds[question] < 0.5:
+        if not self._is_likely(question):
             return []
         best = self._signals.best(question)
         prose = [line for line in best[:6] if line.kind in ("prose", "caption")] or best
@@ -182,5 +191,5 @@ class _Answering:
         line = next((x for x in opening if "we" in x.cues), opening[0])
         evidence = (self._scan.document.evidence(line.number),)
         return Answer(
-            question="paper_type", value=kind, confidence=round(odds[kind], 3), evidence=evidence
+            question="paper_type", value=kind, confidence=_confidence(odds[kind]), evidence=evidence
         )

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from extraction.evidence.candidates import (
     JUDGED_BY_LLM,
@@ -13,6 +13,7 @@ from extraction.evidence.candidates import (
     may_show_judge,
 )
 from extraction.evidence.scan import Line, Scan
+from extraction.readers.builtin.phrasing import masked_words, phrases
 from extraction.readers.builtin.weights import Features, Weights
 from extraction.terms.spelling import words
 
@@ -34,6 +35,7 @@ class Signals:
     scan: Scan
     sentences: dict[str, dict[int, float]]
     wording: dict[str, float]
+    features: dict[str, dict[int, Features]]
     _nearness: dict[str, list[float]] = field(default_factory=dict)
 
     def best(self, question: str) -> list[Line]:
@@ -74,7 +76,7 @@ class FirstStage:
             for question, found in self.sentences.items()
         }
         wording = {name: weights[f"wording:{name}"].probability(self.wording) for name in WORDINGS}
-        return Signals(self.scan, sentences, wording)
+        return Signals(self.scan, sentences, wording, self.sentences)
 
 
 def first_stage(scan: Scan) -> FirstStage:
@@ -82,12 +84,12 @@ def first_stage(scan: Scan) -> FirstStage:
     sentences: dict[str, dict[int, Features]] = {}
     for question, is_candidate in CANDIDATES.items():
         numbers = [line.number for line in scan.lines if is_candidate(line)]
-        features |= {n: _sentence_features(scan, n) for n in numbers if n not in features}
+        features |= {n: sentence_features(scan, n) for n in numbers if n not in features}
         sentences[question] = {n: features[n] for n in numbers}
     return FirstStage(scan, sentences, _wording_features(scan))
 
 
-def _sentence_features(scan: Scan, number: int) -> Features:
+def sentence_features(scan: Scan, number: int) -> Features:
     line = scan.lines[number]
     tokens = masked_words(line)
     features = dict.fromkeys([*tokens, *map(" ".join, pairwise(tokens))], 0.5)
@@ -95,6 +97,7 @@ def _sentence_features(scan: Scan, number: int) -> Features:
     features |= {
         f"heading:{word}": 0.5 for word in words(heading) if len(word) > 2 and word.isalpha()
     }
+    features |= {f"phrase:{name}": 1.5 for name in phrases(tokens)}
     cues = sorted(line.cues)
     features |= {f"cue:{cue}": 1.0 for cue in cues}
     features |= {f"cue:{a}+{b}": 0.4 for i, a in enumerate(cues) for b in cues[i + 1 :]}
@@ -106,23 +109,9 @@ def _sentence_features(scan: Scan, number: int) -> Features:
     return features
 
 
-def masked_words(line: Line) -> list[str]:
-    """The sentence's words, with names and numbers replaced by their kind."""
-    parts, end = [], 0
-    for mention in line.mentions:
-        if mention.kind in ("model", "dataset", "language") and mention.start >= end:
-            mask = "llm" if mention.entry.group == "llm" else mention.kind
-            parts += [line.text[end : mention.start], f" {mask} "]
-            end = mention.end
-    tokens = words("".join([*parts, line.text[end:]])) if parts else line.tokens
-    return ["0" if token.isdigit() else token for token in tokens]
-
-
 def _wording_features(scan: Scan) -> Features:
-    body: Counter[str] = Counter()
-    for line in scan.lines:
-        if line.role != "related" and line.kind != "table":
-            body.update(line.tokens)
+    prose = (x.tokens for x in scan.lines if x.role != "related" and x.kind != "table")
+    body = Counter(chain.from_iterable(prose))
     opening = Counter(token for line in scan.opening for token in line.tokens)
     title = Counter(token for line in scan.opening[:1] for token in line.tokens)
     features: Features = {}

@@ -19,7 +19,7 @@ class Classifier:
 
     def probability(self, features: Features) -> float:
         weights = self.weights
-        total = sum(weights[name] * value for name, value in features.items() if name in weights)
+        total = sum([weights[name] * value for name, value in features.items() if name in weights])
         return 1 / (1 + math.exp(-max(min(self.bias + total, 30), -30)))
 
 

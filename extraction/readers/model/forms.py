@@ -14,46 +14,55 @@ from extraction.agreement import STATISTICS
 from extraction.schema import NO, QUESTIONS, YES, Detail, Question
 
 _NAME = Annotated[str, Field(min_length=1, max_length=60)]
-_MAX_ITEMS = {"metrics": 12, "judge_agreement": 12, "tasks": 3, "outputs": 2}
+_MAX_ITEMS = {
+    "metrics": 12,
+    "judge_agreement": 12,
+    "tasks": 3,
+    "outputs": 2,
+    "judge_methods": 3,
+    "human_methods": 3,
+    "human_agreement": 3,
+}
 _USUAL_MAX_ITEMS = 6
+_MAX_CITED = 3
+STATISTIC_FIELDS = ("human_agreement", "judge_agreement")
 # Worked out in code from the two lists of criteria.
 _DERIVED = ("shared_criteria",)
 
 
-def form(questions: Sequence[str], sentences: int) -> type[BaseModel]:
-    return _form(tuple(questions), sentences)
-
-
 @lru_cache(maxsize=256)
-def _form(questions: tuple[str, ...], sentences: int) -> type[BaseModel]:
+def form(questions: tuple[str, ...], sentences: int, has_statistics: bool) -> type[BaseModel]:
+    """Without ``has_statistics`` there is no room for values, which could only be invented."""
     number = Annotated[int, Field(ge=1, le=sentences)]
-    return _model("Answers", **{name: _answer(QUESTIONS[name], number) for name in questions})
+    left_out = _DERIVED if has_statistics else (*_DERIVED, *STATISTIC_FIELDS)
+    return _model("Answers", **{q: _answer(QUESTIONS[q], number, left_out) for q in questions})
 
 
-def _answer(question: Question, number: Any) -> Any:
+def _answer(question: Question, number: Any, left_out: Sequence[str]) -> Any:
+    cited = Annotated[list[number], Field(min_length=1, max_length=_MAX_CITED)]
     if not question.is_yes_no:
-        return _model(question.name, answer=_one_of(question.choices), sentence=number)
-    details = {d.name: _detail(d, number) for d in question.details if d.name not in _DERIVED}
-    yes = _model(f"{question.name}_yes", answer=_one_of([YES]), sentence=number, **details)
+        return _model(question.name, answer=_one_of(question.choices), sentences=cited)
+    details = {d.name: _detail(d, number) for d in question.details if d.name not in left_out}
+    yes = _model(f"{question.name}_yes", answer=_one_of([YES]), sentences=cited, **details)
     return yes | _model(f"{question.name}_no", answer=_one_of([NO]))
 
 
 def _detail(detail: Detail, number: Any) -> Any:
-    fields: dict[str, Any]
+    item: Any
     if detail.name == "human_guideline":
-        return _model(detail.name, sentence=number) | None
-    if detail.name in ("human_agreement", "judge_agreement"):
-        fields = {"statistic": _one_of(list(STATISTICS)), "value": float}
+        return number | None
+    if detail.name in STATISTIC_FIELDS:
+        fields: dict[str, Any] = {"statistic": _one_of(list(STATISTICS)), "value": float}
         if detail.kind == "agreement":
             fields |= dict.fromkeys(("criterion", "judge_model", "dataset"), _NAME | None)
             fields["level"] = _one_of(["output", "system"]) | None
+        item = _model(detail.name, **fields, sentence=number)
     elif detail.kind == "number":
-        fields = {"value": Annotated[int, Field(ge=1, le=999_999)]}
+        item = _model(detail.name, value=Annotated[int, Field(ge=1, le=999_999)], sentence=number)
     elif detail.choices:
-        fields = {"value": _one_of(detail.choices)}
+        item = _model(detail.name, value=_one_of(detail.choices), sentence=number)
     else:
-        fields = {"name": _NAME}
-    item: Any = _model(detail.name, **fields, sentence=number)
+        item = _NAME  # Code finds the sentence that names it, which halves the reply.
     most = _MAX_ITEMS.get(detail.name, _USUAL_MAX_ITEMS)
     return Annotated[list[item], Field(max_length=most)] if detail.is_list else item | None
 

@@ -7,16 +7,14 @@ from typing import Any
 
 from extraction.agreement import STATISTICS, ReportedValue
 from extraction.documents import Document
-from extraction.evidence.mentions import mentions_in
+from extraction.evidence.mentions import KINDS, mentions_in
 from extraction.evidence.numbers import COUNT, NUMBER, count_of, scaled
 from extraction.evidence.parties import is_among_people
 from extraction.readers.merging import merge_terms
 from extraction.schema import QUESTIONS, Answer, Detail, Term
-from extraction.terms import identity
+from extraction.terms import identity, normalise
 from extraction.terms.spelling import key, words
-
-# A paper need not spell these out for a sentence to show them.
-_INFERRED = ("task", "method", "language", "text", "choice")
+from extraction.terms.vocabulary import vocabulary
 
 
 class Grounding:
@@ -27,52 +25,55 @@ class Grounding:
 
     def answer(self, question: str, reply: dict[str, Any]) -> Answer:
         """An item that the sentences do not bear out is left out, and named in the note."""
+        cited = list(dict.fromkeys(self._numbers[n - 1] for n in reply.get("sentences", ())))
         terms, rejected = [], []
         for detail in QUESTIONS[question].details:
             found = reply.get(detail.name) or []
             for item in found if isinstance(found, list) else [found]:
-                if term := self._term(detail, item):
-                    terms.append(term)
+                value, number = self._ground(detail, item, cited)
+                if number is None:
+                    rejected.append(value)
                 else:
-                    rejected.append(str(item.get("name") or item.get("value")))
-        cited = [self._numbers[reply["sentence"] - 1]] if "sentence" in reply else []
+                    evidence = (self._document.evidence(number),)
+                    terms.append(Term(field=detail.name, value=value, evidence=evidence))
+        left_out = ", ".join(filter(None, dict.fromkeys(rejected)))
         return Answer(
             question=question,
             value=reply["answer"],
             evidence=tuple(map(self._document.evidence, cited)),
-            terms=merge_terms(
-                [Answer(question=question, value=reply["answer"], terms=tuple(terms))]
-            ),
-            note=f"Not borne out by the text: {', '.join(dict.fromkeys(rejected))}."
-            if rejected
-            else None,
+            terms=merge_terms(terms),
+            note=f"Not borne out by the text: {left_out}." if left_out else None,
         )
 
-    def _term(self, detail: Detail, item: dict[str, Any]) -> Term | None:
-        cited = self._numbers[item["sentence"] - 1]
-        quote = self._document.quote
-        value: str | None
-        if detail.name == "human_guideline":
-            value = quote(cited)
-        elif "statistic" in item:
-            value = self._reported(detail, item, quote(cited))
-        elif detail.kind == "number":
-            counts = map(count_of, re.findall(f"(?i){COUNT}", quote(cited)))
-            value = str(item["value"]) if item["value"] in counts else None
-        else:
-            value = " ".join(str(item.get("name") or item["value"]).split())
-            # Small models often name the right term and miscount the sentence.
-            naming = (n for n in (cited, *self._numbers) if _names(detail, value or "", quote(n)))
-            named = None if detail.choices else next(naming, None)
-            if (
-                not key(value)
-                or not value.isprintable()
-                or (named is None and detail.kind not in _INFERRED)
-            ):
-                return None
-            cited = cited if named is None else named
-        evidence = (self._document.evidence(cited),)
-        return Term(field=detail.name, value=value, evidence=evidence) if value else None
+    def _ground(self, detail: Detail, item: Any, cited: list[int]) -> tuple[str, int | None]:
+        """The item as it is stored, and the sentence that shows it if one does."""
+        if isinstance(item, str):
+            name = " ".join("".join(c if c.isprintable() else " " for c in item).split())
+            return name, self._sentence_naming(detail, name, cited)
+        number = self._numbers[(item if isinstance(item, int) else item["sentence"]) - 1]
+        quote = self._document.quote(number)
+        if isinstance(item, int):
+            return quote, number
+        if "statistic" in item:
+            reported = self._reported(detail, item, quote)
+            return (reported, number) if reported else (f"{item['value']:g}", None)
+        counts = map(count_of, re.findall(f"(?i){COUNT}", quote))
+        return str(item["value"]), number if detail.choices or item["value"] in counts else None
+
+    def _sentence_naming(self, detail: Detail, name: str, cited: list[int]) -> int | None:
+        """A cited sentence if possible, else the one nearest to those."""
+        is_known = (
+            detail.kind in KINDS and normalise(detail.kind, name) in vocabulary(detail.kind).entries
+        )
+        if not key(name) or (not is_known and _is_something_else(detail, name)):
+            return None
+        nearest = sorted(self._numbers, key=lambda n: min(abs(n - other) for other in cited))
+        naming = (n for n in (*cited, *nearest) if _names(detail, name, self._document.quote(n)))
+        # A paper need not spell out its task or method, or describe its outputs in given words.
+        inferred = detail.kind in ("task", "method", "text") or (
+            is_known and detail.kind == "language"
+        )
+        return next(naming, cited[0] if inferred else None)
 
     def _reported(self, detail: Detail, item: dict[str, Any], quote: str) -> str | None:
         statistic = STATISTICS[item["statistic"]]
@@ -98,6 +99,12 @@ class Grounding:
         return name is not None and any(
             _spells(name, self._document.quote(n)) for n in self._numbers
         )
+
+
+def _is_something_else(detail: Detail, name: str) -> bool:
+    """Small models file a metric under tasks, or a model under data sets."""
+    kinds = {m.kind for m in mentions_in(name) if key(m.spelling) == key(name)}
+    return detail.kind not in kinds and bool(kinds & {"metric", "model", "dataset"})
 
 
 def _names(detail: Detail, name: str, sentence: str) -> bool:

@@ -8,10 +8,10 @@ from extraction.documents import Document
 from extraction.evidence.scan import Line
 from extraction.evidence.usage import use_score
 from extraction.readers.builtin import experiments, protocol
-from extraction.readers.builtin.candidates import CANDIDATES
 from extraction.readers.builtin.comparison import reported_values
 from extraction.readers.builtin.reader import signals_of
 from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, Signals
+from extraction.readers.builtin.terms import ranked_terms
 from extraction.readers.builtin.weights import shipped_weights
 from extraction.schema import Reading
 
@@ -19,11 +19,12 @@ _GROUPS = (("is_nlg", "uses_metrics", "paper_type"), (JUDGE, HUMAN, COMPARISON))
 # In characters.
 _BUDGETS = {
     "is_nlg": 1700, "uses_metrics": 1500, "paper_type": 700,
-    JUDGE: 1400, HUMAN: 2200, COMPARISON: 900,
+    JUDGE: 1400, HUMAN: 3000, COMPARISON: 900,
 }  # fmt: skip
 _LINE_OVERHEAD = 8
 _WORTH_SHOWING = 0.08
 _PLAUSIBLE_TERM = 0.05
+_PROMISING = 3.0
 
 
 class Call(NamedTuple):
@@ -94,21 +95,34 @@ def _ranked(signals: Signals, question: str) -> list[Line]:
             + best[2:4]
         )
     details = protocol.human_protocol(signals, protocol.passage(signals, HUMAN))
-    return (
-        best[:2]
-        + _naming(signals, "human_criteria")
-        + [x for item in details for x in item.lines]
-        + best[2:5]
-    )
+    described = [line for item in details for line in item.lines]
+    criteria = _naming(signals, "human_criteria")
+    shown = {m.entry.name for line in best[:2] + criteria for m in line.of("criterion")}
+    return best[:2] + criteria + described + list(_other_criteria(signals, shown)) + best[2:5]
+
+
+def _other_criteria(signals: Signals, shown: set[str]) -> Iterator[Line]:
+    """Where people may be assessing, the sentences that name criteria which are not shown yet."""
+    if max(signals.sentences[HUMAN].values(), default=0) < _WORTH_SHOWING:
+        return
+
+    def promise(line: Line) -> float:
+        cues = len(line.cues & {"people", "assess", "criteria"})
+        return 4 * signals.near(HUMAN, line) + cues + min(len(line.of("criterion")), 3)
+
+    lines = {line.number: line for line, _ in signals.scan.mentions("criterion")}.values()
+    for line in sorted(lines, key=promise, reverse=True):
+        names = {mention.entry.name for mention in line.of("criterion")}
+        if promise(line) >= _PROMISING and line.role != "related" and not names <= shown:
+            shown |= names
+            yield line
 
 
 def _naming(signals: Signals, field: str, least: float = _PLAUSIBLE_TERM) -> list[Line]:
     """A sentence for each plausible term, likeliest first, unless an earlier one names it too."""
-    classifier = shipped_weights()[f"term:{field}"]
-    scored = [(classifier.probability(c.features), c) for c in CANDIDATES[field](signals)]
     lines: list[Line] = []
     named: set[str] = set()
-    for probability, candidate in sorted(scored, key=lambda pair: -pair[0]):
+    for probability, candidate in ranked_terms(signals, shipped_weights(), field):
         if probability >= least and candidate.name not in named:
             lines.append(candidate.line)
             named |= {mention.entry.name for mention in candidate.line.mentions}
@@ -121,5 +135,6 @@ def _in_turn(*lists: list[Line]) -> list[Line]:
 
 def _cited(document: Document, draft: Reading | None, questions: Sequence[str]) -> set[int]:
     answers = [draft.answer(question) for question in questions] if draft else []
-    starts = {e.start for a in answers for item in (a, *a.terms) for e in item.evidence[:1]}
+    quoted = [a.evidence for a in answers] + [term.evidence for a in answers for term in a.terms]
+    starts = {passages[0].start for passages in quoted if passages}
     return {n for n, sentence in enumerate(document.sentences) if sentence.start in starts}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from extraction.documents import Document
+from extraction.evidence.numbers import NUMBER, statistic_values
 from extraction.readers.changes import changes_between
 from extraction.readers.merging import harmonise, merge_parts
 from extraction.readers.model import prompts
@@ -86,8 +87,9 @@ class ModelReader:
     ) -> Iterator[Answer]:
         questions, numbers = call
         messages = prompts.messages(document, numbers, questions, draft)
+        has_statistics = any(_has_value(document, number) for number in numbers)
         try:
-            reply = ask(self.model, messages, form(questions, len(numbers)), usage)
+            reply = ask(self.model, messages, form(questions, len(numbers), has_statistics), usage)
         except InvalidReplyError as error:
             if isinstance(error, PromptTooLongError) and len(numbers) > 1:
                 middle = len(numbers) // 2
@@ -99,3 +101,10 @@ class ModelReader:
             return
         grounding = Grounding(document, numbers)
         yield from (grounding.answer(question, reply[question]) for question in questions)
+
+
+def _has_value(document: Document, number: int) -> bool:
+    """A table's row leaves the name of its statistic to the header or caption."""
+    is_row = document.sentences[number].kind == "table"
+    quote = document.quote(number)
+    return bool(NUMBER.search(quote)) if is_row else any(statistic_values(quote))

@@ -19,7 +19,7 @@ _DEFAULT_TIMEOUT = 1800.0
 _CONNECT_TIMEOUT = 10.0
 _WAITS = (1, 3, 9)
 _SMALLEST_WINDOW = 2048
-_REPLY_TOKENS = 1536
+_REPLY_TOKENS = 2560
 _PROBE = [{"role": "user", "content": "In one sentence, what is the sea like?"}]
 _PROBE_SCHEMA = {
     "type": "object",
@@ -99,7 +99,7 @@ class Model:
 
     @property
     def reply_tokens(self) -> int:
-        return min(_REPLY_TOKENS * (3 if self.thinks else 1), self.window // 2)
+        return min(_REPLY_TOKENS * (2 if self.thinks else 1), self.window // 2)
 
     def probe(self) -> None:
         """Check that the model keeps to a schema. Some do so only when they may think first."""

@@ -1,0 +1,70 @@
+"""A model's accuracy and time beside the builtin reader's, on a seeded sample of labelled papers.
+
+Run as ``python -m benchmarks.model_accuracy MODEL [PAPERS]`` on an idle machine with an Ollama
+server. An interrupted run resumes.
+"""
+
+import random
+import sys
+import time
+
+import evalatlas
+from backend.batch.job import Job
+from backend.exports.formats import FORMATS
+from backend.sources.imports.results import parse_json
+from evalatlas.cli.extract import run_and_report
+from extraction.evidence.scan import scan
+from extraction.readers.builtin.reader import answer_all
+from extraction.readers.builtin.signals import first_stage
+from training import reference
+from training.examples import load_examples
+from training.scoring import record_of, reference_table
+from training.train import train
+
+_PAPERS = 20
+
+
+def _sample(size: int) -> list[str]:
+    """A third use a judge: too few do for a plain sample to say anything about that question."""
+    rows, chance = reference.label_rows("study.csv"), random.Random(0)
+    judged, others = (
+        [r["paper_id"] for r in rows if r["uses_llm_judge"] == v] for v in ("yes", "no")
+    )
+    return sorted(chance.sample(judged, size // 3) + chance.sample(others, size - size // 3))
+
+
+def main(model: str, size: int) -> None:
+    ids = _sample(size)
+    paths = (p for name in reference.FORMATS for p in reference.corpus_folder(name).iterdir())
+    files = sorted(str(path) for path in paths if reference.paper_id(path) in ids)
+    store = reference.CACHE / f"model-accuracy-{size}"
+    run_and_report(Job(tuple(files), models=(model,)), store)
+    atlas = evalatlas.open_store(store)
+    lines = FORMATS["jsonl"].write(atlas.papers(reader=model)).decode().splitlines()
+    records = {row["paper_id"]: row for row in (parse_json(line, "the export") for line in lines)}
+    cost = next(row for row in atlas.status()["readers"] if row["reader"] == model)
+    print(
+        f"{model}: {cost['seconds'] / size:.1f} s, {cost['prompt_tokens'] / size:.0f} prompt and"
+        f" {cost['output_tokens'] / size:.0f} answer tokens a paper",
+        *reference_table(records, "study.csv"),
+        sep="\n",
+        flush=True,
+    )
+
+    weights = train([example for example in load_examples() if example.paper_id not in ids])
+    documents = reference.documents(ids)
+    started = time.perf_counter()
+    answers = {
+        name: answer_all(first_stage(scan(d)).signals(weights), weights)
+        for name, d in documents.items()
+    }
+    print(
+        f"builtin, trained without these papers: {(time.perf_counter() - started) / size:.3f} s a paper"
+    )
+    print(
+        *reference_table({name: record_of(a) for name, a in answers.items()}, "study.csv"), sep="\n"
+    )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], int(sys.argv[2]) if len(sys.argv) > 2 else _PAPERS)

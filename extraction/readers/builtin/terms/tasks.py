@@ -1,0 +1,53 @@
+"""Whether a task is one that the paper works on."""
+
+import math
+
+from extraction.evidence.usage import use_score
+from extraction.readers.builtin.signals import Signals
+from extraction.readers.builtin.terms.candidate import (
+    Candidate,
+    entry_name,
+    grouped,
+    log_count,
+)
+from extraction.terms.vocabulary import vocabulary
+
+
+def task_candidates(signals: Signals) -> list[Candidate]:
+    scan, tasks = signals.scan, vocabulary("task").entries
+    opening = {line.number for line in scan.opening}
+    title = scan.opening[0].number if scan.opening else -1
+    groups = grouped((f for f in scan.mentions("task") if f[0].role != "related"), entry_name)
+    data = grouped(
+        (f for f in scan.mentions("dataset") if f[0].role != "related"),
+        lambda found: tasks[found[1].entry.group].broader or found[1].entry.group,
+    )
+    names = [name for name in {**groups, **data} if tasks[name].group == "generation"]
+    specific = {n: len(groups[n]) + len(data[n]) for n in names if n != "Text Generation"}
+    most = max(specific.values(), default=1)
+    opened = {n for n in specific if any(line.number in opening for line, _ in groups[n])}
+    candidates = []
+    for name in names:
+        found, named = groups[name], [item for item in groups[name] if not item[1].is_cue]
+        shared = {
+            "bias": 1.0,
+            "title": float(any(line.number == title for line, _ in found)),
+            "opening": log_count(line.number in opening for line, _ in found),
+            "named in opening": log_count(line.number in opening for line, _ in named),
+            "count": math.log1p(len(found)) / 2,
+            "named": math.log1p(len(named)) / 2,
+            "share": min((len(found) + len(data[name])) / most, 1.0),
+            "headings": log_count(line.kind in ("heading", "caption") for line, _ in found),
+            "experiment": log_count(line.role == "experiment" for line, _ in named) / 2,
+            "task": log_count("task" in x.tokens or "tasks" in x.tokens for x, _ in found) / 2,
+            "data": math.log1p(len(data[name])) / 2,
+            "data sets": math.log1p(len({m.entry.name for _, m in data[name]})),
+            "rivals": float(bool(opened - {name})),
+        }
+        features = shared | {f"{name}:{key}": 0.5 * value for key, value in shared.items()}
+        line, _ = max(
+            found + data[name],
+            key=lambda f: use_score(f[0]) + 3 * (f[0].number in opening) + 2 * (f in named),
+        )
+        candidates.append(Candidate(name, name, line, features))
+    return candidates
