@@ -33,8 +33,8 @@ def _sample(size: int) -> list[str]:
     return sorted(chance.sample(judged, size // 3) + chance.sample(others, size - size // 3))
 
 
-def main(model: str, size: int) -> None:
-    ids = _sample(size)
+def _model(model: str, ids: list[str]) -> None:
+    size = len(ids)
     paths = (p for name in reference.FORMATS for p in reference.corpus_folder(name).iterdir())
     files = sorted(str(path) for path in paths if reference.paper_id(path) in ids)
     store = reference.CACHE / f"model-accuracy-{size}"
@@ -51,6 +51,9 @@ def main(model: str, size: int) -> None:
         flush=True,
     )
 
+
+def _builtin(ids: list[str]) -> None:
+    size = len(ids)
     weights = train([example for example in load_examples() if example.paper_id not in ids])
     documents = reference.documents(ids)
     started = time.perf_counter()
@@ -67,4 +70,6 @@ def main(model: str, size: int) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]) if len(sys.argv) > 2 else _PAPERS)
+    sample = _sample(int(sys.argv[2]) if len(sys.argv) > 2 else _PAPERS)
+    _model(sys.argv[1], sample)
+    _builtin(sample)

@@ -58,7 +58,7 @@ class Atlas:
         return self.table("terms", **filters)
 
     def text(self, paper: str) -> str | None:
-        """The paper's newest parsed text, or None if the store has only results for it."""
+        """The paper's current parsed text, or None if the store has only results for it."""
         view = self._view()
         hashes = view.paper(paper, Filters())["text_hash"].dropna().tolist()
         texts: list[str] = view.snapshot.lookup("texts", "text_hash", hashes)["text"].to_pylist()

@@ -15,5 +15,5 @@ BUNDLE = IMPORT_ROOT if IS_CHECKOUT else _PACKAGE / "bundled"
 
 def store_directory(given: str | os.PathLike[str] | None = None) -> Path:
     if chosen := given or os.environ.get(STORE_VARIABLE):
-        return Path(chosen).expanduser().resolve()
+        return Path(os.path.expanduser(chosen)).resolve()  # noqa: PTH111 (never raises)
     return BUNDLE / "data" / "store" if IS_CHECKOUT else user_data_path("evalatlas") / "store"

@@ -30,7 +30,7 @@ STATISTICS = {
             "Spearman ρ", "correlation", r"spearman|(?<!pearson )(?<!pearson.s )(?:\\rho|ρ)"
         ),
         _statistic("Kendall τ", "correlation", r"kendall|\btau\b|τ"),
-        _statistic("Cohen's κ", "coefficient", r"cohen"),
+        _statistic("Cohen's κ", "coefficient", r"cohen(?!\W{0,3}s? ?d\b)"),
         _statistic("Fleiss' κ", "coefficient", r"fleiss"),
         _statistic("Krippendorff's α", "coefficient", r"krippe\w*dorf"),
         _statistic("Gwet's AC", "coefficient", r"gwet"),

@@ -1,11 +1,12 @@
 """Cross-validated accuracy of the builtin reader. Run as ``python -m training.evaluate``."""
 
+import gc
 from collections.abc import Iterator
 from itertools import pairwise
 
 from extraction.readers.builtin import BuiltinReader
 from extraction.readers.builtin.reader import answer_all
-from extraction.schema import MAIN_QUESTIONS, QUESTIONS, Answer
+from extraction.schema import MAIN_QUESTIONS, QUESTIONS, YES, Answer
 from training.examples import Example, load_examples
 from training.reference import corpus_folder, documents, paper_id
 from training.scoring import own_table, record_of, reference_table
@@ -24,14 +25,13 @@ def held_out_answers(examples: list[Example]) -> dict[str, tuple[Answer, ...]]:
 
 
 def calibration(examples: list[Example], answers: dict[str, tuple[Answer, ...]]) -> Iterator[str]:
-    outcomes = [
-        (answer.confidence or 0.0, target if answer.value == "yes" else 1 - target)
-        for example in examples
-        for answer in answers[example.paper_id]
-        if answer.question in MAIN_QUESTIONS and example.target("is_nlg") is not None
-        if (target := example.target(answer.question) or 0.0) is not None
-        and (example.target(answer.question) is not None or example.target("is_nlg") == 0)
-    ]
+    outcomes = []
+    for example in examples:
+        for answer in answers[example.paper_id][: len(MAIN_QUESTIONS)]:
+            # A paper that generates no text is a no throughout.
+            target = 0.0 if example.target("is_nlg") == 0 else example.target(answer.question)
+            if target is not None:
+                outcomes.append((answer.confidence or 0.0, target if answer.value == YES else 1 - target))
     for low, high in pairwise(_BANDS):
         band = [outcome for outcome in outcomes if low <= outcome[0] < high]
         stated, right = (sum(column) / len(band) for column in zip(*band, strict=True))
@@ -54,6 +54,7 @@ def twin_agreement() -> str:
 
 def main() -> None:
     examples = load_examples()
+    gc.freeze()  # Or the collector would walk millions of features again and again.
     answers = held_out_answers(examples)
     records = {name: record_of(found) for name, found in answers.items()}
     recent = {paper_id(path) for path in corpus_folder("markdown").iterdir()}

@@ -24,9 +24,9 @@ def associations(
 ) -> pd.DataFrame:
     """A row for every pair of terms that are each in ``min_papers`` papers or more.
 
-    LR = P(b | a) / P(b | not a), with the Katz interval. Where a zero count would make it 0 or
-    infinite, half a paper is added to each cell of the 2 x 2 table and ``smoothed`` is true. Where
-    every paper has ``a`` there is nothing to compare with, and the LR is missing. ``q`` is the
+    LR = P(b | a) / P(b | not a), with the Katz interval. Where a cell is zero, half a paper is added to
+    each cell and ``smoothed`` is true; terms that never meet keep an LR of 0. Where every paper has
+    ``a`` there is nothing to compare with, and the LR is missing. ``q`` is the
     Benjamini-Hochberg value of the G-squared test over all the rows.
     """
     from scipy import stats  # Slow to import, and most commands need no statistics.
@@ -52,6 +52,8 @@ def associations(
     n, n_a, n_b, both = (table[name].to_numpy(float) for name in ("n", "n_a", "n_b", "n_both"))
     smoothed = ((both == 0) | (both == n_b)) & (n_a < n)
     lr, low, high = _likelihood_ratio(n, n_a, n_b, both, 0.5 * smoothed)
+    # Smoothing would give two rare terms that never meet a large LR, so it only bounds theirs.
+    lr, low = (np.where(smoothed & (both == 0), 0.0, column) for column in (lr, low))
     g2 = _g_squared(n, n_a, n_b, both)
     q = stats.false_discovery_control(stats.chi2.sf(g2, 1)) if len(g2) else g2
     table = table.assign(lr=lr, lr_low=low, lr_high=high, g2=g2, q=q, smoothed=smoothed)

@@ -77,7 +77,7 @@ class Intake:
         if known := already_parsed(self.registry, source, content_hash):
             paper_id, anthology_id = self.registry.joined(known["paper_id"], source.anthology_id)
             if source.path and (not last or last["error"] or last["file_hash"] != content_hash):
-                self._note_copy(source, known)
+                self._note_copy(source, known, is_reverted=bool(last))
             self._register(source, paper_id, anthology_id, [])
             return None
         failed_before = (
@@ -92,10 +92,10 @@ class Intake:
             return None
         return _Task(source, source.path, content_hash)
 
-    def _note_copy(self, source: Source, known: Row) -> None:
-        """Record a known file's new path, with no text so that the paper's newest stays so."""
-        row = {**known, "path": source.name, "text_hash": None, "sketch": None}
-        self._write({"sources": [row]})
+    def _note_copy(self, source: Source, known: Row, is_reverted: bool) -> None:
+        """Record a known file's path. Only a file that was changed back becomes the current text."""
+        row = {**known, "path": source.name}
+        self._write({"sources": [row if is_reverted else row | {"text_hash": None, "sketch": None}]})
 
     def _submit(
         self, tasks: list[_Task], submit: executors.Submit

@@ -31,8 +31,8 @@ class Job:
 
     @property
     def uses_builtin(self) -> bool:
-        """It never stands in for a model: it runs alone, or as the cascade's first step."""
-        return self.only_uncertain or not self.models
+        """It never stands in for a model: it runs alone, or first to find questions or tasks."""
+        return self.only_uncertain or not self.models or bool(self.sources and self.filters.task)
 
 
 class Failure(NamedTuple):

@@ -1,6 +1,7 @@
 """Which papers and readers a job stands for. Nothing here writes."""
 
-import random
+from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 from backend.batch.job import Job
@@ -12,6 +13,7 @@ from backend.store.view import View
 from extraction.errors import UsageError
 from extraction.readers.model.reader import WINDOWS, ModelReader
 from extraction.readers.model.server import Model, resolve_host
+from extraction.readers.signature import digest
 from extraction.schema import QUESTIONS
 
 T = TypeVar("T")
@@ -48,13 +50,13 @@ def chosen_sources(job: Job, sources: list[Source], metadata: Metadata) -> list[
         }
         return job.filters.admits(known.get("venue"), known.get("year"))
 
-    return _sample(job, [source for source in sources if passes(source)])
+    return _sample(job, [s for s in sources if passes(s)], lambda s: s.anthology_id or Path(s.name).name)
 
 
 def stored_papers(job: Job, snapshot: Snapshot) -> dict[str, str]:
     """The text hash of each stored paper of a job that has no sources."""
     texts = matching_texts(job.filters, snapshot)
-    return {paper_id: texts[paper_id] for paper_id in _sample(job, list(texts))}
+    return {paper_id: texts[paper_id] for paper_id in _sample(job, list(texts), str)}
 
 
 def matching_texts(filters: Filters, snapshot: Snapshot) -> dict[str, str]:
@@ -62,7 +64,9 @@ def matching_texts(filters: Filters, snapshot: Snapshot) -> dict[str, str]:
     return dict(zip(frame["paper_id"], frame["text_hash"], strict=True))
 
 
-def _sample(job: Job, items: list[T]) -> list[T]:
+def _sample(job: Job, items: list[T], name: Callable[[T], str]) -> list[T]:
     if job.limit is None or job.limit >= len(items):
         return items
-    return [items[i] for i in sorted(random.Random(job.seed).sample(range(len(items)), job.limit))]
+    # Drawn by a hash of each item, so that others coming or going do not change the draw.
+    drawn = set(sorted(items, key=lambda item: digest(job.seed, name(item)))[: job.limit])
+    return [item for item in items if item in drawn]

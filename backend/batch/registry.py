@@ -1,7 +1,7 @@
 """What a store already holds, kept current during a run, and which paper a new file is."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from rapidfuzz import fuzz
@@ -9,13 +9,15 @@ from rapidfuzz import fuzz
 from backend.sources.metadata import Claim
 from backend.store.rows import Entry, Row
 from backend.store.snapshot import Snapshot
-from extraction.documents.likeness import overlap
+from extraction.documents.likeness import SKETCH_SIZE, overlap
 from extraction.terms.spelling import key
 
 _CLAIMED = ("title", "venue", "year", "anthology_id")
 # The share of word triples in common. A PDF and its Markdown conversion have about 0.9.
 _SAME_BY_NAME, _SAME_BY_TITLE, _SAME_DESPITE_TITLE = 0.3, 0.6, 0.9
 _SIMILAR_TITLES = 80
+# Letters in a title that is too long for two papers to share by chance.
+_TELLING_TITLE = 25
 
 
 class Done(NamedTuple):
@@ -31,6 +33,8 @@ class Registry:
         self.parsed: dict[str, list[Row]] = defaultdict(list)
         self.anthology_ids: dict[str, str | None] = {}
         self._by_title: dict[str, list[Row]] = defaultdict(list)
+        self._by_landmark: dict[int, list[Row]] = defaultdict(list)
+        self._imported_titles: dict[str, str] = {}
         self._by_anthology_id: dict[str, str] = {}
         self._claims: dict[tuple[str, str], tuple[Any, ...]] = {}
         self._members: set[tuple[str, str]] = set()
@@ -49,8 +53,12 @@ class Registry:
                 self.by_file[row["file_hash"]] = self.by_text[row["text_hash"]] = row
                 self.parsed[row["paper_id"]].append(row)
                 self._by_title[key(row["title"] or "")].append(row)
+                for value in _landmarks(row):
+                    self._by_landmark[value].append(row)
         for row in entry.get("papers", ()):
             paper_id = row["paper_id"]
+            if row["origin"] == "import" and len(title := key(row.get("title") or "")) >= _TELLING_TITLE:
+                self._imported_titles[title] = paper_id
             self._claims[paper_id, row["origin"]] = tuple(map(row.get, _CLAIMED))
             self.anthology_ids[paper_id] = row.get("anthology_id") or self.anthology_ids.get(
                 paper_id
@@ -69,8 +77,8 @@ class Registry:
         return (paper_id, collection) in self._members
 
     def text_hash(self, paper_id: str) -> str | None:
-        """The paper's newest text."""
-        rows = self.parsed.get(paper_id)
+        """The paper's current text, by the rule of ``catalogue.CURRENT_TEXTS``."""
+        rows = sorted(self.parsed.get(paper_id, []), key=lambda row: row["format"] != "text")
         return rows[-1]["text_hash"] if rows else None
 
     def news(self, paper_id: str, claims: Iterable[Claim], collection: str | None) -> Entry:
@@ -91,24 +99,41 @@ class Registry:
         """
         named = self.paper_named(anthology_id)
         same = self.by_file.get(source["file_hash"]) or self.by_text.get(source["text_hash"])
+        if named and named not in self.parsed:
+            return named, anthology_id
         if same:
             return self.joined(same["paper_id"], anthology_id)
         if named:
-            rows = self.parsed.get(named, [])
-            if not rows or any(_is_same_despite_format(source, row) for row in rows):
+            if any(_is_same_despite_format(source, row) for row in self.parsed[named]):
                 return named, anthology_id
             anthology_id = None
         title = key(source["title"] or "")
-        for row in self._by_title[title] if title else ():
+        for row, least in self._lookalikes(source, title):
             rival = anthology_id and self.anthology_ids.get(row["paper_id"])
-            if not rival and overlap(source["sketch"], row["sketch"]) >= _SAME_BY_TITLE:
+            if not rival and overlap(source["sketch"], row["sketch"]) >= least:
                 return row["paper_id"], anthology_id
+        imported = self._imported_titles.get(title)
+        if imported and not anthology_id and imported not in self.parsed:
+            return imported, None
         return anthology_id or hashed_id(source["file_hash"]), anthology_id
+
+    def _lookalikes(self, source: Row, title: str) -> Iterator[tuple[Row, float]]:
+        """Files with this title, or where either has none, with the overlap that each needs."""
+        yield from ((row, _SAME_BY_TITLE) for row in self._by_title[title] if title)
+        for value in _landmarks(source):
+            untitled = (row for row in self._by_landmark[value] if not (title and row["title"]))
+            yield from ((row, _SAME_DESPITE_TITLE) for row in untitled)
 
     def joined(self, paper_id: str, anthology_id: str | None) -> tuple[str, str | None]:
         """A copy of a known paper gives it an Anthology id only if both are still free."""
         own = self.anthology_ids.get(paper_id)
         return paper_id, own or (None if self.paper_named(anthology_id) else anthology_id)
+
+
+def _landmarks(source: Row) -> list[int]:
+    """A few values of a sketch, of which a near copy is all but sure to have one."""
+    landmarks: list[int] = source["sketch"][:4] if len(source["sketch"]) == SKETCH_SIZE else []
+    return landmarks
 
 
 def hashed_id(file_hash: str) -> str:

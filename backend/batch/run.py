@@ -37,7 +37,7 @@ def run(job: Job, store: Path, progress: Progress, summary: Summary) -> None:
             sources = planning.chosen_sources(job, found.papers, metadata)
             collection = _destination(job, sources, writer, registry)
             Intake(job, collection, metadata, writer, registry, summary).run(sources, progress)
-        _describe_stored(metadata, writer, registry, summary)
+        _describe_stored(job, metadata, writer, registry, summary)
         if job.sources:
             texts = {p: text for p in sorted(summary.papers) if (text := registry.text_hash(p))}
             if job.filters.task and found.papers:
@@ -55,6 +55,8 @@ def _destination(job: Job, sources: list[Source], writer: Writer, registry: Regi
     existing = catalogue.collections(writer.snapshot()).get(wanted.name)
     if existing is None:
         writer.add(wanted.entry())
+    elif existing.fictional != wanted.fictional:
+        raise UsageError(f"the collection {wanted.name} cannot hold both fictional and real papers")
     elif existing.reader and not all(
         registry.is_member(registry.paper_named(source.anthology_id), wanted.name)
         for source in sources
@@ -64,16 +66,20 @@ def _destination(job: Job, sources: list[Source], writer: Writer, registry: Regi
 
 
 def _describe_stored(
-    metadata: Metadata, writer: Writer, registry: Registry, summary: Summary
+    job: Job, metadata: Metadata, writer: Writer, registry: Registry, summary: Summary
 ) -> None:
-    """Metadata also reaches papers that earlier runs added."""
+    """Metadata also reaches earlier papers. Beside sources, a file name means only one of those."""
     if not metadata.anthology and not metadata.user:
         return
     for paper_id, anthology_id in list(registry.anthology_ids.items()):
         if paper_id not in summary.papers:
-            paths = [row["path"] for row in registry.parsed.get(paper_id, [])]
+            paths = [row["path"] for row in registry.parsed.get(paper_id, []) if not job.sources]
             claims = metadata.claims(paper_id, anthology_id, paths)
             writer.add(registry.note(registry.news(paper_id, claims, None)))
+    summary.notes += [
+        f"Row {row.number} of {row.path} matches {count} papers; give more of the path to tell them apart."
+        for row, count in metadata.shared()
+    ]
     if unmatched := metadata.unmatched():
         first = unmatched[0]
         summary.notes.append(

@@ -45,7 +45,7 @@ def expand(arguments: Sequence[str], store: Path) -> Sources:
     """Raises UsageError for an argument that is no file, folder, Anthology id or Anthology URL."""
     found = Sources()
     for argument in arguments:
-        path = Path(argument).expanduser()
+        path = Path(argument)
         if os.path.isdir(path) and argument:  # noqa: PTH112 (Path.is_dir raises on a long name)
             _add_folder(found, path.resolve(), store.resolve())
         elif os.path.isfile(path):  # noqa: PTH113
@@ -56,9 +56,14 @@ def expand(arguments: Sequence[str], store: Path) -> Sources:
             raise UsageError(f"{argument} is not a file, a folder, or an ACL Anthology id or URL")
     if arguments and not found.papers and not found.metadata:
         raise UsageError(f"found no papers; the readable types are {', '.join(FORMATS)}")
-    # A file that is named by its id goes before an unnamed copy, which then joins it.
-    found.papers = sorted(dict.fromkeys(found.papers), key=lambda s: s.anthology_id is None)
+    found.papers = sorted(dict.fromkeys(found.papers), key=_precedence)
     return found
+
+
+def _precedence(source: Source) -> tuple[bool, bool]:
+    """The file that is named just by its id gets it, before a supplement or an unnamed copy."""
+    is_exact = source.path is None or id_of(source.path.stem.removesuffix(".tei")) is not None
+    return source.anthology_id is None, not is_exact
 
 
 def _is_download(argument: str) -> bool:

@@ -32,7 +32,7 @@ class Metadata:
     # By paper id, or by the end of a file's path without its suffix.
     user: dict[str, Claim] = field(default_factory=dict)
     rows: dict[int, tuple[Row, Claim]] = field(default_factory=dict)
-    used: set[int] = field(default_factory=set)
+    used: dict[int, set[str | None]] = field(default_factory=dict)
 
     def claims(
         self, paper_id: str | None, anthology_id: str | None, paths: Iterable[str]
@@ -46,12 +46,17 @@ class Metadata:
             }
             if anthology_id in self.anthology:
                 yield {"origin": "anthology", **self.anthology[anthology_id]}
-        keys = [*(key for path in paths for key in _endings(path)), paper_id, anthology_id]
+        keys = [paper_id, anthology_id, *(key for path in paths for key in _endings(path))]
         if claim := next(
             (self.user[k.casefold()] for k in keys if k and k.casefold() in self.user), None
         ):
-            self.used.add(id(claim))
+            self.used.setdefault(id(claim), set()).add(paper_id)
             yield {"origin": "user", **claim}
+
+    def shared(self) -> list[tuple[Row, int]]:
+        """The rows that matched several papers, with how many."""
+        counts = {key: len(papers - {None}) for key, papers in self.used.items()}
+        return [(row, counts[key]) for key, (row, _) in self.rows.items() if counts.get(key, 0) > 1]
 
     def unmatched(self) -> list[Row]:
         return [row for key, (row, _) in self.rows.items() if key not in self.used]

@@ -29,14 +29,21 @@ def collections(snapshot: Snapshot) -> dict[str, Collection]:
     return dict(sorted({row["name"]: Collection(**row) for row in rows}.items()))
 
 
+# A failed download no longer matters once its paper has text.
 _OPEN_FILE_FAILURES = """
     SELECT * FROM sources
     QUALIFY seq = max(seq) OVER (PARTITION BY path) AND error IS NOT NULL
+        AND NOT (file_hash IS NULL AND count(text_hash) OVER (PARTITION BY paper_id) > 0)
+"""
+# The newest text, except that plain text, which loses the most, never replaces another format.
+CURRENT_TEXTS = """
+    SELECT paper_id, arg_max(text_hash, (format != 'text')::BIGINT * 1e15::BIGINT + seq) AS text_hash
+    FROM sources GROUP BY paper_id
 """
 
 
 def papers(snapshot: Snapshot) -> pa.Table:
-    """Each paper's metadata, collections and newest text.
+    """Each paper's metadata, collections and current text.
 
     A file that failed stands for a paper only until a file at the same path succeeds.
     """
@@ -51,9 +58,7 @@ def papers(snapshot: Snapshot) -> pa.Table:
         ), membership AS (
             SELECT paper_id, list(DISTINCT collection ORDER BY collection) AS groups
             FROM members GROUP BY paper_id
-        ), newest AS (
-            SELECT paper_id, arg_max(text_hash, seq) AS text_hash FROM sources GROUP BY paper_id
-        )
+        ), newest AS ({CURRENT_TEXTS})
         SELECT metadata.*, groups, text_hash,
             paper_id IN (SELECT paper_id FROM ({_OPEN_FILE_FAILURES})) AS file_failed
         FROM metadata JOIN membership USING (paper_id) LEFT JOIN newest USING (paper_id)

@@ -9,12 +9,13 @@ import pyarrow as pa
 
 from backend.store import catalogue
 from backend.store.log import Correction, in_force
-from backend.store.replay import replay
+from backend.store.replay import hide_details, replay
 from backend.store.snapshot import Snapshot
 from extraction.schema import (
     DETAILS,
     MAIN_QUESTIONS,
     NO,
+    QUESTION_OF,
     QUESTIONS,
     YES,
     ReaderKind,
@@ -23,6 +24,7 @@ from extraction.schema import (
 from extraction.terms import normalise, unify
 
 BEST = "best"
+_STUDY_READERS = ["study", "study:verified", "study:vote"]
 
 
 @dataclass(frozen=True)
@@ -57,22 +59,30 @@ def current_records(snapshot: Snapshot, log: list[Correction], reader: str) -> R
     for paper_id in corrections.keys() & records.keys():
         replay(records[paper_id], corrections[paper_id], partial.name)
         records[paper_id]["corrected"] = sorted({entry.field for entry in corrections[paper_id]})
+    for record in records.values():
+        _drop_impossible_comparison(record)
     return Records(_frame(list(records.values())), chosen, spellings, names)
 
 
 def _choose(snapshot: Snapshot, reader: str) -> pa.Table:
-    """Per paper and question, the reading that speaks. An answer goes before a failure."""
+    """Per paper and question, the reading that speaks. An answer goes before a failure.
+
+    Within a rank, this store's own readings go before imported ones, a reading of the current text
+    before one of an older, and the study's final results before its working files.
+    """
     return snapshot.query(
-        """
+        f"""
         SELECT paper_id, question, seq, reader, keep_terms, status, value
         FROM answers JOIN readings USING (seq)
+        LEFT JOIN ({catalogue.CURRENT_TEXTS}) texts_now USING (paper_id)
         WHERE field = question AND status != 'not_asked' AND $1 IN ($2, reader, source)
         QUALIFY row_number() OVER (
             PARTITION BY paper_id, question
-            ORDER BY status = 'failed', list_position($3, kind), seq DESC
+            ORDER BY status = 'failed', list_position($3, kind), source IS NOT NULL,
+                readings.text_hash != texts_now.text_hash, list_position($4, reader), seq DESC
         ) = 1
         """,
-        [reader, BEST, list(get_args(ReaderKind))],
+        [reader, BEST, list(get_args(ReaderKind)), _STUDY_READERS],
     )
 
 
@@ -159,6 +169,17 @@ def _fill_details(
     )
     for paper_id, field, terms in zip(*(c.to_pylist() for c in lists.columns), strict=True):
         records[paper_id][field] = terms if DETAILS[field].is_list else terms[0]
+
+
+def _drop_impossible_comparison(record: dict[str, Any]) -> None:
+    """A correction, or another reader, may have taken away the judge or the people."""
+    comparison = QUESTIONS["validates_judge"]
+    lacks_a_side = NO in (record["uses_llm_judge"], record["uses_human_eval"])
+    insisted = any(QUESTION_OF.get(field) == comparison.name for field in record["corrected"])
+    changed = record["reader"] == "mixed" or {"uses_llm_judge", "uses_human_eval"} & {*record["corrected"]}
+    if lacks_a_side and changed and not insisted and record[comparison.name] is not None:
+        record[comparison.name] = NO
+        hide_details(record, comparison)
 
 
 def _frame(records: list[dict[str, Any]]) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from backend.store.log import Correction
-from extraction.schema import DETAILS, QUESTION_OF, QUESTIONS, YES
+from extraction.schema import DETAILS, QUESTION_OF, QUESTIONS, YES, Question
 from extraction.terms import identity
 
 
@@ -34,4 +34,8 @@ def replay(
     # Hidden, not erased: undoing the "no" brings the details back.
     for question in QUESTIONS.keys() & {entry.field for entry in entries}:
         if record[question] != YES:
-            record.update({d.name: [] if d.is_list else None for d in QUESTIONS[question].details})
+            hide_details(record, QUESTIONS[question])
+
+
+def hide_details(record: dict[str, Any], question: Question) -> None:
+    record.update({detail.name: [] if detail.is_list else None for detail in question.details})

@@ -93,7 +93,7 @@ def split_list(value: Any) -> list[Any]:
             return split_list(json.loads(value))
         except (ValueError, RecursionError):
             pass
-    return value.split(";")
+    return [] if value.strip().lower() in (UNKNOWN, "none") else value.split(";")
 
 
 def _reported_value(item: Any) -> str:

@@ -7,6 +7,7 @@ import typer
 from backend.store import correcting
 from backend.store.filters import Filters
 from backend.store.log import Operation
+from backend.store.values import is_list, parse_value
 from backend.store.view import View
 from evalatlas.cli import options
 from evalatlas.cli.console import printable
@@ -42,6 +43,8 @@ def correct(
         )
     else:
         op: Operation = "add" if add else "remove" if remove else "set"
-        entry = correcting.correct(view, paper, field, value, op, who=who, why=why)
+        items = parse_value(field, value) if op != "set" and is_list(field) else []
+        for item in items or [value]:
+            entry = correcting.correct(view, paper, field, item, op, who=who, why=why)
     now = View(view.directory).paper(entry.paper_id, Filters())[field].iloc[0]
     print(printable(f"{entry.paper_id} {field} is now: {shown(field, now)}"))

@@ -3,7 +3,7 @@
 import re
 
 from extraction.documents.document import Block
-from extraction.documents.headings import REFERENCES
+from extraction.documents.headings import REFERENCES, is_singular
 
 _CHECKLIST = re.compile(
     r"(?:(?:[A-Z]+ 20\d\d )?Responsible NLP (?:Research )?Checklist|NeurIPS Paper Checklist"
@@ -18,9 +18,10 @@ _IMPRINT = re.compile(
 # A year as entries give it, unlike "(Smith, 2020)." in prose, or a volume and its pages.
 _NUMBERS = re.compile(
     r"[12:](?:(?<=:) ?\d+ ?[–-] ?\d|(?<=\(.)[09]\d\d[a-z]?\) ?[.,:]"
-    r"|(?:(?<=^.)|(?<=[.,] .))[09]\d\d[a-z]?\)? ?[.,:](?! ?\)))"
+    r"|(?:(?<=^.)|(?<=[.,] .))[09]\d\d[a-z]? ?[.,:](?! ?\)))"
 )
 _NAMES = re.compile(r"(?:[A-Z][^\s,]*(?: [A-Z][^\s,]*){1,3} ?, ){2}")
+_APPENDIX = re.compile(r"(?i:append)|A\.?\d* [A-Z]")
 _CAPTION = re.compile(r"(?:Table|Figure) [A-Z]?\d+ ?[:.]")
 # So many lines with no sign of a citation are a table or an appendix, not a long title.
 _FLOAT_LINES = 9
@@ -70,10 +71,11 @@ def _citations_follow(lines: list[str], index: int) -> bool:
 
 def _entry_remains(run: list[int], lines: list[str]) -> list[int]:
     """Of a run of lines with no sign of a citation, those that still belong to an entry."""
-    if len(run) < _FLOAT_LINES and not any(_CAPTION.match(lines[index]) for index in run):
+    is_prose = any(_CAPTION.match(lines[i]) or len(lines[i]) > _PARAGRAPH for i in run)
+    if len(run) < _FLOAT_LINES and not is_prose:
         return run
     ends = (n for n, index in enumerate(run[:2], 1) if lines[index].endswith("."))
-    return [index for index in run[: next(ends, 0)] if not _CAPTION.match(lines[index])]
+    return [index for index in run[: next(ends, 0)] if not _CAPTION.match(lines[index]) and len(lines[index]) <= _PARAGRAPH]
 
 
 def strip_back_matter(blocks: list[Block]) -> list[Block]:
@@ -85,8 +87,11 @@ def strip_back_matter(blocks: list[Block]) -> list[Block]:
             break
         if block.kind == "heading":
             # Converters sometimes set an entry, or a float's label, as a heading.
-            goes_on = in_references and _entries_follow(blocks[index + 1 : index + 4])
-            in_references = goes_on or bool(REFERENCES.fullmatch(block.text))
+            doubtful = (in_references and not _APPENDIX.match(block.text)) or is_singular(block.text)
+            if doubtful and _entries_follow(blocks[index + 1 : index + 4]):
+                in_references = True
+            else:
+                in_references = bool(REFERENCES.fullmatch(block.text)) and not is_singular(block.text)
             if in_references:
                 continue
         elif in_references and block.kind == "prose" and _is_entry(block.text):

@@ -7,7 +7,7 @@ _EDGE = 2
 _LEAST_NUMBERED = 15
 _PAGE_NUMBER = re.compile(r"(?:page )?\d{1,5}(?: (?:of|/) \d+)?", re.IGNORECASE)
 _IMPRINT = re.compile(
-    r"^(?:Proceedings|Findings) of the\b|^Transactions of the Association"
+    r"^Proceedings of the\b|^(?:Findings|Transactions) of the Association"
     r"|(?:©|\bc ?.?) ?(?:19|20)\d\d Association for Computational Linguistics"
     r"|^Volume \d.*pages \d|pages \d+ ?[–-] ?\d+,?$|^arXiv:\d{4}\.\d+"
 )

@@ -11,12 +11,16 @@ _NAMED = re.compile(
     r"(?:abstract|introduction|related works?|background|methods?|methodology|approach"
     r"|experiments?|experimental set-?up|(?:human |automatic )?evaluation|results|discussion"
     r"|conclusions?(?: and future work)?|limitations?|acknowledge?ments?|broader impacts?"
-    r"|ethic(?:s|al) (?:statement|considerations?|impact)|appendix|appendices"
+    r"|ethic(?:s|al) (?:statement|considerations?|impact)|appendix(?: [A-Z\d]{1,2}\.?)?|appendices"
     r"|supplementary materials?):?",
     re.IGNORECASE,
 )
 # These also head table columns, so in a paper with numbered sections they need their number.
 _AMBIGUOUS = re.compile(r"method|approach|result|experiment|background|.*evaluation", re.I)
+_TOPIC = re.compile(
+    r"(?i)\b(?:experiment|result|evaluat|metric|stud[yi]|analys|set-?up|data|model|method|approach"
+    r"|system|detail|prompt|work|judge)"
+)
 _NUMBERED = re.compile(
     r"(\d{1,2}(?:\.\d{1,2}){0,3})\.? ?([A-Z][A-Za-z\d-].{0,80}|A [A-Za-z].{0,80})"
 )
@@ -36,6 +40,11 @@ def heading_level(title: str) -> int:
     return 1 + label[1].count(".") if label else 1
 
 
+def is_singular(title: str) -> bool:
+    """The word "Reference" more often labels an example, a row or a column than a bibliography."""
+    return title.rstrip(":").lower() == "reference"
+
+
 def find_headings(lines: list[str]) -> set[int]:
     """Indices of the heading lines.
 
@@ -48,8 +57,7 @@ def find_headings(lines: list[str]) -> set[int]:
         if not 2 < len(line) < 95 or line[0].islower() or line[-1] in ",;":
             continue
         if REFERENCES.fullmatch(line):
-            # Without the plural it is more often a table's row or column.
-            if line.rstrip(":").lower() != "reference":
+            if not is_singular(line):
                 back_matter = True
                 named.append(index)
         elif _NAMED.fullmatch(line):
@@ -67,7 +75,13 @@ def find_headings(lines: list[str]) -> set[int]:
     appendix = _longest_run([c for c in lettered if c[0] > end_of_body], lines)
     if len(body) >= 3:
         named = [index for index in named if not _AMBIGUOUS.match(lines[index])]
+    elif not body:
+        named += [i for i, line in enumerate(lines) if _is_unnumbered_heading(line) and _stands_alone(lines, i)][:200]
     return {*named, *body, *appendix}
+
+
+def _is_unnumbered_heading(line: str) -> bool:
+    return line[:1].isupper() and line.count(" ") < 5 and bool(_TOPIC.search(line)) and _is_title(line)
 
 
 def _is_title(title: str) -> bool:
@@ -77,7 +91,11 @@ def _is_title(title: str) -> bool:
 
 
 def _stands_alone(lines: list[str], index: int) -> bool:
-    return index > 0 and not lines[index - 1] and not lines[min(index + 1, len(lines) - 1)]
+    """After a blank line or a finished paragraph, and before the start of another."""
+    if not 0 < index < len(lines) - 1:
+        return False
+    before, after = lines[index - 1], lines[index + 1]
+    return (not before and not after[:1].islower()) or (len(before) > 150 and before.endswith("."))
 
 
 def _longest_run(candidates: list[tuple[int, Number]], lines: list[str]) -> list[int]:

@@ -5,7 +5,7 @@ import re
 import zlib
 from collections.abc import Sequence
 
-_SIZE = 64
+SKETCH_SIZE = 64
 _OPENING = 15_000
 _WORD = re.compile(rb"[a-z]{3,}")
 
@@ -14,7 +14,7 @@ def sketch(text: str) -> list[int]:
     """The smallest hashes of the word triples in the text's opening (a bottom-k sketch)."""
     words = _WORD.findall(text[:_OPENING].lower().encode())
     triples = map(b" ".join, zip(words, words[1:], words[2:], strict=False))
-    return heapq.nsmallest(_SIZE, set(map(zlib.crc32, triples)))
+    return heapq.nsmallest(SKETCH_SIZE, set(map(zlib.crc32, triples)))
 
 
 def overlap(first: Sequence[int], second: Sequence[int]) -> float:

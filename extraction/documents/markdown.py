@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from extraction.documents.back_matter import strip_back_matter
 from extraction.documents.decoding import tidy
 from extraction.documents.document import Block
-from extraction.documents.headings import REFERENCES, heading_level
+from extraction.documents.headings import REFERENCES, heading_level, is_singular
 from extraction.documents.hyphenation import Hyphenation
 from extraction.documents.layout import CAPTION, blocks_from_pages
 from extraction.documents.limits import check_length
@@ -94,7 +94,7 @@ def _prose(paragraph: str, hyphenation: Hyphenation) -> Iterator[Block]:
         hyphenation.mend(line, following) if line.endswith("-") else line + " "
         for line, following in zip(lines, [*lines[1:], ""], strict=False)
     ).strip()
-    if REFERENCES.fullmatch(text) and not text.endswith(":"):
+    if REFERENCES.fullmatch(text) and not text.endswith(":") and not is_singular(text):
         yield Block("heading", text)
     else:
         yield Block("caption" if CAPTION.match(text) else "prose", text)

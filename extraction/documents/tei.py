@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
+from extraction.documents.back_matter import strip_back_matter
 from extraction.documents.decoding import tidy
 from extraction.documents.document import Block, Kind
 from extraction.documents.headings import heading_level
@@ -21,7 +22,7 @@ def parse_tei(content: bytes) -> list[Block]:
         blocks += [_block("prose", part) for part in abstract.findall(".//p") or [abstract]]
     for text in root.findall("text"):
         blocks += _walk(text)
-    return blocks
+    return strip_back_matter(blocks)
 
 
 def _walk(parent: Element) -> Iterator[Block]:

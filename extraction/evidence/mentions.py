@@ -15,13 +15,13 @@ KINDS: tuple[TermKind, ...] = (
     "metric", "task", "criterion", "method", "language", "dataset", "model",
 )  # fmt: skip
 # What may stand between the tokens of one name.
-_INSIDE_A_NAME = re.compile(r"[\w+@]+(?:(?: ?[-–/_'’;] ?|[ .]|\^)[\w+@]+)*")
+_INSIDE_A_NAME = re.compile(r"(?:[^\W_]|[+@])++(?:(?: ?[-–/_'’;] ?|[ .^])(?:[^\W_]|[+@])++)*+")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]|[+@]")
 _EDITION = re.compile(r" ?[-'’]? ?(?:20)?[012]\d(?!\d)")
 _SCORE_PART = re.compile(
     r"(?i)(?: \([^()]{4,30}\))?(?:[ /-]{1,3}[12L]\b)*[ _-]{1,3}(?:F-?1?|recall|precision)\b"
 )
-_K_VALUE = re.compile(r"(?:-|@)?[1-4](?![.\d])|@(?:\d+|[kK])")
+_K_VALUE = re.compile(r"(?:@|(?<=@))(?:\d+|[kK])|-?[1-4](?![.\d])")
 
 
 class Mention(NamedTuple):
@@ -120,7 +120,7 @@ def _mention(phrase: _Phrase, text: str, start: int, end: int) -> Mention:
         tail = name_tail(phrase.entry.name).match(text, end)
     elif phrase.entry.name in ("WMT", "IWSLT"):
         tail = _EDITION.match(text, end)
-    elif phrase.kind == "metric" and text[end - 1].isalpha():
+    elif phrase.kind == "metric" and not text[end - 1].isdigit():
         tail = _K_VALUE.match(text, end)
     end = tail.end() if tail else end
     spelling = phrase.entry.name if phrase.is_cue else text[start:end]

@@ -14,12 +14,12 @@ _WORDS = {
     },
     **{word: 10 * n for n, word in enumerate(_TENS.split(), 2)},
 }
-_COUNT_WORD = "|".join(sorted(_WORDS, key=len, reverse=True))
+COUNT_WORD = f"(?:{'|'.join(sorted(_WORDS, key=len, reverse=True))})"
 # One group. Not the number of a table, section or year, nor part of a name or a decimal.
 COUNT = (
     r"(?<![\w.,-])(?<!Table )(?<!Figure )(?<!Section )(?<!hundred )"
     rf"((?!(?:19|20)(?!00)\d\d\b)\d{{1,3}}(?:,\d{{3}})+|(?!(?:19|20)(?!00)\d\d\b)\d{{1,6}}k?"
-    rf"|(?:{_COUNT_WORD})(?:-(?:{_COUNT_WORD}))?(?: hundred)?)"
+    rf"|{COUNT_WORD}(?:-{COUNT_WORD})?(?: hundred)?)"
 )
 NUMBER = re.compile(r"(?<![\w.])(?<![A-Za-z]-)([-−]?(?:\d+(?:\.\d+)?|\.\d+))(?!\w|\.\d)( ?%)?")
 _BOUND = re.compile(

@@ -25,6 +25,7 @@ _K_VALUE = re.compile(
 _SCORE_PART = re.compile(r"(?i)[-_ ]+(?:f1?|f-?score|precision|recall|p|r)$")
 _EDITION = re.compile(r"(?i)\b(WMT|IWSLT|newstest)[-_ '’]{0,3}(?:20)?([012]\d)(?!\d)")
 _TASK_ACRONYMS = {"qa": "question answering", "mt": "machine translation", "dialog": "dialogue"}
+_RATING = re.compile(r"(?i)(?<=\w) (?:scores?|ratings?|overall|level)$")
 _NEGATIONS = frozenset({"non", "no", "not", "lack", "absence", "without", "anti", "self"})
 _LINKS = frozenset({"of", "to", "with", "in", "for"})
 _OTHER_LANGUAGE = frozenset({"old", "middle", "ancient", "classical", "pidgin", "creole", "non"})
@@ -43,8 +44,8 @@ def identity(kind: TermKind, spelling: str) -> str:
     name = normalise(kind, spelling)
     if kind not in _NORMALISERS or kind == "agreement":
         return name.casefold()
-    # A dot tells apart versions such as 1.5 and 15.
-    return "".join(words(re.sub(r"(?<=\d)\.(?=\d)", "dot", name))) or name
+    # Numbers keep their boundaries: Llama-3-3B is not Llama-33B, nor 1.5 15.
+    return key(re.sub(r"(?<=\d)[\W_]+(?=\d)", "dot", name)) or name
 
 
 def unify(kind: TermKind, counts: Mapping[str, int]) -> dict[str, str]:
@@ -83,8 +84,9 @@ def _metric_forms(spelling: str) -> Iterator[str]:
     """The spelling, then ever barer forms of it, down to the family's name."""
     yield spelling
     form = _BRACKETS.sub("", spelling).strip()
+    yield re.sub(r"@ ?\w+$", "@k", form)
     for _ in range(2):
-        for pattern in (_METRIC_FILLER, _K_VALUE):
+        for pattern in (_K_VALUE, _METRIC_FILLER):
             form = pattern.sub("", form) or form
             yield form
         family = _K_VALUE.sub("", _SCORE_PART.sub("", form))
@@ -103,12 +105,12 @@ def _task(spelling: str) -> str:
 def _criterion(spelling: str) -> str:
     criteria = vocabulary("criterion")
     name = _known(criteria, spelling) or _key_quality(spelling) or criteria.fuzzy(spelling)
-    return name or title_case(spelling)
+    return name or "/".join(map(title_case, spelling.split("/")))
 
 
 def _key_quality(spelling: str) -> str | None:
     """The head noun of "language fluency" or "relevance to the topic"."""
-    parts = words(_BRACKETS.sub("", spelling))
+    parts = words(_RATING.sub("", _BRACKETS.sub("", spelling)))
     if _NEGATIONS.intersection(parts) or re.search(r"(?i)[/&,;]|\b(?:and|or)\b", spelling):
         return None
     head = parts[: next((i for i, word in enumerate(parts) if word in _LINKS), None)]
@@ -120,9 +122,9 @@ def _language(spelling: str) -> str:
     languages = vocabulary("language")
     if name := _known(languages, spelling):
         return name
-    code = re.fullmatch(r"([a-z]{2,3})(?:[-_][A-Z][A-Za-z]{1,3})?|([A-Z]{2,3})", spelling)
-    if code:
-        letters = code[1] or code[2]
+    code = re.fullmatch(r"([A-Za-z]{2}|[a-z]{3})(?:[-_][A-Z][A-Za-z]{1,3})?", spelling)
+    if code and spelling not in ("all", "any"):
+        letters = code[1]
         found = pycountry.languages.get(**{f"alpha_{len(letters)}": letters})
         found = found or pycountry.languages.get(bibliographic=letters)
         if found:

@@ -55,11 +55,21 @@ class Vocabulary:
         wanted = key(spelling)
         rivals = sorted(k for k in self.names if _may_merge(wanted, k))
         best = process.extractOne(wanted, rivals, scorer=fuzz.ratio, score_cutoff=FUZZY_THRESHOLD)
-        return self.names[best[0]] if best else None
+        if best is None or not _is_a_slip(spelling, wanted, best[0]):
+            return None
+        return self.names[best[0]]
 
 
 def _may_merge(one: str, other: str) -> bool:
     return one[:_SHARED_OPENING] == other[:_SHARED_OPENING] and _marks(one) == _marks(other)
+
+
+def _is_a_slip(spelling: str, wanted: str, found: str) -> bool:
+    """A plural or a misspelling. HumanEval-X and Text-to-SPARQL are names of their own."""
+    if wanted.startswith(found):
+        return wanted == f"{found}s"
+    acronyms = re.findall(r"\b[A-Z]{2,}\b", "" if spelling.isupper() else spelling)
+    return all(acronym.lower() in found for acronym in acronyms)
 
 
 def _marks(spelling: str) -> list[str]:

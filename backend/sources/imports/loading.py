@@ -26,7 +26,7 @@ def load(sources: Sequence[str]) -> Loaded:
     """Raises UsageError for a bad file, and DocumentError if the study cannot be downloaded."""
     papers, rows, paper_files, passed_over = [], [], {}, []
     for source in sources:
-        path = Path(source).expanduser()
+        path = Path(source)
         if source == STUDY:
             url = study_corpus.study_url()
             content = parse_json(decode(Downloader().get(url)), url)

@@ -16,7 +16,7 @@ from extraction.terms.vocabulary import vocabulary
 _UNLISTED_DATA = re.compile(r"\b([A-Z][a-z\d]*[A-Z][\w-]{1,20}) (?:data ?set|corpus|benchmark)\b")
 _DATA_WORDS = frozenset({"dataset", "set", "corpus", "benchmark"})
 _GENERIC = re.compile(r"(?:NL[A-Z]|LLMs?|[A-Z]{2}|VQA|NMT|SFT|RAG|OOD|TOD)(?:-.*)?")
-_CODE_PAIR = re.compile(r"\b([A-Za-z]{2}) ?(→|⇒|->|↔|⇔|-|–) ?([A-Za-z]{2})\b")
+_CODE_PAIR = re.compile(r"\b([A-Za-z]{2}) ?(→|⇒|->|↔|⇔|-to-|-|–) ?([A-Za-z]{2})\b")
 _BETWEEN = re.compile(r" ?(?:→|⇒|->|↔|⇔|[-–]|(?:- ?)?to(?: ?-)?|into) ?")
 
 
@@ -132,7 +132,7 @@ def _targets(line: Line) -> Iterator[str]:
         _CODE_PAIR.findall(line.text) if "en" in line.tokens or "→" in line.text else ()
     ):
         # A hyphen joins many short words, so there one side has to be English.
-        if arrow not in "-–" or "en" in (source.lower(), target.lower()):
+        if arrow not in ("-", "–", "-to-") or "en" in (source.lower(), target.lower()):
             pairs.append(
                 (
                     normalise("language", source.lower()),

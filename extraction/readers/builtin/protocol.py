@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from extraction.agreement import statistic_named
-from extraction.evidence.numbers import COUNT, count_of, statistic_values
+from extraction.evidence.numbers import COUNT, COUNT_WORD, count_of, statistic_values
 from extraction.evidence.parties import AMONG_PEOPLE
 from extraction.evidence.scan import Line
 from extraction.readers.builtin.experiments import Item
@@ -24,7 +24,10 @@ _ITEMS = (
     "|captions|contexts|inputs|utterances|passages|queries|generations|segments|posts|paragraphs"
     "|data ?points|predictions|descriptions|explanations|instructions|videos|sessions|tables"
 )
-_FILLER = r"(?:(?!(?:of|by|from|to|in|for|per|with|on|and|point|the|as)\b)[A-Za-z][\w.-]*,? (?:- )?){0,4}?"
+_FILLER = (
+    r"(?:(?!(?:of|by|from|to|in|for|per|with|on|and|point|the|as|we|were|was|are)\b)"
+    rf"(?!{COUNT_WORD}\b)[A-Za-z][\w.-]*(?<!s),? (?:- )?){{0,4}}?"
+)
 _EVALUATORS = re.compile(rf"(?i){COUNT} (?:of the )?{_FILLER}(?:{_RATERS})\b")
 ITEM_COUNT = re.compile(rf"(?i){COUNT} {_FILLER}(?:{_ITEMS})\b")
 _PER_ITEM = re.compile(r"(?i)\b(?:each|per|every|at least)\b")
@@ -32,7 +35,7 @@ _RECRUITED = re.compile(r"(?i)recruit|hire|invit|employ|total|participated|took 
 _SAMPLED = re.compile(r"(?i)random|sampl(?:e|ed|ing) |select|subset|chose|choose|pick")
 _TYPES = {
     "crowd": r"mechanical turk|\bm?turk(?:ers?)?\b|\bAMT\b|crowd|prolific|\bappen\b|figure eight|upwork",
-    "expert": r"\bexperts?\b|profession|linguists|clinicians|physicians|doctors|radiologists|teachers",
+    "expert": r"(?<!non-)(?<!non )\b(?:experts?\b|profession)|linguists|clinicians|physicians|doctors|radiologists|teachers",
     "student": r"\bstudents\b|\b(?:under|post)?graduates\b",
     "author": r"\b(?:of|by) the authors\b|co-?authors|\bauthors of this\b",
 }

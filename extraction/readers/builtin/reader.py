@@ -111,14 +111,12 @@ class _Answering:
         )
 
     def _terms(self, field: str, best_above: float = TERM_THRESHOLD) -> list[Item]:
-        """The likely terms, or failing those the best one if it passes ``best_above``."""
-        return [
-            Item(field, candidate.spelling, (candidate.line,))
-            for rank, (probability, candidate) in enumerate(
-                ranked_terms(self._signals, self._weights, field)
-            )
-            if probability >= (TERM_THRESHOLD if rank else best_above)
-        ]
+        """The best term if it passes ``best_above``, and with it the other likely ones."""
+        ranked = ranked_terms(self._signals, self._weights, field)
+        if not ranked or ranked[0][0] < best_above:
+            return []
+        kept = ranked[:1] + [pair for pair in ranked[1:] if pair[0] >= TERM_THRESHOLD]
+        return [Item(field, candidate.spelling, (candidate.line,)) for _, candidate in kept]
 
     def _generation(self) -> Answer:
         if not self._is_likely("is_nlg"):

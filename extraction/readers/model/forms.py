@@ -4,14 +4,14 @@ Ollama compiles it to a grammar, so it sticks to what that handles well: enums, 
 short bounded strings and lists.
 """
 
+from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
 from extraction.agreement import STATISTICS
-from extraction.schema import NO, QUESTIONS, YES, Detail, Question
+from extraction.schema import NO, QUESTIONS, YES, Detail, Question, Reading
 
 _NAME = Annotated[str, Field(min_length=1, max_length=60)]
 _MAX_ITEMS = {
@@ -30,24 +30,29 @@ STATISTIC_FIELDS = ("human_agreement", "judge_agreement")
 _DERIVED = ("shared_criteria",)
 
 
-@lru_cache(maxsize=256)
-def form(questions: tuple[str, ...], sentences: int, has_statistics: bool) -> type[BaseModel]:
+def most_items(field: str, drafted: int = 0) -> int:
+    """A verifier has room to keep all of the ``drafted`` items, and to add some."""
+    return max(_MAX_ITEMS.get(field, _USUAL_MAX_ITEMS), drafted + 2 if drafted else 0)
+
+
+def form(questions: Sequence[str], sentences: int, has_statistics: bool, draft: Reading | None) -> type[BaseModel]:
     """Without ``has_statistics`` there is no room for values, which could only be invented."""
     number = Annotated[int, Field(ge=1, le=sentences)]
     left_out = _DERIVED if has_statistics else (*_DERIVED, *STATISTIC_FIELDS)
-    return _model("Answers", **{q: _answer(QUESTIONS[q], number, left_out) for q in questions})
+    drafted = Counter(term.field for answer in (draft.answers if draft else ()) for term in answer.terms)
+    return _model("Answers", **{q: _answer(QUESTIONS[q], number, left_out, drafted) for q in questions})
 
 
-def _answer(question: Question, number: Any, left_out: Sequence[str]) -> Any:
+def _answer(question: Question, number: Any, left_out: Sequence[str], drafted: Counter[str]) -> Any:
     cited = Annotated[list[number], Field(min_length=1, max_length=_MAX_CITED)]
     if not question.is_yes_no:
         return _model(question.name, answer=_one_of(question.choices), sentences=cited)
-    details = {d.name: _detail(d, number) for d in question.details if d.name not in left_out}
+    details = {d.name: _detail(d, number, drafted[d.name]) for d in question.details if d.name not in left_out}
     yes = _model(f"{question.name}_yes", answer=_one_of([YES]), sentences=cited, **details)
     return yes | _model(f"{question.name}_no", answer=_one_of([NO]))
 
 
-def _detail(detail: Detail, number: Any) -> Any:
+def _detail(detail: Detail, number: Any, drafted: int) -> Any:
     item: Any
     if detail.name == "human_guideline":
         return number | None
@@ -63,7 +68,7 @@ def _detail(detail: Detail, number: Any) -> Any:
         item = _model(detail.name, value=_one_of(detail.choices), sentence=number)
     else:
         item = _NAME  # Code finds the sentence that names it, which halves the reply.
-    most = _MAX_ITEMS.get(detail.name, _USUAL_MAX_ITEMS)
+    most = most_items(detail.name, drafted)
     return Annotated[list[item], Field(max_length=most)] if detail.is_list else item | None
 
 

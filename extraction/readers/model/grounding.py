@@ -11,6 +11,7 @@ from extraction.evidence.mentions import KINDS, mentions_in
 from extraction.evidence.numbers import COUNT, NUMBER, count_of, scaled
 from extraction.evidence.parties import is_among_people
 from extraction.readers.merging import merge_terms
+from extraction.readers.model.forms import most_items
 from extraction.schema import QUESTIONS, Answer, Detail, Term
 from extraction.terms import identity, normalise
 from extraction.terms.spelling import key, words
@@ -26,7 +27,7 @@ class Grounding:
     def answer(self, question: str, reply: dict[str, Any]) -> Answer:
         """An item that the sentences do not bear out is left out, and named in the note."""
         cited = list(dict.fromkeys(self._numbers[n - 1] for n in reply.get("sentences", ())))
-        terms, rejected = [], []
+        terms, rejected, notes = [], [], []
         for detail in QUESTIONS[question].details:
             found = reply.get(detail.name) or []
             for item in found if isinstance(found, list) else [found]:
@@ -36,13 +37,16 @@ class Grounding:
                 else:
                     evidence = (self._document.evidence(number),)
                     terms.append(Term(field=detail.name, value=value, evidence=evidence))
-        left_out = ", ".join(filter(None, dict.fromkeys(rejected)))
+            if isinstance(found, list) and len(set(map(str, found))) == most_items(detail.name) > 3:
+                notes.append(f"{detail.label} fills its list, so the paper may have more.")
+        if left_out := ", ".join(filter(None, dict.fromkeys(rejected))):
+            notes.insert(0, f"Not borne out by the text: {left_out}.")
         return Answer(
             question=question,
             value=reply["answer"],
             evidence=tuple(map(self._document.evidence, cited)),
             terms=merge_terms(terms),
-            note=f"Not borne out by the text: {left_out}." if left_out else None,
+            note=" ".join(notes) or None,
         )
 
     def _ground(self, detail: Detail, item: Any, cited: list[int]) -> tuple[str, int | None]:
@@ -55,7 +59,7 @@ class Grounding:
         if isinstance(item, int):
             return quote, number
         if "statistic" in item:
-            reported = self._reported(detail, item, quote)
+            reported = self._reported(detail, item, number)
             return (reported, number) if reported else (f"{item['value']:g}", None)
         counts = map(count_of, re.findall(f"(?i){COUNT}", quote))
         return str(item["value"]), number if detail.choices or item["value"] in counts else None
@@ -70,16 +74,21 @@ class Grounding:
         nearest = sorted(self._numbers, key=lambda n: min(abs(n - other) for other in cited))
         naming = (n for n in (*cited, *nearest) if _names(detail, name, self._document.quote(n)))
         # A paper need not spell out its task or method, or describe its outputs in given words.
-        inferred = detail.kind in ("task", "method", "text") or (
+        inferred = detail.kind in ("task", "method") or detail.name == "outputs" or (
             is_known and detail.kind == "language"
         )
         return next(naming, cited[0] if inferred else None)
 
-    def _reported(self, detail: Detail, item: dict[str, Any], quote: str) -> str | None:
+    def _reported(self, detail: Detail, item: dict[str, Any], number: int) -> str | None:
+        quote, is_row = self._document.quote(number), self._document.sentences[number].kind == "table"
         statistic = STATISTICS[item["statistic"]]
         for match in NUMBER.finditer(quote):
             value = scaled(statistic, match[1], bool(match[2]))
             written = float(match[1].replace("−", "-"))
+            # Only a percentage or a table's cell is scaled by 100, and a bare integer is a count.
+            is_plain = "." in match[1] and (is_row or value == written)
+            if not (match[2] or is_plain):
+                continue
             if value is None or not any(math.isclose(item["value"], v) for v in (value, written)):
                 continue
             if detail.kind != "agreement":
@@ -108,11 +117,17 @@ def _is_something_else(detail: Detail, name: str) -> bool:
 
 
 def _names(detail: Detail, name: str, sentence: str) -> bool:
+    """A known term must be that very term: GPT-4o does not name GPT-4."""
+    if detail.name == "human_scale":
+        return set(re.findall(r"\d+", name)) <= set(re.findall(r"\d+", sentence)) and bool(
+            set(words(name)) & set(words(sentence))
+        )
     wanted = identity(detail.kind, name)
-    return _spells(name, sentence) or any(
-        mention.kind == detail.kind and identity(detail.kind, mention.spelling) == wanted
-        for mention in mentions_in(sentence)
-    )
+    found = [m for m in mentions_in(sentence) if m.kind == detail.kind]
+    if any(identity(detail.kind, mention.spelling) == wanted for mention in found):
+        return True
+    is_part = any(_spells(name, mention.spelling) for mention in found)
+    return _spells(name, sentence) and not (is_part and detail.kind in ("metric", "model", "dataset"))
 
 
 def _spells(name: str, sentence: str) -> bool:

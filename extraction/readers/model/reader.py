@@ -89,7 +89,7 @@ class ModelReader:
         messages = prompts.messages(document, numbers, questions, draft)
         has_statistics = any(_has_value(document, number) for number in numbers)
         try:
-            reply = ask(self.model, messages, form(questions, len(numbers), has_statistics), usage)
+            reply = ask(self.model, messages, form(questions, len(numbers), has_statistics, draft), usage)
         except InvalidReplyError as error:
             if isinstance(error, PromptTooLongError) and len(numbers) > 1:
                 middle = len(numbers) // 2

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from extraction.errors import AtlasError
 from extraction.readers.model.prompts import Message
-from extraction.readers.model.server import InvalidReplyError, Model
+from extraction.readers.model.server import InvalidReplyError, Model, PromptTooLongError
 
 _RETRIES = 1
 
@@ -38,6 +38,8 @@ def ask(
         usage.prompt_tokens += reply.prompt_tokens
         usage.output_tokens += reply.output_tokens
         if not reply.is_complete:
+            if reply.prompt_tokens + model.reply_tokens > model.window:
+                raise PromptTooLongError("the prompt left no room for the answer")
             raise InvalidReplyError("the answer broke off before its end")
         message = {"role": "assistant", "content": reply.text}
         return ChatCompletion.model_validate(

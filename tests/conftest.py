@@ -1,0 +1,86 @@
+import os
+import shutil
+import socket
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import evalatlas
+from tests.support import EXAMPLES, ROOT, run_cli
+from tests.servers import FakeOllama, Site, serving
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_outside_world(tmp_path_factory):
+    """Every default address points at a loopback port that we hold and never answer on."""
+    with socket.socket() as held, pytest.MonkeyPatch.context() as patch:
+        held.bind(("127.0.0.1", 0))
+        nowhere = f"http://127.0.0.1:{held.getsockname()[1]}"
+        for name in ("OLLAMA_HOST", "EVALATLAS_ANTHOLOGY_URL", "EVALATLAS_STUDY_URL"):
+            patch.setenv(name, nowhere)
+        patch.setenv("EVALATLAS_STORE", str(tmp_path_factory.mktemp("default") / "store"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(os.environ.get("EVALATLAS_SHARED", ROOT.parent / "shared"))
+    if not (folder / "corpus").is_dir():
+        pytest.skip("the reference corpus is absent; set EVALATLAS_SHARED to its folder")
+    return folder
+
+
+@pytest.fixture
+def store(tmp_path):
+    return tmp_path / "store"
+
+
+@pytest.fixture
+def cli(store):
+    """Runs a command on this test's store."""
+    return lambda *arguments: run_cli(*arguments, "--store", store)
+
+
+@pytest.fixture
+def atlas(store):
+    return evalatlas.open_store(store)
+
+
+@pytest.fixture(scope="session")
+def _examples_store(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("examples") / "store"
+    metadata = EXAMPLES / "metadata.csv"
+    result = run_cli("extract", EXAMPLES / "papers", "--metadata", metadata, "--store", directory)
+    assert result.code == 0, result.err
+    return directory
+
+
+@pytest.fixture
+def examples(_examples_store, store):
+    """Fills this test's store with the six examples, and gives their ids by first title word."""
+    shutil.copytree(_examples_store, store, dirs_exist_ok=True)
+    papers = evalatlas.open_store(store).papers()
+    return {t.split()[0].strip(":"): p for t, p in zip(papers.title, papers.paper_id, strict=True)}
+
+
+@pytest.fixture
+def site(monkeypatch):
+    """A loopback stand-in for the Anthology and the study's site."""
+    site = Site()
+    with serving(site.respond) as url:
+        site.url = url
+        monkeypatch.setenv("EVALATLAS_ANTHOLOGY_URL", url)
+        monkeypatch.setenv("EVALATLAS_STUDY_URL", f"{url}/corpus.json")
+        yield site
+
+
+@pytest.fixture
+def faulty_ollama(monkeypatch):
+    server = FakeOllama()
+    with serving(server.respond) as url:
+        monkeypatch.setenv("OLLAMA_HOST", url)
+        yield server

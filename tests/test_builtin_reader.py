@@ -1,0 +1,144 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from extraction.documents import parse
+from extraction.evidence.parties import is_among_people
+from extraction.readers.builtin import BuiltinReader
+from tests.support import EXAMPLES, document, paper
+from training.scoring import record_of
+
+HUMAN = "We conduct a human evaluation in which three annotators rate the fluency of 100 summaries."
+JUDGE = "We use GPT-4 as a judge to score the coherence of each generated summary."
+BOTH = f"{HUMAN} {JUDGE} We compare the scores of GPT-4 with the human ratings."
+
+
+def read(**parts):
+    return record_of(BuiltinReader().read(document(paper(**parts))).answers)
+
+
+def values(experiments):
+    return [json.loads(value) for value in read(experiments=experiments)["judge_agreement"]]
+
+
+def test_the_whole_questionnaire_is_filled_with_evidence():
+    parsed = parse("minutes.pdf", (EXAMPLES / "papers" / "minutes.pdf").read_bytes())
+    reading = BuiltinReader().read(parsed)
+    found = {name: sorted(v) if isinstance(v, list) else v for name, v in record_of(reading.answers).items()}
+    wanted = {
+        "tasks": ["Text Summarization"],
+        "datasets": ["QMSum"],
+        "languages": ["English"],
+        "models": ["BART-large", "Llama-3-8B", "PEGASUS"],
+        "outputs": ["Summaries"],
+        "metrics": ["BERTScore", "ROUGE"],
+        "judge_models": ["GPT-4o"],
+        "judge_methods": ["Direct Scoring"],
+        "judge_criteria": ["Coherence", "Faithfulness"],
+        "judge_prompt": ["given"],
+        "human_methods": ["Likert Scale"],
+        "human_criteria": ["Coherence", "Faithfulness", "Fluency"],
+        "human_evaluators": ["6"],
+        "human_evaluator_type": ["student"],
+        "human_items": ["80"],
+        "human_scale": ["5-point"],
+        "human_agreement": ["Fleiss' κ = 0.54"],
+        "human_ratings": ["new"],
+        "validates_judge": True,
+        "shared_criteria": ["Coherence", "Faithfulness"],
+        "validation_items": ["80"],
+        "paper_type": "system",
+    }
+    assert {name: found[name] for name in wanted} == wanted
+    quoted = [e for a in reading.answers for item in (a, *a.terms) for e in item.evidence]
+    assert all(parsed.text[e.start : e.end] == e.quote for e in quoted)
+
+
+def test_one_plain_sentence_is_enough():
+    assert read(experiments=HUMAN)["human_criteria"] == ["Fluency"]
+    assert read(experiments=JUDGE)["judge_models"] == ["GPT-4"]
+    assert sorted(read(experiments="We report exact match and token F1.")["metrics"]) == ["Exact Match", "F1"]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "We did not conduct a human evaluation of the summaries.",
+        "We leave human evaluation and LLM judges to future work.",
+        "Three annotators labelled the training data with topics.",
+        "We use GPT-4 to generate the summaries.",
+        "We evaluate GPT-4 and Llama-2-7B on this benchmark.",
+        "We chose it because it has been shown to correlate with human judgments.",
+    ],
+)
+def test_the_usual_false_positives_are_a_no(sentence):
+    found = read(experiments=f"We report ROUGE. {sentence}")
+    assert (found["uses_human_eval"], found["uses_llm_judge"]) == (False, False)
+
+
+def test_related_work_and_rejected_metrics_do_not_count():
+    related = (
+        "## 2 Related Work\n\nPrevious work reports METEOR and asks crowd workers to rate fluency."
+        " Others have used GPT-4 as a judge."
+    )
+    found = read(more=related, experiments="We report ROUGE. We do not use BLEU.")
+    assert (found["metrics"], found["uses_human_eval"], found["uses_llm_judge"]) == (["ROUGE"], False, False)
+
+
+def test_a_classification_paper_is_a_no_throughout():
+    parsed = parse("sorter.md", (EXAMPLES / "papers" / "sorter.md").read_bytes())
+    assert [a.value for a in BuiltinReader().read(parsed).answers] == [*["no"] * 5, "system"]
+
+
+def test_agreement_among_people_is_not_agreement_with_the_judge():
+    found = values(
+        f"{BOTH} GPT-4 agrees with the human annotators in 81% of cases, while the agreement among"
+        " the annotators is 85%. The inter-annotator Cohen's kappa is 0.61."
+    )
+    assert found == [{"statistic": "Agreement", "value": 0.81, "judge_model": "GPT-4"}]
+
+
+def test_p_values_and_impossible_values_are_not_taken():
+    found = values(f"{BOTH} GPT-4 has a Pearson correlation of 0.62 with human ratings (p < 0.01) and a mean of 3.7.")
+    assert [(v["statistic"], v["value"]) for v in found] == [("Pearson r", 0.62)]
+
+
+def test_values_are_read_from_a_table():
+    table = (
+        "\n\n| Judge | Coherence | Fluency |\n|---|---|---|\n| ROUGE | 12.0 | 10.5 |\n"
+        "| GPT-4 | 58.2 | 45.5 |\n| Human | 70.1 | 66.0 |\n\n"
+        "Table 2: System-level Spearman correlation with human ratings on SummEval."
+    )
+    common = {"statistic": "Spearman ρ", "judge_model": "GPT-4", "dataset": "SummEval", "level": "system"}
+    assert values(BOTH + table) == [
+        {**common, "value": 0.582, "criterion": "Coherence"},
+        {**common, "value": 0.455, "criterion": "Fluency"},
+    ]
+
+
+@given(st.lists(st.sampled_from([*BOTH.split(), "0.5", "91%", "kappa", "|", "\n\n", "## ", "Table 1:"]), max_size=80))
+def test_any_jumble_of_cue_words_gives_a_reading_whose_quotes_are_in_the_text(words):
+    parsed = document(paper(experiments=" ".join(words)))
+    answers = BuiltinReader().read(parsed).answers
+    quoted = [e for answer in answers for item in (answer, *answer.terms) for e in item.evidence]
+    assert quoted
+    assert all(parsed.text[e.start : e.end] == e.quote for e in quoted)
+
+
+def test_items_are_not_counted_as_evaluators():
+    found = read(experiments=f"{HUMAN} Given 200 summaries, we recruited five non-expert annotators to rate them.")
+    assert (found["human_evaluators"], found["human_evaluator_type"]) == (["5"], [])
+
+
+@pytest.mark.parametrize(
+    ("sentence", "among"),
+    [
+        ("Inter-annotator agreement on model outputs is 0.71", True),
+        ("Agreement between our judge and experts is 0.82", False),
+        ("The inter-rater kappa between GPT-4 and people is 0.5", False),
+    ],
+)
+def test_whose_agreement_it_is(sentence, among):
+    assert is_among_people(sentence, len(sentence)) == among

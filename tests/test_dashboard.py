@@ -1,0 +1,201 @@
+"""The dashboard in Chromium, against a server started by the real command."""
+
+import csv
+import os
+import re
+import shutil
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import Error, expect, sync_playwright
+
+from backend.store.rows import reading_entry
+from backend.store.writer import Writer
+from extraction.schema import Answer, Change, Reading
+from scripts.typeset import typeset
+from tests.servers import free_port, wait_until_up
+from tests.support import COMMAND, EXAMPLES, missing_tool, paper, record, write
+
+expect.set_options(timeout=30_000)
+MARKUP = "![x](x.png) **bold** <i>$1$</i> :red[tea]"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    with sync_playwright() as playwright:
+        try:
+            browser = playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+        except Error:
+            missing_tool("Chromium is not installed; run `.venv/bin/playwright install chromium`")
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def visit(browser, store, tmp_path):
+    """Starts a cold server on this test's store, and opens ``path`` as its first request."""
+    with ExitStack() as stack:
+
+        def visit(path="", *options, command="app"):
+            port = free_port()
+            arguments = [command, f"--store={store}", f"--port={port}", "--no-browser", *options]
+            server = stack.enter_context(subprocess.Popen([*COMMAND, *arguments], cwd=tmp_path, env=os.environ))
+            stack.callback(server.kill)
+            wait_until_up(f"http://127.0.0.1:{port}/_stcore/health", server)
+            page = stack.enter_context(browser.new_context(viewport={"width": 1280, "height": 900})).new_page()
+            page.on("request", lambda request: hosts.add(request.url.split("/")[2]))
+            page.goto(f"http://127.0.0.1:{port}/{path}")
+            stack.callback(lambda: no_exception(page))
+            return page
+
+        hosts = set()
+        yield visit
+    assert all(host.startswith("127.0.0.1") for host in hosts if host)
+
+
+def no_exception(page):
+    assert page.get_by_test_id("stException").count() == 0
+
+
+def settle(page):
+    page.wait_for_timeout(400)
+    page.wait_for_selector("[data-test-script-state=notRunning]")
+
+
+def go(page, name):
+    settle(page)
+    page.get_by_test_id("stSidebar").get_by_role("link", name=re.compile(f"{name}$")).click()
+
+
+def edit(page, field):
+    settle(page)
+    page.locator(f".st-key-edit-{field}").get_by_role("button").first.click()
+    return page.get_by_test_id("stPopoverBody")
+
+
+def download(page, name):
+    settle(page)
+    with page.expect_download() as pending:
+        page.locator(f".st-key-file-{name}-csv").get_by_role("button").click()
+    return pending.value.path().read_text(encoding="utf-8")
+
+
+def test_filter_open_correct_see_the_chart_change_and_download(visit, examples, cli):
+    page = visit()
+    expect(page.get_by_label("Human evaluation, 2025: 1 of 1 papers")).to_be_visible()
+    page.locator(".st-key-year").get_by_role("combobox").click()
+    page.get_by_role("option", name="2021").click()
+    page.keyboard.press("Escape")
+    expect(page).to_have_url(re.compile(r"year=2021"))
+    expect(page.get_by_label("Human evaluation, 2025: 1 of 1 papers")).to_have_count(0)
+    expect(page.get_by_label("Human evaluation, 2021: 1 of 1 papers")).to_be_visible()
+
+    go(page, "Papers")
+    expect(page.get_by_text("1 paper. Click one")).to_be_visible()
+    settle(page)
+    page.get_by_test_id("stDataFrame").click(position={"x": 150, "y": 52})
+    expect(page.get_by_role("heading", name="Tide Tables into Forecasts")).to_be_visible()
+    expect(page).to_have_url(re.compile(f"paper={examples['Tide']}"))
+    metrics = page.locator(".st-key-question-uses_metrics")
+    expect(metrics.locator("mark").first).to_contain_text("BLEU-4, METEOR and PARENT")
+    expect(metrics.locator("cite").first).to_have_text("2.2 Automatic Metrics · read by builtin")
+
+    form = edit(page, "uses_human_eval")
+    form.get_by_text("no", exact=True).click()
+    form.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Human evaluation: set to no")).to_be_visible()
+
+    go(page, "Overview")
+    expect(page.get_by_label("Human evaluation, 2021: 0 of 1 papers")).to_be_visible()
+    assert download(page, "adoption") == cli("export", "adoption", "--year", "2021").out
+    go(page, "Papers")
+    expect(page.get_by_text("1 paper. Click one")).to_be_visible()
+    table = download(page, "papers")
+    assert table == cli("export", "papers", "--year", "2021").out
+    assert [row["uses_human_eval"] for row in csv.DictReader(table.splitlines())] == ["false"]
+
+    go(page, "Paper")
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_text("Undone by")).to_be_visible()
+    go(page, "Associations")
+    expect(page.get_by_label(re.compile("BLEU with Fluency: 1 papers"))).to_be_visible()
+
+
+def test_a_deep_link_works_on_a_cold_server(visit, examples):
+    page = visit("Papers?year=2023&task=Question+Answering")
+    expect(page.get_by_text("1 paper. Click one")).to_be_visible()
+    page.get_by_placeholder("Words in the id").fill("knitting")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("No paper matches")).to_be_visible()
+    page.goto(page.url.partition("?")[0] + "?year=1999")
+    expect(page.get_by_text("No paper passes these filters")).to_be_visible()
+
+
+def test_a_list_is_edited_in_place_and_text_stays_text(visit, cli, atlas, tmp_path):
+    cli("extract", write(tmp_path / "P19-1001.txt", paper(experiments=f"We report BLEU on {MARKUP}.").replace("#", "")))
+    atlas.correct("P19-1001", "title", MARKUP, who=MARKUP, why=MARKUP)
+    page = visit("Paper?paper=P19-1001")
+    expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
+    expect(page.locator("mark", has_text=MARKUP).first).to_be_visible()
+    expect(page.get_by_role("link", name="ACL Anthology")).to_have_attribute("href", "https://aclanthology.org/P19-1001/")
+    form = edit(page, "metrics")
+    form.get_by_role("combobox").fill(MARKUP)
+    page.get_by_role("option").last.click()
+    form.get_by_label("Why (optional)").focus()
+    form.get_by_role("button", name="Save").click()
+    expect(page.locator(".chip", has_text=MARKUP)).to_be_visible()
+    assert record(atlas, "P19-1001").metrics == [MARKUP, "BLEU"]
+    assert page.locator("img[src='x.png'], .katex").count() == 0
+
+
+def test_a_stale_form_gets_a_conflict_message(visit, atlas, examples):
+    page = visit(f"Paper?paper={examples['Tide']}")
+    expect(page.get_by_role("heading", name="Readings")).to_be_visible()
+    form = edit(page, "year")
+    form.get_by_label("Year").fill("2019")
+    atlas.correct(examples["Tide"], "year", 2020, who="someone")
+    form.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("someone corrected year in the meantime")).to_be_visible()
+    assert record(atlas, examples["Tide"]).year == 2020
+
+
+def test_disagreement_and_a_verifiers_changes_are_shown_read_only(visit, examples, store):
+    verified = Reading(
+        reader="verified",
+        kind="verified",
+        signature="s",
+        credit="m checked the reading by builtin",
+        answers=(Answer(question="uses_metrics", value="no"),),
+        changes=(Change(field="metrics", action="removed", before="METEOR"),),
+    )
+    with Writer(store) as writer:
+        writer.add(reading_entry(examples["Tide"], verified))
+    page = visit(f"Paper?paper={examples['Tide']}", "--read-only")
+    expect(page.get_by_text("Readers disagree on: Automatic metrics.")).to_be_visible()
+    expect(page.get_by_text("Metrics, removed: METEOR")).to_be_visible()
+    expect(page.get_by_role("button", name="Correct")).to_have_count(0)
+
+
+def test_the_demo_shows_the_starter_and_fetches_a_papers_evidence(visit, atlas, site):
+    page = visit(command="demo")
+    expect(page.get_by_test_id("stMetricValue").first).to_have_text("1,623")
+    expect(page.get_by_text("not a random sample")).to_be_visible()
+    assert len(atlas.papers(collection="examples")) == 6
+    starter = atlas.adoption(collection="starter")
+
+    page.goto(page.url + "Paper?paper=2023.acl-long.25")
+    page.get_by_role("button", name="Fetch the paper").click()
+    expect(page.get_by_role("alert").filter(has_text="404").first).to_be_visible()
+    site.responses["/2023.acl-long.25.pdf"] = [(200, typeset(paper().replace("#", "")))]
+    settle(page)
+    page.get_by_role("button", name="Fetch the paper").click()
+    expect(page.locator("mark", has_text="We report BLEU and ROUGE").first).to_be_visible()
+    assert atlas.adoption(collection="starter").equals(starter)
+
+
+def test_an_empty_store_offers_the_starter(visit):
+    page = visit()
+    page.get_by_role("button", name="Load the starter collection").click()
+    expect(page.get_by_test_id("stMetricValue").first).to_have_text("1,623")

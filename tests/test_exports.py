@@ -1,0 +1,134 @@
+import csv
+import io
+import json
+
+import openpyxl
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import evalatlas
+from backend.analysis.associations import associations
+from backend.exports.formats import FORMATS, unguard
+from backend.exports.tables import TABLES
+
+COLUMNS = {
+    "papers": "paper_id title venue year status reader is_nlg uses_metrics uses_llm_judge"
+    " uses_human_eval validates_judge tasks datasets languages models outputs metrics judge_models"
+    " judge_methods judge_criteria human_guideline human_methods human_criteria",
+    "evidence": "paper_id field value quote section page",
+    "associations": "a b n n_a n_b n_both lr lr_low lr_high g2 q",
+    "adoption": "year method n n_yes share low high",
+    "judge-agreement": "paper_id statistic criterion judge_model value",
+    "corrections": "id follows paper_id field op value who when why",
+    "terms": "field spelling term n",
+}
+FORMULA = '=HYPERLINK("x"), <b>$1</b>'
+
+
+@pytest.mark.parametrize("name", TABLES)
+@pytest.mark.parametrize("filters", [{}, {"year": 1999}])
+def test_every_format_has_the_promised_columns_and_the_apis_rows(cli, atlas, examples, name, filters):
+    atlas.correct(examples["Tide"], "metrics", ["BLEU", "a; b"])
+    table = atlas.table(name, **filters)
+    assert list(table.columns)[: len(COLUMNS[name].split())] == COLUMNS[name].split()
+    assert table.empty == bool(filters)
+    files = {f: cli("export", name, "--format", f, *(["--year=1999"] * len(filters))).raw for f in FORMATS}
+    rows = [json.loads(line) for line in files["jsonl"].splitlines()]
+    assert len(rows) == len(table) == len(pd.read_csv(io.BytesIO(files["csv"])))
+    assert pq.read_table(io.BytesIO(files["parquet"])).to_pylist() == rows
+    assert list(pd.read_excel(io.BytesIO(files["xlsx"])).columns) == list(table.columns)
+
+
+def test_an_empty_store_exports_headers(cli):
+    for name, columns in COLUMNS.items():
+        assert cli("export", name).out.startswith(columns.replace(" ", ","))
+
+
+def test_json_lines_have_booleans_nulls_and_arrays(cli, atlas, examples):
+    atlas.correct(examples["Tide"], "is_nlg", "unknown")
+    row = json.loads(cli("export", "papers", "--year", "2021", "--format", "jsonl").out)
+    assert [row[k] for k in ("is_nlg", "uses_metrics", "uses_llm_judge", "tasks")] == [None, True, False, []]
+
+
+def test_each_yes_and_each_term_has_a_quote_from_its_paper(atlas, examples):
+    evidence = atlas.evidence()
+    assert all(atlas.text(r.paper_id)[r.start : r.end] == r.quote for r in evidence.itertuples())
+    quoted = set(zip(evidence.paper_id, evidence.field, evidence.value, strict=True))
+    for row in atlas.papers().to_dict("records"):
+        for field in COLUMNS["papers"].split()[6:]:
+            values = row[field] if isinstance(row[field], list) else ["yes"] * row[field]
+            assert {(row["paper_id"], field, value) for value in values} <= quoted
+
+
+def test_filters(atlas, examples):
+    def found(**filters):
+        return sorted(title.split()[0] for title in atlas.papers(**filters).title)
+
+    assert found(year="2021-2022") == ["Glossaries", "Tide"]
+    assert found(task=["MT", "summarization"], year=2025) == ["Short"]
+    assert found(search="bleu KNITTING") == ["Glossaries"]
+    assert found(year=2023, generation_only=True) == ["Answering"]
+    assert found(venue="'; DROP TABLE papers; --") == []
+    for wrong in ({"collection": "nothing"}, {"reader": "nobody"}):
+        with pytest.raises(evalatlas.UsageError, match="the store has"):
+            atlas.papers(**wrong)
+
+
+def test_terms_show_spellings_and_qcet_ids(atlas, examples):
+    terms = atlas.terms()
+    assert set(terms[terms.term == "BLEU"].spelling) == {"BLEU-4", "SacreBLEU"}
+    assert terms[terms.term == "Fluency"].iloc[0][["n", "qcet", "ambiguous"]].tolist() == [3, ["QOG-w-3"], False]
+    assert terms[terms.term == "Adequacy"].ambiguous.all()
+
+
+def test_text_is_no_formula_in_a_spreadsheet(cli, atlas, examples, tmp_path):
+    atlas.correct(examples["Tide"], "title", FORMULA)
+    cli("export", "papers", "--year", "2021", "-o", tmp_path / "p.xlsx")
+    cell = openpyxl.load_workbook(tmp_path / "p.xlsx").active["B2"]
+    assert (cell.value, cell.data_type) == (FORMULA, "s")
+    row = next(csv.DictReader(io.StringIO(cli("export", "papers", "--year", "2021").out)))
+    assert row["title"] == "'" + FORMULA
+
+
+TEXT = st.text("=+-@'\",; \t\nab\\é[", min_size=1, max_size=8)
+
+
+@given(TEXT, st.lists(TEXT, max_size=4))
+def test_csv_reads_back_without_loss(title, metrics):
+    content = FORMATS["csv"].write(pd.DataFrame({"title": [title], "metrics": [metrics]}))
+    (row,) = csv.DictReader(io.StringIO(content.decode(), newline=""))
+    assert not row["title"].startswith(("=", "+", "-", "@", "\t"))
+    assert (unguard(row["title"]), json.loads(row["metrics"])) == (title, metrics)
+
+
+def pairs_of(both, only_a, only_b, neither):
+    rows = [(["M"], ["C"])] * both + [(["M"], ["D"])] * only_a + [([], ["C"])] * only_b
+    rows += [([], ["D"])] * neither + [(["M"], [])] * 2
+    frame = pd.DataFrame(rows, columns=["metrics", "human_criteria"])
+    return frame.assign(paper_id="p", uses_metrics=True, uses_human_eval=True)
+
+
+@given(*[st.integers(1, 40)] * 4)
+def test_the_likelihood_ratio_matches_scipy(both, only_a, only_b, neither):
+    row = associations(pairs_of(both, only_a, only_b, neither)).set_index("b").loc["C"]
+    risk = stats.contingency.relative_risk(both, both + only_a, only_b, only_b + neither)
+    test = stats.chi2_contingency([[both, only_a], [only_b, neither]], False, "log-likelihood")
+    wanted = [risk.relative_risk, *risk.confidence_interval(), test.statistic]
+    assert row[["lr", "lr_low", "lr_high", "g2"]].tolist() == pytest.approx(wanted, abs=1e-9)
+    assert row.n == both + only_a + only_b + neither
+
+
+def test_a_zero_count_is_smoothed_and_marked():
+    table = associations(pairs_of(3, 0, 0, 4)).set_index("b")
+    assert table.smoothed.all()
+    assert table.lr.tolist() == pytest.approx([(3.5 / 4) / (0.5 / 5), 0])
+    assert associations(pairs_of(3, 0, 0, 4), among="all").n.tolist() == [9, 9]
+
+
+def test_adoption_has_wilson_intervals(atlas, examples):
+    row = atlas.adoption(year=2023).set_index("method").loc["uses_metrics"]
+    assert row[["n", "n_yes", "share", "low", "high"]].tolist() == pytest.approx([2, 1, 0.5, 0.0945, 0.9055], abs=1e-4)

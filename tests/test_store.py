@@ -1,0 +1,142 @@
+import json
+import sqlite3
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import evalatlas
+from backend.store import writer as writer_module
+from backend.store.manifest import StoreError
+from backend.store.rows import document_entry, load_documents, load_readings, reading_entry
+from backend.store.snapshot import Snapshot
+from backend.store.writer import Writer
+from extraction.schema import Answer, Evidence, Reading, Term
+from tests.support import EXAMPLES, document, paper, record
+
+TEXT = st.text(min_size=1, max_size=20)
+EVIDENCE = st.lists(
+    st.builds(Evidence, quote=TEXT, start=st.integers(0, 9), end=st.just(9), section=TEXT, page=st.none()),
+    min_size=1,
+    max_size=2,
+).map(tuple)
+TERMS = st.lists(st.builds(Term, field=st.just("metrics"), value=TEXT, evidence=EVIDENCE), max_size=3)
+
+
+def reading(*answers, kind="model", reader="m"):
+    return Reading(reader=reader, kind=kind, signature=reader, answers=answers)
+
+
+def member(number):
+    return {"members": [{"paper_id": str(number), "collection": "c"}]}
+
+
+@settings(max_examples=25)
+@given(EVIDENCE, TERMS)
+def test_a_reading_comes_back_as_it_was_stored(evidence, terms):
+    stored = reading(
+        Answer(question="is_nlg", status="failed", note="why"),
+        Answer(question="uses_metrics", value="yes", confidence=0.5, evidence=evidence, terms=tuple(terms)),
+    )
+    with tempfile.TemporaryDirectory() as folder, Writer(Path(folder)) as writer:
+        writer.add(reading_entry("p", stored))
+        assert load_readings(writer.snapshot(), [1]) == {1: stored}
+
+
+def test_a_document_comes_back_with_its_hash(store):
+    parsed = document(paper())
+    with Writer(store) as writer:
+        writer.add(document_entry(parsed))
+    assert load_documents(Snapshot(store), [parsed.hash])[parsed.hash].hash == parsed.hash
+
+
+def test_files_stay_few_and_an_old_snapshot_stays_readable(store):
+    with Writer(store) as writer:
+        writer.add(member(0))
+        old = writer.snapshot()
+        for number in range(1, 150):
+            writer.add(member(number))
+            writer.commit()
+    assert len(list((store / "tables").iterdir())) < 15
+    assert Snapshot(store).table("members")["paper_id"].to_pylist() == list(map(str, range(150)))
+    assert old.table("members").num_rows == 1
+
+
+def test_a_full_disk_loses_nothing_that_was_committed(store, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    with pytest.raises(StoreError, match="No space left"), Writer(store) as writer:
+        writer.add(member(1))
+        writer.commit()
+        monkeypatch.setattr(writer_module, "write_manifest", full)
+        writer.add(member(2))
+    assert Snapshot(store).table("members").num_rows == 1
+
+
+@pytest.mark.parametrize("harm", ["cut", "scribbled", "deleted"])
+def test_a_damaged_file_is_named_and_never_read_as_empty(cli, examples, store, harm):
+    path = next((store / "tables").glob("answers-*"))
+    content = path.read_bytes()
+    path.unlink()
+    if harm != "deleted":
+        path.write_bytes(content[:-9] if harm == "cut" else content[:40] + b"x" * 60 + content[100:])
+    result = cli("export", "papers")
+    assert (result.code, result.out, path.name in result.err) == (1, "", True)
+
+
+def test_a_store_without_its_manifest_is_not_overwritten(cli, examples, store):
+    (store / "manifest.json").unlink()
+    files = sorted((store / "tables").iterdir())
+    assert "manifest.json is damaged" in cli("extract", EXAMPLES / "papers").err
+    assert sorted((store / "tables").iterdir()) == files
+
+
+def test_a_newer_store_is_refused_untouched(cli, store):
+    store.mkdir()
+    (store / "manifest.json").write_text(json.dumps({"format": 99}))
+    result = cli("extract", EXAMPLES / "papers")
+    assert (result.code, "upgrade Eval Atlas" in result.err) == (1, True)
+    assert [path.name for path in store.iterdir()] == ["manifest.json"]
+
+
+def test_the_best_answer_is_chosen_question_by_question(atlas, examples, store):
+    tides = examples["Tide"]
+    with Writer(store) as writer:
+        writer.add(
+            reading_entry(tides, reading(Answer(question="uses_metrics", value="no"), kind="vote", reader="vote")),
+            reading_entry(
+                tides,
+                reading(
+                    Answer(question="uses_metrics", value="yes"),
+                    Answer(question="uses_llm_judge", value="yes"),
+                    Answer(question="uses_human_eval", status="failed", note="broken"),
+                ),
+            ),
+        )
+    best = record(atlas, tides)
+    assert (best.uses_metrics, best.uses_llm_judge, best.uses_human_eval) == (False, True, True)
+    assert (best.reader, best.status, best.metrics) == ("mixed", "read", [])
+    assert record(atlas, tides, reader="m").status == "partial"
+    assert atlas.papers(reader="m").uses_human_eval.isna().all()
+    assert record(atlas, tides, reader="builtin").metrics == ["BLEU", "METEOR", "PARENT"]
+
+
+def test_the_log_is_append_only(atlas, examples, store):
+    atlas.correct(examples["Tide"], "year", 2020)
+    connection = sqlite3.connect(store / "corrections.sqlite")
+    with pytest.raises(sqlite3.IntegrityError, match="append-only"):
+        connection.execute("DELETE FROM corrections")
+    connection.close()
+
+
+def test_a_store_of_format_1_opens_whole():
+    atlas = evalatlas.open_store(Path(__file__).parent / "stores" / "format-1")
+    papers = atlas.papers().set_index("title")
+    minutes = papers.loc["Short Minutes: Summarizing Allotment Society Meetings (a fictional paper)"]
+    assert (minutes.metrics, minutes.year) == (["BERTScore", "BLEURT", "ROUGE"], 2025)
+    assert atlas.judge_agreement().value.tolist() == [0.68]
+    assert all(row.quote in atlas.text(row.paper_id) for row in atlas.evidence().itertuples())
+    assert (len(papers), atlas.corrections().op.tolist()) == (6, ["add", "set", "undo"])
