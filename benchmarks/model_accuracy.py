@@ -62,7 +62,8 @@ def _builtin(ids: list[str]) -> None:
         for name, d in documents.items()
     }
     print(
-        f"builtin, trained without these papers: {(time.perf_counter() - started) / size:.3f} s a paper"
+        f"builtin, trained without these papers: {(time.perf_counter() - started) / size:.3f} s a"
+        " paper"
     )
     print(
         *reference_table({name: record_of(a) for name, a in answers.items()}, "study.csv"), sep="\n"

@@ -63,7 +63,8 @@ def main() -> None:
     for index, clock in enumerate(("CPU", "wall")):
         bare, stored = (statistics.median(r[side][index] for r in rounds) for side in (0, 1))
         print(
-            f"{clock}: bare {bare:.0f} ms, stored {stored:.0f} ms a paper, ratio {stored / bare:.2f}"
+            f"{clock}: bare {bare:.0f} ms, stored {stored:.0f} ms a paper, ratio"
+            f" {stored / bare:.2f}"
         )
     print(f"Start-up and one paper: {_stored(files[:1])[1]:.1f} s")
 

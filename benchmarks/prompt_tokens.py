@@ -65,7 +65,8 @@ def main() -> None:
     for name, target in (("evidence", 0.2), ("only-uncertain", 0.05)):
         print(
             f"{name}: {total[name] / total['corpus']:.3f} of the corpus (target {target}),"
-            f" {total[name] / len(papers):.0f} tokens and {total[f'{name} calls'] / len(papers):.2f} calls a paper"
+            f" {total[name] / len(papers):.0f} tokens and"
+            f" {total[f'{name} calls'] / len(papers):.2f} calls a paper"
         )
     print(f"--dry-run estimates {total['estimated'] / total['evidence']:.2f} of the true tokens")
     rows = label_rows("study.csv") + label_rows("human.csv")
@@ -87,7 +88,8 @@ def main() -> None:
             )
             named, kept = named + len(wanted), kept + len(wanted & in_prompt)
         print(
-            f"{kind}: prompts contain {kept} of {named} labelled and named, {kept / named:.3f} (target 0.95)"
+            f"{kind}: prompts contain {kept} of {named} labelled and named, {kept / named:.3f}"
+            " (target 0.95)"
         )
 
 

@@ -40,7 +40,8 @@ STATISTICS = {
         _statistic(
             "Agreement",
             "share",
-            r"\bagree|concordance|(?:consistency|alignment) (?:rate|between|with)|preference consistency",
+            r"\bagree|concordance|(?:consistency|alignment) (?:rate|between|with)"
+            r"|preference consistency",
         ),
         _statistic("Accuracy", "share", r"accuracy"),
         _statistic("F1", "share", r"\bF1\b"),

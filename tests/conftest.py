@@ -7,8 +7,8 @@ import pytest
 from hypothesis import settings
 
 import evalatlas
-from tests.support import EXAMPLES, ROOT, run_cli
 from tests.servers import FakeOllama, Site, serving
+from tests.support import EXAMPLES, ROOT, run_cli
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -20,7 +20,10 @@ def serving(respond):
             status, content, *more = respond(self.path, json.loads(body) if body else None)
             content = content if isinstance(content, bytes) else json.dumps(content).encode()
             self.send_response(status)
-            for name, value in {"Content-Length": len(content), **(more[0] if more else {})}.items():
+            for name, value in {
+                "Content-Length": len(content),
+                **(more[0] if more else {}),
+            }.items():
                 self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(content)

@@ -51,12 +51,14 @@ def paper(name="Kettles", experiments="We report BLEU and ROUGE on the test set.
     """A short Markdown paper on summarization. Each name gives another text."""
     chance = random.Random(name)
     filler = " ".join(
-        " ".join("".join(chance.choices("bdfglmnprstaeiou", k=7)) for _ in range(9)).capitalize() + "."
+        " ".join("".join(chance.choices("bdfglmnprstaeiou", k=7)) for _ in range(9)).capitalize()
+        + "."
         for _ in range(25)
     )
     return (
         f"# Summaries of {name}\n\n## Abstract\n\nWe study abstractive summarization of news. Our"
-        " model generates summaries that are shorter than those of earlier summarization systems.\n\n"
+        " model generates summaries that are shorter than those of earlier summarization"
+        " systems.\n\n"
         f"## 1 Introduction\n\n{filler}\n\n{more}\n\n## 3 Experiments\n\n{experiments}\n"
     )
 

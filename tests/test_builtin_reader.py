@@ -26,7 +26,10 @@ def values(experiments):
 def test_the_whole_questionnaire_is_filled_with_evidence():
     parsed = parse("minutes.pdf", (EXAMPLES / "papers" / "minutes.pdf").read_bytes())
     reading = BuiltinReader().read(parsed)
-    found = {name: sorted(v) if isinstance(v, list) else v for name, v in record_of(reading.answers).items()}
+    found = {
+        name: sorted(v) if isinstance(v, list) else v
+        for name, v in record_of(reading.answers).items()
+    }
     wanted = {
         "tasks": ["Text Summarization"],
         "datasets": ["QMSum"],
@@ -59,7 +62,10 @@ def test_the_whole_questionnaire_is_filled_with_evidence():
 def test_one_plain_sentence_is_enough():
     assert read(experiments=HUMAN)["human_criteria"] == ["Fluency"]
     assert read(experiments=JUDGE)["judge_models"] == ["GPT-4"]
-    assert sorted(read(experiments="We report exact match and token F1.")["metrics"]) == ["Exact Match", "F1"]
+    assert sorted(read(experiments="We report exact match and token F1.")["metrics"]) == [
+        "Exact Match",
+        "F1",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -84,7 +90,11 @@ def test_related_work_and_rejected_metrics_do_not_count():
         " Others have used GPT-4 as a judge."
     )
     found = read(more=related, experiments="We report ROUGE. We do not use BLEU.")
-    assert (found["metrics"], found["uses_human_eval"], found["uses_llm_judge"]) == (["ROUGE"], False, False)
+    assert (found["metrics"], found["uses_human_eval"], found["uses_llm_judge"]) == (
+        ["ROUGE"],
+        False,
+        False,
+    )
 
 
 def test_a_classification_paper_is_a_no_throughout():
@@ -101,7 +111,10 @@ def test_agreement_among_people_is_not_agreement_with_the_judge():
 
 
 def test_p_values_and_impossible_values_are_not_taken():
-    found = values(f"{BOTH} GPT-4 has a Pearson correlation of 0.62 with human ratings (p < 0.01) and a mean of 3.7.")
+    found = values(
+        f"{BOTH} GPT-4 has a Pearson correlation of 0.62 with human ratings (p < 0.01) and a mean"
+        " of 3.7."
+    )
     assert [(v["statistic"], v["value"]) for v in found] == [("Pearson r", 0.62)]
 
 
@@ -111,14 +124,24 @@ def test_values_are_read_from_a_table():
         "| GPT-4 | 58.2 | 45.5 |\n| Human | 70.1 | 66.0 |\n\n"
         "Table 2: System-level Spearman correlation with human ratings on SummEval."
     )
-    common = {"statistic": "Spearman ρ", "judge_model": "GPT-4", "dataset": "SummEval", "level": "system"}
+    common = {
+        "statistic": "Spearman ρ",
+        "judge_model": "GPT-4",
+        "dataset": "SummEval",
+        "level": "system",
+    }
     assert values(BOTH + table) == [
         {**common, "value": 0.582, "criterion": "Coherence"},
         {**common, "value": 0.455, "criterion": "Fluency"},
     ]
 
 
-@given(st.lists(st.sampled_from([*BOTH.split(), "0.5", "91%", "kappa", "|", "\n\n", "## ", "Table 1:"]), max_size=80))
+@given(
+    st.lists(
+        st.sampled_from([*BOTH.split(), "0.5", "91%", "kappa", "|", "\n\n", "## ", "Table 1:"]),
+        max_size=80,
+    )
+)
 def test_any_jumble_of_cue_words_gives_a_reading_whose_quotes_are_in_the_text(words):
     parsed = document(paper(experiments=" ".join(words)))
     answers = BuiltinReader().read(parsed).answers
@@ -128,7 +151,10 @@ def test_any_jumble_of_cue_words_gives_a_reading_whose_quotes_are_in_the_text(wo
 
 
 def test_items_are_not_counted_as_evaluators():
-    found = read(experiments=f"{HUMAN} Given 200 summaries, we recruited five non-expert annotators to rate them.")
+    found = read(
+        experiments=f"{HUMAN} Given 200 summaries, we recruited five non-expert annotators"
+        " to rate them."
+    )
     assert (found["human_evaluators"], found["human_evaluator_type"]) == (["5"], [])
 
 

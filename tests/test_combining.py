@@ -5,9 +5,9 @@ import json
 import pytest
 
 from extraction.readers.cascade import uncertain_questions
-from extraction.readers.model.forms import form
 from extraction.readers.changes import changes_between
 from extraction.readers.merging import merge_parts
+from extraction.readers.model.forms import form
 from extraction.readers.model.grounding import Grounding
 from extraction.readers.model.passages import evidence_calls, full_calls
 from extraction.readers.voting import vote
@@ -40,7 +40,9 @@ def voted(*answers):
 
 def grounded(question, **details):
     parsed = document(" ".join(SENTENCES), "a.txt")
-    return Grounding(parsed, range(4)).answer(question, {"answer": "yes", "sentences": [4], **details})
+    return Grounding(parsed, range(4)).answer(
+        question, {"answer": "yes", "sentences": [4], **details}
+    )
 
 
 def test_a_name_that_is_not_in_the_text_is_left_out_and_reported():
@@ -115,7 +117,9 @@ def test_the_full_context_holds_every_sentence_once():
 
 def test_evidence_takes_two_calls_that_hold_the_telling_sentences():
     parsed = document(paper(experiments="We report BLEU. Three annotators rate the fluency."))
-    first, second = ([parsed.quote(n) for n in c.numbers] for c in evidence_calls(parsed, list(QUESTIONS), None))
+    first, second = (
+        [parsed.quote(n) for n in c.numbers] for c in evidence_calls(parsed, list(QUESTIONS), None)
+    )
     assert "We report BLEU." in first
     assert "Three annotators rate the fluency." in second
     assert len(first + second) < len(parsed.sentences) / 3
@@ -123,8 +127,15 @@ def test_evidence_takes_two_calls_that_hold_the_telling_sentences():
 
 def test_a_longer_name_does_not_bear_out_a_shorter_one():
     parsed = document("We use GPT-4o and Self-BLEU on it.", "a.txt")
-    reply = {"answer": "yes", "sentences": [1], "judge_models": ["GPT-4", "gpt-4o"], "metrics": ["BLEU"]}
-    assert [t.value for t in Grounding(parsed, [0]).answer("uses_llm_judge", reply).terms] == ["gpt-4o"]
+    reply = {
+        "answer": "yes",
+        "sentences": [1],
+        "judge_models": ["GPT-4", "gpt-4o"],
+        "metrics": ["BLEU"],
+    }
+    assert [t.value for t in Grounding(parsed, [0]).answer("uses_llm_judge", reply).terms] == [
+        "gpt-4o"
+    ]
     assert Grounding(parsed, [0]).answer("uses_metrics", reply).terms == ()
 
 
@@ -136,6 +147,8 @@ def test_a_verifier_has_room_for_every_drafted_item():
 
 
 def test_a_doubtful_no_to_generation_reopens_what_hangs_on_it():
-    answers = [Answer(question=q, value="no", confidence=0.7 if q == "is_nlg" else 0.9) for q in QUESTIONS]
+    answers = [
+        Answer(question=q, value="no", confidence=0.7 if q == "is_nlg" else 0.9) for q in QUESTIONS
+    ]
     builtin = Reading(reader="builtin", kind="builtin", signature="s", answers=tuple(answers))
     assert uncertain_questions(builtin, tuple(QUESTIONS)) == tuple(QUESTIONS)[:4]

@@ -12,7 +12,13 @@ from training import reference
 
 # F1 of keyword search, as the reference labels' README gives it.
 KEYWORD_SEARCH = {
-    "study.csv": {"uses_llm_judge": 0.45, "uses_human_eval": 0.87, "metrics": 0.75, "tasks": 0.71, "human_criteria": 0.61},
+    "study.csv": {
+        "uses_llm_judge": 0.45,
+        "uses_human_eval": 0.87,
+        "metrics": 0.75,
+        "tasks": 0.71,
+        "human_criteria": 0.61,
+    },
     "human.csv": {"is_nlg": 0.96, "uses_human_eval": 0.86, "metrics": 0.79, "human_criteria": 0.63},
 }
 
@@ -39,16 +45,29 @@ def test_every_paper_is_read_and_every_quote_is_in_its_text(corpus):
 @pytest.mark.parametrize("labels", KEYWORD_SEARCH)
 def test_the_shipped_weights_beat_keyword_search(corpus, labels):
     """A guard against regressions. The cross-validated figures come from training.evaluate."""
-    rows = map(json.loads, run_cli("export", "papers", "--format", "jsonl", "--store", corpus).raw.splitlines())
-    scores = reference.scorer().score(reference.label_rows(labels), {row["paper_id"]: row for row in rows})
-    assert {field: scores[field]["f1"] for field, f1 in KEYWORD_SEARCH[labels].items() if scores[field]["f1"] <= f1} == {}
+    rows = map(
+        json.loads,
+        run_cli("export", "papers", "--format", "jsonl", "--store", corpus).raw.splitlines(),
+    )
+    scores = reference.scorer().score(
+        reference.label_rows(labels), {row["paper_id"]: row for row in rows}
+    )
+    assert {
+        field: scores[field]["f1"]
+        for field, f1 in KEYWORD_SEARCH[labels].items()
+        if scores[field]["f1"] <= f1
+    } == {}
 
 
 def test_a_pdf_joins_its_markdown_twin_and_agrees_with_it(corpus, tmp_path):
     shutil.copytree(corpus, tmp_path / "store")
     twins = reference.corpus_folder("pdf-twins")
     run_cli("extract", twins, "--store", tmp_path / "store", "--collection", "twins")
-    after = evalatlas.open_store(tmp_path / "store").papers(collection="twins").set_index("paper_id")
+    after = (
+        evalatlas.open_store(tmp_path / "store").papers(collection="twins").set_index("paper_id")
+    )
     assert sorted(after.index) == sorted(map(reference.paper_id, twins.iterdir()))
     before = evalatlas.open_store(corpus).papers().set_index("paper_id").loc[after.index]
-    assert (before[list(MAIN_QUESTIONS)] == after[list(MAIN_QUESTIONS)]).to_numpy(bool).mean() >= 0.95
+    assert (before[list(MAIN_QUESTIONS)] == after[list(MAIN_QUESTIONS)]).to_numpy(
+        bool
+    ).mean() >= 0.95

@@ -19,7 +19,9 @@ def test_a_correction_shows_in_every_table_and_after_reopening(cli, examples, st
     assert atlas.adoption(year=2021).set_index("method").n_yes["uses_human_eval"] == 0
     assert atlas.associations(year=2021).empty
     assert not atlas.evidence(year=2021).field.str.contains("human").any()
-    assert atlas.corrections()[["op", "value", "who", "why"]].to_numpy().tolist() == [["set", "no", "me", "a test"]]
+    assert atlas.corrections()[["op", "value", "who", "why"]].to_numpy().tolist() == [
+        ["set", "no", "me", "a test"]
+    ]
 
 
 def test_undo_brings_the_lists_back_and_is_logged(cli, atlas, examples):
@@ -27,7 +29,11 @@ def test_undo_brings_the_lists_back_and_is_logged(cli, atlas, examples):
     first = atlas.correct(tides, "uses_metrics", False)
     assert cli("correct", tides, "uses_metrics", "--undo").code == 0
     assert atlas.papers().equals(before)
-    assert atlas.corrections().iloc[1][["op", "value", "follows"]].tolist() == ["undo", first, first]
+    assert atlas.corrections().iloc[1][["op", "value", "follows"]].tolist() == [
+        "undo",
+        first,
+        first,
+    ]
     assert cli("correct", tides, "uses_metrics", "--undo").code == 2
 
 
@@ -49,7 +55,9 @@ def test_corrections_replay_over_a_later_reading(atlas, examples, store):
     terms = tuple(Term(field="metrics", value=name) for name in ("SacreBLEU", "TER"))
     answers = (Answer(question="uses_metrics", value="yes", terms=terms),)
     with Writer(store) as writer:
-        writer.add(reading_entry(tides, Reading(reader="m", kind="model", signature="s", answers=answers)))
+        writer.add(
+            reading_entry(tides, Reading(reader="m", kind="model", signature="s", answers=answers))
+        )
         assert record(atlas, tides).metrics == ["METEOR", "PARENT", "chrF"]
     assert record(atlas, tides).metrics == ["TER", "chrF"]
 
@@ -94,5 +102,7 @@ def test_without_a_judge_there_is_no_comparison(atlas, examples):
 
 
 def test_several_items_at_once_and_clearing_a_list(cli, atlas, examples):
-    assert cli("correct", examples["Tide"], "metrics", "--remove", "BLEU; METEOR").out.endswith("PARENT\n")
+    assert cli("correct", examples["Tide"], "metrics", "--remove", "BLEU; METEOR").out.endswith(
+        "PARENT\n"
+    )
     assert cli("correct", examples["Tide"], "metrics", "unknown").out.endswith("none\n")

@@ -15,7 +15,7 @@ from backend.store.writer import Writer
 from extraction.schema import Answer, Change, Reading
 from scripts.typeset import typeset
 from tests.servers import free_port, wait_until_up
-from tests.support import COMMAND, EXAMPLES, missing_tool, paper, record, write
+from tests.support import COMMAND, missing_tool, paper, record, write
 
 expect.set_options(timeout=30_000)
 MARKUP = "![x](x.png) **bold** <i>$1$</i> :red[tea]"
@@ -23,10 +23,14 @@ MARKUP = "![x](x.png) **bold** <i>$1$</i> :red[tea]"
 
 @pytest.fixture(scope="module")
 def browser():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    program = next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
     with sync_playwright() as playwright:
         try:
-            browser = playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+            browser = playwright.chromium.launch(
+                executable_path=program, args=["--disable-background-networking"]
+            )
         except Error:
             missing_tool("Chromium is not installed; run `.venv/bin/playwright install chromium`")
         yield browser
@@ -41,10 +45,14 @@ def visit(browser, store, tmp_path):
         def visit(path="", *options, command="app"):
             port = free_port()
             arguments = [command, f"--store={store}", f"--port={port}", "--no-browser", *options]
-            server = stack.enter_context(subprocess.Popen([*COMMAND, *arguments], cwd=tmp_path, env=os.environ))
+            server = stack.enter_context(
+                subprocess.Popen([*COMMAND, *arguments], cwd=tmp_path, env=os.environ)
+            )
             stack.callback(server.kill)
             wait_until_up(f"http://127.0.0.1:{port}/_stcore/health", server)
-            page = stack.enter_context(browser.new_context(viewport={"width": 1280, "height": 900})).new_page()
+            page = stack.enter_context(
+                browser.new_context(viewport={"width": 1280, "height": 900})
+            ).new_page()
             page.on("request", lambda request: hosts.add(request.url.split("/")[2]))
             page.goto(f"http://127.0.0.1:{port}/{path}")
             stack.callback(lambda: no_exception(page))
@@ -134,12 +142,20 @@ def test_a_deep_link_works_on_a_cold_server(visit, examples):
 
 
 def test_a_list_is_edited_in_place_and_text_stays_text(visit, cli, atlas, tmp_path):
-    cli("extract", write(tmp_path / "P19-1001.txt", paper(experiments=f"We report BLEU on {MARKUP}.").replace("#", "")))
+    cli(
+        "extract",
+        write(
+            tmp_path / "P19-1001.txt",
+            paper(experiments=f"We report BLEU on {MARKUP}.").replace("#", ""),
+        ),
+    )
     atlas.correct("P19-1001", "title", MARKUP, who=MARKUP, why=MARKUP)
     page = visit("Paper?paper=P19-1001")
     expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
     expect(page.locator("mark", has_text=MARKUP).first).to_be_visible()
-    expect(page.get_by_role("link", name="ACL Anthology")).to_have_attribute("href", "https://aclanthology.org/P19-1001/")
+    expect(page.get_by_role("link", name="ACL Anthology")).to_have_attribute(
+        "href", "https://aclanthology.org/P19-1001/"
+    )
     form = edit(page, "metrics")
     form.get_by_role("combobox").fill(MARKUP)
     page.get_by_role("option").last.click()

@@ -33,7 +33,9 @@ def blank_pdf(pages):
 
 def test_a_pdf_keeps_sections_pages_and_appendix_but_not_references_or_headers():
     parsed = parse("minutes.pdf", (EXAMPLES / "papers" / "minutes.pdf").read_bytes())
-    assert parsed.title == "Short Minutes: Summarizing Allotment Society Meetings (a fictional paper)"
+    assert (
+        parsed.title == "Short Minutes: Summarizing Allotment Society Meetings (a fictional paper)"
+    )
     assert evidence_with(parsed, "GPT-4o as a judge").section == "3.4 LLM-based Evaluation"
     assert evidence_with(parsed, "GPT-4o as a judge").page == 2
     assert evidence_with(parsed, "Read the transcript").section == "A Judge Prompt"
@@ -44,7 +46,12 @@ def test_a_pdf_keeps_sections_pages_and_appendix_but_not_references_or_headers()
 def test_a_pdfs_line_end_hyphens_are_mended():
     file = io.BytesIO()
     canvas = Canvas(file)
-    lines = ["We run a human evalua-", "tion and use a reference-", "based metric with GPT-", "4 on it."]
+    lines = [
+        "We run a human evalua-",
+        "tion and use a reference-",
+        "based metric with GPT-",
+        "4 on it.",
+    ]
     for row, line in enumerate(lines):
         canvas.drawString(50, 700 - 14 * row, line)
     canvas.save()
@@ -92,12 +99,16 @@ def test_markdown_tables_become_rows_with_columns_lined_up():
         "<tr><td>r</td><td>τ</td></tr><tr><td>Ours</td><td>0.5</td><td>0.4</td></tr></table>"
     )
     parsed = document(paper(more=f"{html}\n\n| a | b |\n|---|---|\n| 1 | 2 |"))
-    rows = [parsed.quote(n) for n, sentence in enumerate(parsed.sentences) if sentence.kind == "table"]
+    rows = [
+        parsed.quote(n) for n, sentence in enumerate(parsed.sentences) if sentence.kind == "table"
+    ]
     assert rows == ["System | Fluency |", "| r | τ", "Ours | 0.5 | 0.4", "a | b", "1 | 2"]
 
 
 def test_markdown_markup_is_removed():
-    marked = r"We use **BLEU**<sup>2</sup>, $\mathrm { C O M E T }$ and [chrF](https://example.org)."
+    marked = (
+        r"We use **BLEU**<sup>2</sup>, $\mathrm { C O M E T }$ and [chrF](https://example.org)."
+    )
     assert "We use BLEU, COMET and chrF." in quotes(document(paper(experiments=marked)))
 
 
@@ -112,7 +123,9 @@ def test_tei_keeps_its_title_and_sections_and_drops_references():
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
 def test_encoding_and_line_ends_do_not_change_the_text(name, encoding):
     text = (EXAMPLES / "papers" / name).read_text().replace("made up", "“naïve” – made up")
-    assert parse(name, text.replace("\n", "\r\n").encode(encoding)).hash == document(text, name).hash
+    assert (
+        parse(name, text.replace("\n", "\r\n").encode(encoding)).hash == document(text, name).hash
+    )
 
 
 def test_nul_bytes_are_tolerated():
@@ -128,7 +141,11 @@ def test_nul_bytes_are_tolerated():
         ("a.pdf", b"<html>Not found</html>", "not a PDF"),
         ("a.pdf", blank_pdf(2), "scanned"),
         ("a.pdf", blank_pdf(limits.MAX_PAGES + 1), "over the limit of 500"),
-        ("a.pdf", typeset("A title\nSome words that are locked away.", encrypt="secret"), "encrypted"),
+        (
+            "a.pdf",
+            typeset("A title\nSome words that are locked away.", encrypt="secret"),
+            "encrypted",
+        ),
         ("a.txt", bytes(range(256)) * 40, "binary"),
         ("a.txt", b"word " * (limits.MAX_CHARACTERS // 4), "over the limit"),
         ("a.xml", b"<TEI><text>", "corrupt"),
@@ -157,7 +174,25 @@ def test_sentences_survive_abbreviations_and_decimals():
 
 
 PIECES = st.sampled_from(
-    "\n~\n\n~ ~-\n~# ~1 ~References~Table 1: ~We use BLEU. ~|~$~\f~<table><tr><td>~0.5 ~A ~İ~• ".split("~")
+    [
+        "\n",
+        "\n\n",
+        " ",
+        "-\n",
+        "# ",
+        "1 ",
+        "References",
+        "Table 1: ",
+        "We use BLEU. ",
+        "|",
+        "$",
+        "\x0c",
+        "<table><tr><td>",
+        "0.5 ",
+        "A ",
+        "İ",
+        "• ",
+    ]
 )
 
 
@@ -172,11 +207,16 @@ def test_any_text_gives_sentences_that_cover_it_in_order(pieces, name):
     assert all(quote.strip() for quote in quotes(parsed))
 
 
-@pytest.mark.parametrize(("name", "heading"), [("a.md", "## A Evaluation Metrics"), ("a.txt", "Appendix A")])
+@pytest.mark.parametrize(
+    ("name", "heading"), [("a.md", "## A Evaluation Metrics"), ("a.txt", "Appendix A")]
+)
 def test_an_appendix_full_of_citations_is_not_the_bibliography(name, heading):
     cited = "We use BLEU (Society, 2002), and ROUGE (Club, 2004).\n\n" * 4
     references = "References\n\nThe Society. 2002. Tea. In Proceedings of Tea."
-    text = f"{'## ' * (name == 'a.md')}Introduction\n\nWe boil it all.\n\n{references}\n\n{heading}\n\n{cited}"
+    text = (
+        f"{'## ' * (name == 'a.md')}Introduction\n\nWe boil it"
+        f" all.\n\n{references}\n\n{heading}\n\n{cited}"
+    )
     parsed = document(text, name)
     assert (parsed.text.count("We use BLEU"), "Proceedings" in parsed.text) == (4, False)
 
@@ -186,12 +226,18 @@ def test_a_reference_in_an_example_is_not_the_bibliography():
 
 
 def test_unnumbered_headings_in_plain_text():
-    text = "Findings of the Tea Challenge\n\nRelated Work\n\nMuch was done.\n\nExperiments and Results\n\nWe boil it."
+    text = (
+        "Findings of the Tea Challenge\n\nRelated Work\n\nMuch was done.\n\nExperiments and"
+        " Results\n\nWe boil it."
+    )
     parsed = document(text, "a.txt")
     assert parsed.title == "Findings of the Tea Challenge"
     assert evidence_with(parsed, "We boil").section == "Experiments and Results"
 
 
 def test_the_checklist_goes_from_tei_too():
-    body = "<p>We boil water in five kettles.</p><head>A For every submission:</head><p>Did you pay?</p>"
+    body = (
+        "<p>We boil water in five kettles.</p><head>A For every submission:</head><p>Did you"
+        " pay?</p>"
+    )
     assert "pay" not in document(f"<TEI><text>{body}</text></TEI>", "a.xml").text

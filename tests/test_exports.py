@@ -31,12 +31,17 @@ FORMULA = '=HYPERLINK("x"), <b>$1</b>'
 
 @pytest.mark.parametrize("name", TABLES)
 @pytest.mark.parametrize("filters", [{}, {"year": 1999}])
-def test_every_format_has_the_promised_columns_and_the_apis_rows(cli, atlas, examples, name, filters):
+def test_every_format_has_the_promised_columns_and_the_apis_rows(
+    cli, atlas, examples, name, filters
+):
     atlas.correct(examples["Tide"], "metrics", ["BLEU", "a; b"])
     table = atlas.table(name, **filters)
     assert list(table.columns)[: len(COLUMNS[name].split())] == COLUMNS[name].split()
     assert table.empty == bool(filters)
-    files = {f: cli("export", name, "--format", f, *(["--year=1999"] * len(filters))).raw for f in FORMATS}
+    files = {
+        f: cli("export", name, "--format", f, *(["--year=1999"] * len(filters))).raw
+        for f in FORMATS
+    }
     rows = [json.loads(line) for line in files["jsonl"].splitlines()]
     assert len(rows) == len(table) == len(pd.read_csv(io.BytesIO(files["csv"])))
     assert pq.read_table(io.BytesIO(files["parquet"])).to_pylist() == rows
@@ -51,7 +56,12 @@ def test_an_empty_store_exports_headers(cli):
 def test_json_lines_have_booleans_nulls_and_arrays(cli, atlas, examples):
     atlas.correct(examples["Tide"], "is_nlg", "unknown")
     row = json.loads(cli("export", "papers", "--year", "2021", "--format", "jsonl").out)
-    assert [row[k] for k in ("is_nlg", "uses_metrics", "uses_llm_judge", "tasks")] == [None, True, False, []]
+    assert [row[k] for k in ("is_nlg", "uses_metrics", "uses_llm_judge", "tasks")] == [
+        None,
+        True,
+        False,
+        [],
+    ]
 
 
 def test_each_yes_and_each_term_has_a_quote_from_its_paper(atlas, examples):
@@ -81,7 +91,11 @@ def test_filters(atlas, examples):
 def test_terms_show_spellings_and_qcet_ids(atlas, examples):
     terms = atlas.terms()
     assert set(terms[terms.term == "BLEU"].spelling) == {"BLEU-4", "SacreBLEU"}
-    assert terms[terms.term == "Fluency"].iloc[0][["n", "qcet", "ambiguous"]].tolist() == [3, ["QOG-w-3"], False]
+    assert terms[terms.term == "Fluency"].iloc[0][["n", "qcet", "ambiguous"]].tolist() == [
+        3,
+        ["QOG-w-3"],
+        False,
+    ]
     assert terms[terms.term == "Adequacy"].ambiguous.all()
 
 
@@ -131,4 +145,6 @@ def test_a_zero_count_is_smoothed_and_marked():
 
 def test_adoption_has_wilson_intervals(atlas, examples):
     row = atlas.adoption(year=2023).set_index("method").loc["uses_metrics"]
-    assert row[["n", "n_yes", "share", "low", "high"]].tolist() == pytest.approx([2, 1, 0.5, 0.0945, 0.9055], abs=1e-4)
+    assert row[["n", "n_yes", "share", "low", "high"]].tolist() == pytest.approx(
+        [2, 1, 0.5, 0.0945, 0.9055], abs=1e-4
+    )

@@ -58,7 +58,10 @@ def test_the_same_paper_twice_is_one_paper(cli, atlas, tmp_path, store):
     write(tmp_path / "in" / "2023.acl-long.7.pdf", PDF)
     write(tmp_path / "in" / "a copy.pdf", PDF)
     write(tmp_path / "in" / "as text.txt", (EXAMPLES / "minutes.txt").read_bytes())
-    write(tmp_path / "more" / "2023.acl-long.7.pdf", typeset((EXAMPLES / "minutes.txt").read_text(), "v2"))
+    write(
+        tmp_path / "more" / "2023.acl-long.7.pdf",
+        typeset((EXAMPLES / "minutes.txt").read_text(), "v2"),
+    )
     cli("extract", tmp_path / "in")
     cli("extract", tmp_path / "more", "--collection", "second")
     papers = atlas.papers()
@@ -72,7 +75,12 @@ def test_a_papers_id_never_changes(cli, atlas, tmp_path):
     first = atlas.papers().paper_id[0]
     cli("extract", write(tmp_path / "P19-1001.md", paper()))
     row = record(atlas, first)
-    assert (len(atlas.papers()), row.anthology_id, row.venue, row.year) == (1, "P19-1001", "ACL", 2019)
+    assert (len(atlas.papers()), row.anthology_id, row.venue, row.year) == (
+        1,
+        "P19-1001",
+        "ACL",
+        2019,
+    )
     assert atlas.text("P19-1001") == atlas.text(first)
 
 
@@ -144,7 +152,9 @@ def test_a_stopped_run_keeps_its_work_and_resumes(cli, store, many, how):
     assert cli("export", "evidence").out == unbroken
 
 
-@pytest.mark.parametrize(("task", "reason"), [((time.sleep, 60), "over the limit"), ((os._exit, 9), "crashed")])
+@pytest.mark.parametrize(
+    ("task", "reason"), [((time.sleep, 60), "over the limit"), ((os._exit, 9), "crashed")]
+)
 def test_a_worker_that_hangs_or_crashes_fails_one_task(monkeypatch, task, reason):
     monkeypatch.setattr(executors, "PAPER_TIMEOUT", 1)
     with executors.processes(1) as submit:

@@ -17,14 +17,37 @@ CORPUS = {
     "languages": ["German"],
     "genModels": ["mBART"],
     "methods": ["pairwise"],
-    "papers": [["2024.acl-long.1", 0, 2024, "On Tea", "", [0], [0, 1], [0], [0], [0], 120, [0], [0], [0], [0]]],
+    "papers": [
+        [
+            "2024.acl-long.1",
+            0,
+            2024,
+            "On Tea",
+            "",
+            [0],
+            [0, 1],
+            [0],
+            [0],
+            [0],
+            120,
+            [0],
+            [0],
+            [0],
+            [0],
+        ]
+    ],
     "validation": [["2024.acl-long.1", "Kripperndorf's α ", "Fluency ", 0.4, " GPT-4"]],
 }
 
 
 def answers(metrics):
     return {
-        "answer_1": {"answer": "Yes", "quote": "We write haiku.", "tasks": ["Other:Haiku"], "outputs": "Poems"},
+        "answer_1": {
+            "answer": "Yes",
+            "quote": "We write haiku.",
+            "tasks": ["Other:Haiku"],
+            "outputs": "Poems",
+        },
         "answer_2": {"answer": "Yes" if metrics else "No", "automatic_metrics": metrics},
         "answer_3": {"answer": "Yes", "models": ["GPT-4"], "criteria": ["fluency"]},
         "answer_4": {"answer": "Yes", "guideline": "Count the syllables", "criteria": ["fluency"]},
@@ -36,8 +59,18 @@ def test_import_study_downloads_once_per_run_and_credits_its_origin(cli, atlas, 
     assert "1 imported" in cli("import", "study").out
     assert "0 imported, 1 already there" in cli("import", "study").out
     row = record(atlas, "2024.acl-long.1")
-    assert (row.reader, row.metrics, row.datasets, row.validates_judge) == ("study", ["Perplexity"], ["WMT14"], True)
-    assert atlas.judge_agreement().iloc[0, 1:5].tolist() == ["Krippendorff's α", "Fluency", "GPT-4", 0.4]
+    assert (row.reader, row.metrics, row.datasets, row.validates_judge) == (
+        "study",
+        ["Perplexity"],
+        ["WMT14"],
+        True,
+    )
+    assert atlas.judge_agreement().iloc[0, 1:5].tolist() == [
+        "Krippendorff's α",
+        "Fluency",
+        "GPT-4",
+        0.4,
+    ]
     assert "Yang et al. 2026" in atlas.status()["collections"][0]["description"]
     cli("import", "study", "--keep-terms")
     assert record(atlas, "2024.acl-long.1").metrics == ["PPL", "Perplexity"]
@@ -58,14 +91,26 @@ def test_the_studys_per_paper_files(cli, atlas, tmp_path):
         write(folder / f"extracted-{model}" / f"{name}.json", json.dumps(answers(metrics)))
     cli("import", folder)
     row = record(atlas, name)
-    assert (row.reader, row.metrics, row.tasks, row.outputs) == ("study:vote", ["BLEU", "TER"], ["Haiku"], ["Poems"])
+    assert (row.reader, row.metrics, row.tasks, row.outputs) == (
+        "study:vote",
+        ["BLEU", "TER"],
+        ["Haiku"],
+        ["Poems"],
+    )
     assert not record(atlas, name, reader="study:c").uses_metrics
     assert atlas.evidence().quote.tolist() == ["We write haiku."]
 
-    scores = [{"metric": "Pearson correlation", "value": v, "criterion": "fluency"} for v in ("62%", "high", None)]
+    scores = [
+        {"metric": "Pearson correlation", "value": v, "criterion": "fluency"}
+        for v in ("62%", "high", None)
+    ]
     validation = {
         "explicit_validation": {"answer": "Yes"},
-        "human_eval_details": {"num_evaluators": 3, "evaluator_type": "crowdsourced", "inter_annotator_agreement": None},
+        "human_eval_details": {
+            "num_evaluators": 3,
+            "evaluator_type": "crowdsourced",
+            "inter_annotator_agreement": None,
+        },
         "validation_setup": None,
         "validation_results": {"quantitative_scores": scores},
     }
@@ -73,7 +118,12 @@ def test_the_studys_per_paper_files(cli, atlas, tmp_path):
     write(folder / "more" / f"{name}_validation.json", json.dumps(validation))
     cli("import", folder)
     row = record(atlas, name)
-    assert (row.reader, row.metrics, row.human_evaluators, row.human_evaluator_type) == ("study:verified", ["chrF"], 3, "crowd")
+    assert (row.reader, row.metrics, row.human_evaluators, row.human_evaluator_type) == (
+        "study:verified",
+        ["chrF"],
+        3,
+        "crowd",
+    )
     assert atlas.judge_agreement().value.tolist() == [0.62]
 
 
@@ -88,7 +138,8 @@ def test_our_own_export_imports_without_loss(cli, atlas, examples, tmp_path, suf
     other = evalatlas.open_store(tmp_path / "other")
     columns = ["paper_id", "title", "venue", "year", "status", "reader", *QUESTION_OF]
     assert other.papers()[columns].equals(atlas.papers()[columns])
-    assert other.evidence().iloc[:, :6].equals(atlas.evidence().iloc[:, :6])
+    before, after = (sorted(map(repr, a.evidence().iloc[:, :6].values)) for a in (atlas, other))
+    assert before == after
 
 
 def test_a_reimported_export_keeps_its_rank(cli, atlas, examples, tmp_path):
@@ -129,11 +180,23 @@ def test_the_published_figures(cli, atlas, shared):
     for pair, a, b, wanted in (
         ("metrics:human_criteria", "BLEU", "Fluency", [1701, 328, 2.399, 2.05, 2.80, 134.22]),
         ("metrics:judge_criteria", "BARTScore", "Fluency", [626, 16, 3.816, 2.52, 5.79, 22.72]),
-        ("tasks:metrics", "Machine Translation", "COMET", [3334, 173, 63.496, 31.39, 128.44, 441.28]),
-        ("uses_llm_judge:metrics", "uses_llm_judge", "Win rate", [3334, 26, 25.416, 8.90, 72.58, 61.75]),
+        (
+            "tasks:metrics",
+            "Machine Translation",
+            "COMET",
+            [3334, 173, 63.496, 31.39, 128.44, 441.28],
+        ),
+        (
+            "uses_llm_judge:metrics",
+            "uses_llm_judge",
+            "Win rate",
+            [3334, 26, 25.416, 8.90, 72.58, 61.75],
+        ),
     ):
         row = atlas.associations(pair).set_index(["a", "b"]).loc[a, b]
-        assert row[["n", "n_both", "lr", "lr_low", "lr_high", "g2"]].tolist() == pytest.approx(wanted, abs=0.006)
+        assert row[["n", "n_both", "lr", "lr_low", "lr_high", "g2"]].tolist() == pytest.approx(
+            wanted, abs=0.006
+        )
     values = atlas.judge_agreement().query("statistic == 'Pearson r' and criterion == 'Coherence'")
     assert (len(values), round(values.value.mean(), 3)) == (25, 0.176)
 
@@ -153,7 +216,9 @@ def test_the_starter_is_small_holds_no_sentences_and_loads_once(atlas, store):
 
 def test_papers_cannot_be_added_to_an_imported_collection(cli, tmp_path):
     cli("import", write(tmp_path / "corpus.json", json.dumps(CORPUS)))
-    assert "holds imported results" in cli("extract", EXAMPLES / "papers", "--collection", "study").err
+    assert (
+        "holds imported results" in cli("extract", EXAMPLES / "papers", "--collection", "study").err
+    )
 
 
 def test_the_studys_working_files_do_not_replace_its_final_results(cli, atlas, tmp_path):

@@ -38,8 +38,12 @@ def test_other_names_are_not_ids():
     "content",
     [
         'file,title,venue,year\ntea.pdf,"Thé, for two",INLG,2021\n'.encode(),
-        "File Name;Title;Venue;YEAR\r\n\r\n tea.pdf ;Thé, for two;INLG;2021,0\r\n;;;\r\n".encode("cp1252"),
-        "My papers\n\nfile\ttitle\tvenue\tyear\npapers\\tea.pdf\tThé, for two\tINLG\t2021\n".encode("utf-16"),
+        "File Name;Title;Venue;YEAR\r\n\r\n tea.pdf ;Thé, for two;INLG;2021,0\r\n;;;\r\n".encode(
+            "cp1252"
+        ),
+        "My papers\n\nfile\ttitle\tvenue\tyear\npapers\\tea.pdf\tThé, for two\tINLG\t2021\n".encode(
+            "utf-16"
+        ),
         'sep=,\nyear,venue,title,id\n2021.0,INLG,"Thé, for two",tea\n'.encode("utf-8-sig"),
     ],
 )
@@ -79,7 +83,9 @@ def test_each_origin_overrides_the_weaker_ones(cli, atlas, tmp_path):
     write(tmp_path / "in" / "W19.xml", XML)
     assert cli("extract", tmp_path / "in").code == 0
     assert known() == ["On Tea", "INLG", 2019]
-    table = write(tmp_path / "m.csv", "id,year\nhttps://aclanthology.org/W19-8601/,2018\nnone,2018\n")
+    table = write(
+        tmp_path / "m.csv", "id,year\nhttps://aclanthology.org/W19-8601/,2018\nP19-9999,2018\n"
+    )
     assert "match no paper: 1, such as row 3" in cli("extract", "--metadata", table).err
     assert known() == ["On Tea", "INLG", 2018]
 
@@ -95,6 +101,11 @@ def test_unknown_venue_and_year_stay_unknown_until_corrected(cli, atlas, tmp_pat
 def test_a_table_for_one_folder_leaves_anothers_namesakes_alone(cli, atlas, tmp_path):
     for year in (2023, 2024):
         write(tmp_path / str(year) / "1.md", paper(str(year)))
-        cli("extract", tmp_path / str(year), "--metadata", write(tmp_path / "m.csv", f"file,year\n1.md,{year}"))
+        cli(
+            "extract",
+            tmp_path / str(year),
+            "--metadata",
+            write(tmp_path / "m.csv", f"file,year\n1.md,{year}"),
+        )
     assert sorted(atlas.papers().year) == [2023, 2024]
     assert "matches 2 papers" in cli("extract", "--metadata", tmp_path / "m.csv").err

@@ -27,7 +27,11 @@ def test_no_server_stops_at_once_with_the_fix(cli, folder, store):
 def test_a_model_that_ignores_the_schema_stops_the_run_at_once(cli, atlas, folder, faulty_ollama):
     faulty_ollama.fault = lambda request: faulty_ollama.says("The sea is wide.")
     result = cli("extract", folder, "--model", "a")
-    assert (result.code, "ignores the JSON schema" in result.err, "ollama pull" in result.err) == (1, True, True)
+    assert (result.code, "ignores the JSON schema" in result.err, "ollama pull" in result.err) == (
+        1,
+        True,
+        True,
+    )
     assert (len(faulty_ollama.requests), atlas.status()["readers"]) == (1, [])
 
 
@@ -43,7 +47,10 @@ def test_an_invalid_answer_fails_that_paper_alone(cli, atlas, folder, faulty_oll
     faulty_ollama.fault = lambda r: "Teapots" in prompt(r) and faulty_ollama.says(*reply)
     assert cli("extract", folder, "--model", "a").code == 1
     papers = atlas.papers().set_index("title")
-    assert papers.status.to_dict() == {"Summaries of Kettles": "read", "Summaries of Teapots": "failed"}
+    assert papers.status.to_dict() == {
+        "Summaries of Kettles": "read",
+        "Summaries of Teapots": "failed",
+    }
     assert papers.uses_metrics.isna()["Summaries of Teapots"]
     assert reason in atlas.status()["failures"][0]["reason"]
 
@@ -64,14 +71,20 @@ def test_a_refused_prompt_is_read_in_parts_and_nothing_is_cut(cli, folder, fault
     refusal = (400, {"error": "the input length exceeds the context length"})
     faulty_ollama.fault = lambda request: len(prompt(request)) > 1200 and refusal
     file = folder / "Kettles.md"
-    assert cli("extract", file, "--model", "a", "--context", "full", "--questions", "is_nlg").code == 0
+    assert (
+        cli("extract", file, "--model", "a", "--context", "full", "--questions", "is_nlg").code == 0
+    )
     accepted = "\n".join(p for p in map(prompt, faulty_ollama.requests) if len(p) <= 1200)
     parsed = document(file.read_text())
-    assert re.findall(r"(?m)^\[\d+\] (.*)", accepted) == [parsed.quote(n) for n in range(len(parsed.sentences))]
+    assert re.findall(r"(?m)^\[\d+\] (.*)", accepted) == [
+        parsed.quote(n) for n in range(len(parsed.sentences))
+    ]
     assert all(r["truncate"] is False and r["shift"] is False for r in faulty_ollama.requests)
 
 
-def test_a_server_that_stays_busy_stops_the_run_and_it_resumes(cli, atlas, folder, faulty_ollama, monkeypatch):
+def test_a_server_that_stays_busy_stops_the_run_and_it_resumes(
+    cli, atlas, folder, faulty_ollama, monkeypatch
+):
     monkeypatch.setattr(server, "_WAITS", (0.01,))
     faulty_ollama.fault = lambda request: "Teapots" in prompt(request) and (503, {})
     result = cli("extract", folder, "--model", "a")

@@ -22,11 +22,16 @@ CACHE = ROOT / ".cache" / "ollama-home"
 def host():
     program = shutil.which("ollama")
     if not program:
-        missing_tool("Ollama is not installed; get it at https://ollama.com/download or from conda-forge")
+        missing_tool(
+            "Ollama is not installed; get it at https://ollama.com/download or from conda-forge"
+        )
     CACHE.mkdir(parents=True, exist_ok=True)
     address = f"127.0.0.1:{free_port()}"
     settings = {"HOME": str(CACHE), "OLLAMA_MODELS": str(CACHE / "models"), "OLLAMA_NO_CLOUD": "1"}
-    options = {"env": os.environ | settings | {"OLLAMA_HOST": address}, "stderr": subprocess.DEVNULL}
+    options = {
+        "env": os.environ | settings | {"OLLAMA_HOST": address},
+        "stderr": subprocess.DEVNULL,
+    }
     with subprocess.Popen([program, "serve"], stdout=subprocess.DEVNULL, **options) as server:
         try:
             wait_until_up(f"http://{address}", server)
@@ -51,7 +56,9 @@ def modelfile():
 
 def readings(store):
     view = View(store)
-    return {r.reader: r for r in view.readings(view.snapshot.table("readings")["paper_id"][0].as_py())}
+    return {
+        r.reader: r for r in view.readings(view.snapshot.table("readings")["paper_id"][0].as_py())
+    }
 
 
 def test_a_paper_goes_through_the_model_into_the_store(cli, atlas, host, tmp_path):
@@ -76,7 +83,16 @@ def test_a_paper_goes_through_the_model_into_the_store(cli, atlas, host, tmp_pat
 
 def test_two_models_vote_and_a_verifier_checks_the_whole_paper(cli, atlas, host, store):
     command = ("extract", EXAMPLES / "papers" / "orchard.txt", "--host", host, "--context", "full")
-    command += ("--model", MODEL, "--model", TWIN, "--verifier", MODEL, "--questions", "uses_metrics")
+    command += (
+        "--model",
+        MODEL,
+        "--model",
+        TWIN,
+        "--verifier",
+        MODEL,
+        "--questions",
+        "uses_metrics",
+    )
     assert cli(*command).code == 0
     stored = readings(store)
     assert set(stored) == {MODEL, TWIN, "vote", "verified"}
@@ -86,7 +102,9 @@ def test_two_models_vote_and_a_verifier_checks_the_whole_paper(cli, atlas, host,
 
 
 def test_the_cascade_asks_only_what_is_uncertain(cli, host, store, tmp_path):
-    file = write(tmp_path / "a.md", paper(experiments="We look at the accuracy. Users checked some."))
+    file = write(
+        tmp_path / "a.md", paper(experiments="We look at the accuracy. Users checked some.")
+    )
     assert cli("extract", file, "--model", MODEL, "--host", host, "--only-uncertain").code == 0
     stored = readings(store)
     unsure = uncertain_questions(stored["builtin"], tuple(QUESTIONS))
@@ -96,7 +114,11 @@ def test_the_cascade_asks_only_what_is_uncertain(cli, host, store, tmp_path):
 
 def test_a_missing_model_stops_at_once_with_the_fix(cli, host, store):
     result = cli("extract", EXAMPLES / "papers", "--model", "absent:1b", "--host", host)
-    assert (result.code, "`ollama pull absent:1b`" in result.err, store.exists()) == (1, True, False)
+    assert (result.code, "`ollama pull absent:1b`" in result.err, store.exists()) == (
+        1,
+        True,
+        False,
+    )
 
 
 def test_the_server_refuses_a_long_prompt_instead_of_cutting_it(host):

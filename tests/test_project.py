@@ -23,7 +23,9 @@ PAGES = [ROOT / "app.py", *(ROOT / "pages").glob("*.py")]
 def test_every_command_option_and_field_is_documented():
     manual = (ROOT / "docs" / "commands.md").read_text()
     for name, command in typer.main.get_command(app).commands.items():
-        options = [o for p in command.params for o in (p.secondary_opts or p.opts) if o.startswith("--")]
+        options = [
+            o for p in command.params for o in (p.secondary_opts or p.opts) if o.startswith("--")
+        ]
         assert [word for word in (f"evalatlas {name}", *options) if word not in manual] == []
     fields = (ROOT / "docs" / "data.md").read_text()
     assert [field for field in QUESTION_OF if f"`{field}`" not in fields] == []
@@ -47,24 +49,44 @@ def test_the_lock_satisfies_the_declared_dependencies():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_page_imports_only_the_dashboard(page):
-    imports = [n for n in ast.walk(ast.parse(page.read_text())) if isinstance(n, ast.Import | ast.ImportFrom)]
+    imports = [
+        n
+        for n in ast.walk(ast.parse(page.read_text()))
+        if isinstance(n, ast.Import | ast.ImportFrom)
+    ]
     assert all(getattr(node, "module", "").startswith("evalatlas.ui") for node in imports)
 
 
 def test_the_wheel_works_from_another_folder(tmp_path):
     def run(*command):
-        environment = {k: v for k, v in os.environ.items() if k not in ("EVALATLAS_STORE", "PYTHONPATH")}
+        environment = {
+            k: v for k, v in os.environ.items() if k not in ("EVALATLAS_STORE", "PYTHONPATH")
+        }
         environment |= {"HOME": str(tmp_path), "XDG_DATA_HOME": str(tmp_path)}
-        result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        result = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
         assert result.returncode == 0, result.stderr
         return result
 
     run(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT)
     run(sys.executable, "-m", "venv", "--without-pip", "env")
     python = tmp_path / "env" / "bin" / "python"
-    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "--no-index", *tmp_path.glob("*.whl"))
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        python,
+        "install",
+        "--no-deps",
+        "--no-index",
+        *tmp_path.glob("*.whl"),
+    )
     # The dependencies are borrowed. A folder added this way does not bring the editable install.
-    (next(tmp_path.glob("env/lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (next(tmp_path.glob("env/lib/*/site-packages")) / "borrowed.pth").write_text(
+        sysconfig.get_path("purelib")
+    )
 
     result = run(python.with_name("evalatlas"), "extract", EXAMPLES / "papers")
     assert "6 read" in result.stdout

@@ -18,11 +18,15 @@ from tests.support import EXAMPLES, document, paper, record
 
 TEXT = st.text(min_size=1, max_size=20)
 EVIDENCE = st.lists(
-    st.builds(Evidence, quote=TEXT, start=st.integers(0, 9), end=st.just(9), section=TEXT, page=st.none()),
+    st.builds(
+        Evidence, quote=TEXT, start=st.integers(0, 9), end=st.just(9), section=TEXT, page=st.none()
+    ),
     min_size=1,
     max_size=2,
 ).map(tuple)
-TERMS = st.lists(st.builds(Term, field=st.just("metrics"), value=TEXT, evidence=EVIDENCE), max_size=3)
+TERMS = st.lists(
+    st.builds(Term, field=st.just("metrics"), value=TEXT, evidence=EVIDENCE), max_size=3
+)
 
 
 def reading(*answers, kind="model", reader="m"):
@@ -38,7 +42,13 @@ def member(number):
 def test_a_reading_comes_back_as_it_was_stored(evidence, terms):
     stored = reading(
         Answer(question="is_nlg", status="failed", note="why"),
-        Answer(question="uses_metrics", value="yes", confidence=0.5, evidence=evidence, terms=tuple(terms)),
+        Answer(
+            question="uses_metrics",
+            value="yes",
+            confidence=0.5,
+            evidence=evidence,
+            terms=tuple(terms),
+        ),
     )
     with tempfile.TemporaryDirectory() as folder, Writer(Path(folder)) as writer:
         writer.add(reading_entry("p", stored))
@@ -82,7 +92,9 @@ def test_a_damaged_file_is_named_and_never_read_as_empty(cli, examples, store, h
     content = path.read_bytes()
     path.unlink()
     if harm != "deleted":
-        path.write_bytes(content[:-9] if harm == "cut" else content[:40] + b"x" * 60 + content[100:])
+        path.write_bytes(
+            content[:-9] if harm == "cut" else content[:40] + b"x" * 60 + content[100:]
+        )
     result = cli("export", "papers")
     assert (result.code, result.out, path.name in result.err) == (1, "", True)
 
@@ -106,7 +118,10 @@ def test_the_best_answer_is_chosen_question_by_question(atlas, examples, store):
     tides = examples["Tide"]
     with Writer(store) as writer:
         writer.add(
-            reading_entry(tides, reading(Answer(question="uses_metrics", value="no"), kind="vote", reader="vote")),
+            reading_entry(
+                tides,
+                reading(Answer(question="uses_metrics", value="no"), kind="vote", reader="vote"),
+            ),
             reading_entry(
                 tides,
                 reading(
@@ -135,7 +150,9 @@ def test_the_log_is_append_only(atlas, examples, store):
 def test_a_store_of_format_1_opens_whole():
     atlas = evalatlas.open_store(Path(__file__).parent / "stores" / "format-1")
     papers = atlas.papers().set_index("title")
-    minutes = papers.loc["Short Minutes: Summarizing Allotment Society Meetings (a fictional paper)"]
+    minutes = papers.loc[
+        "Short Minutes: Summarizing Allotment Society Meetings (a fictional paper)"
+    ]
     assert (minutes.metrics, minutes.year) == (["BERTScore", "BLEURT", "ROUGE"], 2025)
     assert atlas.judge_agreement().value.tolist() == [0.68]
     assert all(row.quote in atlas.text(row.paper_id) for row in atlas.evidence().itertuples())

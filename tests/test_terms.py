@@ -124,7 +124,9 @@ def test_every_vocabulary_spelling_belongs_to_one_entry_and_normalises_to_it(kin
     assert [s for s, name in spellings if normalise(kind, s) != name] == []
 
 
-WORDS = st.sampled_from(["BLEU", "rouge", "GPT", "llama", "fluency", "QA", "-", " ", "4", "7b", "(", ")"])
+WORDS = st.sampled_from(
+    ["BLEU", "rouge", "GPT", "llama", "fluency", "QA", "-", " ", "4", "7b", "(", ")"]
+)
 SPELLINGS = st.lists(WORDS | st.text(max_size=4), min_size=1, max_size=5).map("".join)
 
 
@@ -162,7 +164,11 @@ def test_metrics_in_running_text(sentence, metrics):
 
 def test_a_score_after_a_model_is_not_its_version():
     found = mentions_in("LLaMA 2 13B-chat beats BART 45.2 and gpt-4-0613.")
-    assert [m.spelling for m in found if m.kind == "model"] == ["LLaMA 2 13B-chat", "BART", "gpt-4-0613"]
+    assert [m.spelling for m in found if m.kind == "model"] == [
+        "LLaMA 2 13B-chat",
+        "BART",
+        "gpt-4-0613",
+    ]
 
 
 def test_criteria_map_to_qcet_and_ambiguous_ones_to_several_ids():

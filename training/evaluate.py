@@ -31,11 +31,16 @@ def calibration(examples: list[Example], answers: dict[str, tuple[Answer, ...]])
             # A paper that generates no text is a no throughout.
             target = 0.0 if example.target("is_nlg") == 0 else example.target(answer.question)
             if target is not None:
-                outcomes.append((answer.confidence or 0.0, target if answer.value == YES else 1 - target))
+                outcomes.append(
+                    (answer.confidence or 0.0, target if answer.value == YES else 1 - target)
+                )
     for low, high in pairwise(_BANDS):
         band = [outcome for outcome in outcomes if low <= outcome[0] < high]
         stated, right = (sum(column) / len(band) for column in zip(*band, strict=True))
-        yield f"confidence {low:.2f}-{min(high, 1):.2f}: n={len(band)}, stated {stated:.3f}, right {right:.3f}"
+        yield (
+            f"confidence {low:.2f}-{min(high, 1):.2f}: n={len(band)}, stated {stated:.3f}, right"
+            f" {right:.3f}"
+        )
 
 
 def twin_agreement() -> str:

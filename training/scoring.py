@@ -35,7 +35,10 @@ def reference_table(records: dict[str, Record], labels: str) -> Iterator[str]:
     resampled = [score([rows[i] for i in draw], records) for draw in draws]
     for field, figures in score(rows, records).items():
         low, high = np.nanpercentile([r[field]["f1"] for r in resampled if field in r], [2.5, 97.5])
-        yield f"{labels:10} {field:22} n={figures['n']:<5} F1 {figures['f1']:.3f} ({low:.2f}-{high:.2f})"
+        yield (
+            f"{labels:10} {field:22} n={figures['n']:<5} F1 {figures['f1']:.3f}"
+            f" ({low:.2f}-{high:.2f})"
+        )
 
 
 def own_table(records: dict[str, Record], name: str) -> Iterator[str]:

@@ -24,10 +24,10 @@ def associations(
 ) -> pd.DataFrame:
     """A row for every pair of terms that are each in ``min_papers`` papers or more.
 
-    LR = P(b | a) / P(b | not a), with the Katz interval. Where a cell is zero, half a paper is added to
-    each cell and ``smoothed`` is true; terms that never meet keep an LR of 0. Where every paper has
-    ``a`` there is nothing to compare with, and the LR is missing. ``q`` is the
-    Benjamini-Hochberg value of the G-squared test over all the rows.
+    LR = P(b | a) / P(b | not a), with the Katz interval. Where a cell is zero, half a paper is
+    added to each cell and ``smoothed`` is true; terms that never meet keep an LR of 0.
+    Where every paper has ``a`` there is nothing to compare with, and the LR is missing.
+    ``q`` is the Benjamini-Hochberg value of the G-squared test over all the rows.
     """
     from scipy import stats  # Slow to import, and most commands need no statistics.
 

@@ -46,12 +46,15 @@ def estimate(job: Job, store: Path, progress: Progress) -> Estimate:
         if not (earlier.failure and job.retry_failed)
     }
     verified = set(
-        snapshot.query("SELECT text_hash FROM readings WHERE kind = 'verified' AND starts_with(credit, ?)", [f"{job.verifier} "])[
-            "text_hash"
-        ].to_pylist()
+        snapshot.query(
+            "SELECT text_hash FROM readings WHERE kind = 'verified' AND starts_with(credit, ?)",
+            [f"{job.verifier} "],
+        )["text_hash"].to_pylist()
     )
     if job.sources and job.filters.task:
-        result.notes.append("Tasks are known only after reading, so this counts papers on any task.")
+        result.notes.append(
+            "Tasks are known only after reading, so this counts papers on any task."
+        )
     seen: set[str] = set()
 
     def take(_: None, future: Future[tuple[str, list[Cost]]]) -> None:

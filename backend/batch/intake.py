@@ -93,9 +93,11 @@ class Intake:
         return _Task(source, source.path, content_hash)
 
     def _note_copy(self, source: Source, known: Row, is_reverted: bool) -> None:
-        """Record a known file's path. Only a file that was changed back becomes the current text."""
+        """Record a known file's path. Only a file that was changed back becomes current."""
         row = {**known, "path": source.name}
-        self._write({"sources": [row if is_reverted else row | {"text_hash": None, "sketch": None}]})
+        self._write(
+            {"sources": [row if is_reverted else row | {"text_hash": None, "sketch": None}]}
+        )
 
     def _submit(
         self, tasks: list[_Task], submit: executors.Submit
@@ -170,7 +172,8 @@ class Intake:
         if source.anthology_id and anthology_id != source.anthology_id:
             relation = "the same paper as" if paper_id in self.registry.parsed else "a new paper,"
             self.summary.notes.append(
-                f"{source.name} is named {source.anthology_id}, but its text is {relation} {paper_id}."
+                f"{source.name} is named {source.anthology_id}, but its text is {relation}"
+                f" {paper_id}."
             )
         file = {"origin": "file", "title": None if anthology_id else Path(source.name).name}
         claims = [*own, *self.metadata.claims(paper_id, anthology_id, [source.name])]

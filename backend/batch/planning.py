@@ -50,7 +50,9 @@ def chosen_sources(job: Job, sources: list[Source], metadata: Metadata) -> list[
         }
         return job.filters.admits(known.get("venue"), known.get("year"))
 
-    return _sample(job, [s for s in sources if passes(s)], lambda s: s.anthology_id or Path(s.name).name)
+    return _sample(
+        job, [s for s in sources if passes(s)], lambda s: s.anthology_id or Path(s.name).name
+    )
 
 
 def stored_papers(job: Job, snapshot: Snapshot) -> dict[str, str]:

@@ -57,7 +57,10 @@ class Registry:
                     self._by_landmark[value].append(row)
         for row in entry.get("papers", ()):
             paper_id = row["paper_id"]
-            if row["origin"] == "import" and len(title := key(row.get("title") or "")) >= _TELLING_TITLE:
+            if (
+                row["origin"] == "import"
+                and len(title := key(row.get("title") or "")) >= _TELLING_TITLE
+            ):
                 self._imported_titles[title] = paper_id
             self._claims[paper_id, row["origin"]] = tuple(map(row.get, _CLAIMED))
             self.anthology_ids[paper_id] = row.get("anthology_id") or self.anthology_ids.get(

@@ -77,11 +77,13 @@ def _describe_stored(
             claims = metadata.claims(paper_id, anthology_id, paths)
             writer.add(registry.note(registry.news(paper_id, claims, None)))
     summary.notes += [
-        f"Row {row.number} of {row.path} matches {count} papers; give more of the path to tell them apart."
+        f"Row {row.number} of {row.path} matches {count} papers; give more of the path to tell"
+        " them apart."
         for row, count in metadata.shared()
     ]
     if unmatched := metadata.unmatched():
         first = unmatched[0]
         summary.notes.append(
-            f"Metadata rows that match no paper: {len(unmatched):,}, such as row {first.number} of {first.path}."
+            f"Metadata rows that match no paper: {len(unmatched):,}, such as row {first.number} of"
+            f" {first.path}."
         )

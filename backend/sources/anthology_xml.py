@@ -32,7 +32,7 @@ def is_anthology_xml(path: Path) -> bool:
 
 
 def listed_papers(path: Path) -> Iterator[Listed]:
-    """Every paper but front matter and removed ones. Raises UsageError for a file that is broken."""
+    """Every paper but front matter and removed ones. Raises UsageError for a broken file."""
     try:
         check_size(path.stat().st_size)
         root = parse_xml(path.read_bytes())

@@ -74,7 +74,7 @@ def _rows(path: Path, header: list[str], body: Grid) -> Iterator[Row]:
 
 
 def _grids(path: Path) -> Iterator[Grid]:
-    """Each way to see the file as a grid without blank rows: its sheets, or its likely delimiters."""
+    """Each way to see the file as a grid without blank rows: by sheet, or by delimiter."""
     try:
         check_size(path.stat().st_size)
         content = path.read_bytes()

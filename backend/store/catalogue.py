@@ -37,7 +37,8 @@ _OPEN_FILE_FAILURES = """
 """
 # The newest text, except that plain text, which loses the most, never replaces another format.
 CURRENT_TEXTS = """
-    SELECT paper_id, arg_max(text_hash, (format != 'text')::BIGINT * 1e15::BIGINT + seq) AS text_hash
+    SELECT paper_id,
+        arg_max(text_hash, (format != 'text')::BIGINT * 1e15::BIGINT + seq) AS text_hash
     FROM sources GROUP BY paper_id
 """
 

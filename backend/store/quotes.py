@@ -38,7 +38,7 @@ def current_quotes(snapshot: Snapshot, records: Records, papers: pd.DataFrame) -
             e.text_hash, r.keep_terms, e.seq, chosen.seq IS NOT NULL AS is_chosen
         FROM evidence e JOIN answers a USING (seq, field, item) JOIN readings r USING (seq)
         LEFT JOIN chosen ON chosen.seq = e.seq AND chosen.question = a.question
-        ORDER BY is_chosen DESC, e.seq DESC, item, start
+        ORDER BY is_chosen DESC, e.seq DESC, item, start, quote
         """,
         evidence=snapshot.lookup("evidence", "seq", seqs),
         answers=snapshot.lookup("answers", "seq", seqs),

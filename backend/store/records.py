@@ -176,7 +176,9 @@ def _drop_impossible_comparison(record: dict[str, Any]) -> None:
     comparison = QUESTIONS["validates_judge"]
     lacks_a_side = NO in (record["uses_llm_judge"], record["uses_human_eval"])
     insisted = any(QUESTION_OF.get(field) == comparison.name for field in record["corrected"])
-    changed = record["reader"] == "mixed" or {"uses_llm_judge", "uses_human_eval"} & {*record["corrected"]}
+    changed = record["reader"] == "mixed" or {"uses_llm_judge", "uses_human_eval"} & {
+        *record["corrected"]
+    }
     if lacks_a_side and changed and not insisted and record[comparison.name] is not None:
         record[comparison.name] = NO
         hide_details(record, comparison)

@@ -51,7 +51,8 @@ class ProgressBar:
             self._logged = time.monotonic()
             left = (task.remaining or 0) * (task.elapsed or 0) / task.completed
             say(
-                f"{task.description}: {task.completed:.0f}/{task.total}, {timedelta(seconds=round(left))} left"
+                f"{task.description}: {task.completed:.0f}/{task.total},"
+                f" {timedelta(seconds=round(left))} left"
             )
 
 

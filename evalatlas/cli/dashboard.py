@@ -38,7 +38,8 @@ def demo(store: options.Store = None, port: Port = None, browser: Browser = True
     """Load the starter collection, read the example papers and open the dashboard."""
     directory = options.named_store(store)
     say(
-        f"The starter collection has {count(load_starter(directory), 'paper')}. Reading the examples."
+        f"The starter collection has {count(load_starter(directory), 'paper')}. Reading the"
+        " examples."
     )
     run_and_report(examples_job(), directory)
     launch(directory, port=port, browser=browser)

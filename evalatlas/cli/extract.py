@@ -24,7 +24,10 @@ def extract(
     sources: Annotated[
         list[str] | None,
         typer.Argument(
-            help="PDF, TEI, Markdown or text files, folders, or ACL Anthology ids or URLs. With none, the stored papers that have text."
+            help=(
+                "PDF, TEI, Markdown or text files, folders, or ACL Anthology ids or URLs. With"
+                " none, the stored papers that have text."
+            )
         ),
     ] = None,
     store: options.Store = None,
@@ -37,7 +40,10 @@ def extract(
     metadata: Annotated[
         list[Path] | None,
         typer.Option(
-            help="Titles, venues and years: a CSV or XLSX table, Anthology XML, or a folder of that. Repeatable."
+            help=(
+                "Titles, venues and years: a CSV or XLSX table, Anthology XML, or a folder of"
+                " that. Repeatable."
+            )
         ),
     ] = None,
     limit: Annotated[
@@ -171,7 +177,8 @@ def _print_estimate(expected: Estimate) -> None:
     print(f"Papers: {expected.papers:,}")
     for name, papers in expected.to_read.items():
         print(
-            f"{printable(name)}: {count(papers, 'paper')} to read, {count(expected.calls[name], 'call')},"
+            f"{printable(name)}: {count(papers, 'paper')} to read,"
+            f" {count(expected.calls[name], 'call')},"
             f" about {count(expected.tokens[name], 'prompt token')}"
         )
     print(f"Calls: {expected.calls.total():,}\nPrompt tokens: about {expected.tokens.total():,}")

@@ -15,7 +15,8 @@ def import_results(
         list[str],
         typer.Argument(
             help="'study' to download the published results; the study's corpus.json, per-paper"
-            " JSON files or folders of them; or a papers export, with its evidence export if you like."
+            " JSON files or folders of them; or a papers export, with its evidence export if you"
+            " like."
         ),
     ],
     store: options.Store = None,
@@ -34,11 +35,13 @@ def import_results(
     changed = store_imported(directory, loaded.papers, name, loaded.description, keep_terms)
     if loaded.passed_over:
         say(
-            f"Passed over {count(len(loaded.passed_over), 'other JSON file')}, such as {loaded.passed_over[0]}."
+            f"Passed over {count(len(loaded.passed_over), 'other JSON file')}, such as"
+            f" {loaded.passed_over[0]}."
         )
     total = len({paper.paper_id for paper in loaded.papers})
     print(
         printable(
-            f"{count(total, 'paper')} in {name}: {changed:,} imported, {total - changed:,} already there."
+            f"{count(total, 'paper')} in {name}: {changed:,} imported, {total - changed:,} already"
+            " there."
         )
     )

@@ -16,7 +16,10 @@ Store = Annotated[
     Path | None,
     typer.Option(
         metavar="DIR",
-        help=f"The store. Default: ${STORE_VARIABLE}, else data/store in a checkout, else your data directory.",
+        help=(
+            f"The store. Default: ${STORE_VARIABLE}, else data/store in a checkout, else your data"
+            " directory."
+        ),
     ),
 ]
 Venue = Annotated[

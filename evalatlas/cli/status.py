@@ -30,7 +30,8 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     yield f"{count(report['corrections'], 'correction')} logged"
     yield "\nCollections"
     for entry in report["collections"]:
-        yield f"  {entry['name']}: {count(entry['papers'], 'paper')}{' (fictional)' * entry['fictional']}"
+        fictional = " (fictional)" * entry["fictional"]
+        yield f"  {entry['name']}: {count(entry['papers'], 'paper')}{fictional}"
     if report["readers"]:
         yield "\nReaders"
     for entry in report["readers"]:

@@ -33,7 +33,8 @@ def heatmap(page: Page, field: str, least: int) -> None:
     pairs = page.table("associations", pair=f"metrics:{field}", min_papers=least)
     if pairs.empty:
         st.info(
-            f"Too few of these papers name both a metric and a {adjective} criterion. Widen the filters."
+            f"Too few of these papers name both a metric and a {adjective} criterion. Widen the"
+            " filters."
         )
         return
     metrics, criteria = _commonest(pairs, "a", _METRICS), _commonest(pairs, "b", _CRITERIA)

@@ -20,7 +20,8 @@ def adoption_chart(adoption: pd.DataFrame) -> Any:
         Year=adoption["year"].astype("string").fillna(UNKNOWN_YEAR),
         Method=adoption["method"].map(LABELS),
         label=[
-            f"{LABELS[row.method]}, {UNKNOWN_YEAR if pd.isna(row.year) else row.year}: {row.n_yes} of {row.n} papers"
+            f"{LABELS[row.method]}, {UNKNOWN_YEAR if pd.isna(row.year) else row.year}: {row.n_yes}"
+            f" of {row.n} papers"
             for row in adoption.itertuples()
         ],
     )

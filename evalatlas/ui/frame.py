@@ -37,12 +37,13 @@ class Page:
     def require_papers(self) -> None:
         if self.papers.empty:
             st.info(
-                "No paper passes these filters. Remove one in the sidebar, or choose another collection."
+                "No paper passes these filters. Remove one in the sidebar, or choose another"
+                " collection."
             )
             st.stop()
 
     def open_paper(self, paper_id: str) -> NoReturn:
-        st.switch_page(sidebar.PAPER, query_params={**sidebar.parameters(), "paper": paper_id})
+        sidebar.switch(sidebar.PAPER, paper=paper_id)
 
 
 def frame(title: str, show_title: bool = True) -> Page:

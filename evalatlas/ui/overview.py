@@ -53,7 +53,8 @@ def adoption_by_year(page: Page) -> None:
     readers = Counter(page.papers["reader"].dropna())
     if len(readers) > 1 or "mixed" in readers:
         notes.append(
-            f"This view mixes readers: {', '.join(f'{r} ({n:,})' for r, n in readers.most_common())}."
+            "This view mixes readers:"
+            f" {', '.join(f'{r} ({n:,})' for r, n in readers.most_common())}."
         )
     text.note(" ".join(notes))
     downloads("adoption", "This chart's data", lambda: adoption)

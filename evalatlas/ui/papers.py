@@ -40,7 +40,8 @@ def table(page: Page) -> None:
         st.info("No paper matches. Try fewer words.")
         st.stop()
     text.note(
-        f"{len(papers):,} {'paper' if len(papers) == 1 else 'papers'}. Click one to see its evidence."
+        f"{len(papers):,} {'paper' if len(papers) == 1 else 'papers'}. Click one to see its"
+        " evidence."
     )
     shown = papers[
         ["title", "venue", "year", *METHODS, *_LISTS, "status", "reader", "paper_id"]

@@ -1,6 +1,7 @@
 """Navigation, and the filters that all pages share and keep in the URL."""
 
 from collections import Counter
+from typing import NoReturn
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -17,7 +18,7 @@ _PAGES = (
     ("pages/Associations.py", "Associations", ":material/grid_on:"),
 )
 _KEYS = ("collection", "venue", "year", "task", "reader", "generation_only")
-LAST_PAPER = "last paper"
+LAST_PAPER, _CARRIED = "last paper", "carried filters"
 
 
 def parameters() -> dict[str, list[str]]:
@@ -28,6 +29,12 @@ def parameters() -> dict[str, list[str]]:
         for key, value in values.items()
         if value
     }
+
+
+def switch(script: str, **extra: str) -> NoReturn:
+    """Streamlit drops a page's bound parameters when it leaves, so they travel in the session."""
+    st.session_state[_CARRIED] = {key: st.session_state.get(key) for key in _KEYS}
+    st.switch_page(script, query_params=extra)
 
 
 def navigation(place: DeltaGenerator, read_only: bool) -> None:
@@ -41,6 +48,7 @@ def navigation(place: DeltaGenerator, read_only: bool) -> None:
 
 
 def filters(view: View) -> Filters:
+    st.session_state.update(st.session_state.pop(_CARRIED, {}))
     everything = view.records(Filters()).frame
     tasks = Counter(task for tasks in everything["tasks"] for task in tasks)
     fictional = any(collection.fictional for collection in view.collections.values())
@@ -79,5 +87,5 @@ def _several(key: str, options: list[str], placeholder: str = "All") -> list[str
 
 
 def _with_linked(key: str, options: list[str]) -> list[str]:
-    """A link's value stays a choice even if no paper has it, or it would silently filter nothing."""
+    """A link's value stays a choice even if no paper has it, or it would filter nothing."""
     return list(dict.fromkeys([*options, *filter(None, st.query_params.get_all(key))]))

@@ -75,7 +75,11 @@ def _entry_remains(run: list[int], lines: list[str]) -> list[int]:
     if len(run) < _FLOAT_LINES and not is_prose:
         return run
     ends = (n for n, index in enumerate(run[:2], 1) if lines[index].endswith("."))
-    return [index for index in run[: next(ends, 0)] if not _CAPTION.match(lines[index]) and len(lines[index]) <= _PARAGRAPH]
+    return [
+        index
+        for index in run[: next(ends, 0)]
+        if not _CAPTION.match(lines[index]) and len(lines[index]) <= _PARAGRAPH
+    ]
 
 
 def strip_back_matter(blocks: list[Block]) -> list[Block]:
@@ -87,11 +91,15 @@ def strip_back_matter(blocks: list[Block]) -> list[Block]:
             break
         if block.kind == "heading":
             # Converters sometimes set an entry, or a float's label, as a heading.
-            doubtful = (in_references and not _APPENDIX.match(block.text)) or is_singular(block.text)
+            doubtful = (in_references and not _APPENDIX.match(block.text)) or is_singular(
+                block.text
+            )
             if doubtful and _entries_follow(blocks[index + 1 : index + 4]):
                 in_references = True
             else:
-                in_references = bool(REFERENCES.fullmatch(block.text)) and not is_singular(block.text)
+                in_references = bool(REFERENCES.fullmatch(block.text)) and not is_singular(
+                    block.text
+                )
             if in_references:
                 continue
         elif in_references and block.kind == "prose" and _is_entry(block.text):

@@ -76,12 +76,18 @@ def find_headings(lines: list[str]) -> set[int]:
     if len(body) >= 3:
         named = [index for index in named if not _AMBIGUOUS.match(lines[index])]
     elif not body:
-        named += [i for i, line in enumerate(lines) if _is_unnumbered_heading(line) and _stands_alone(lines, i)][:200]
+        named += [
+            i
+            for i, line in enumerate(lines)
+            if _is_unnumbered_heading(line) and _stands_alone(lines, i)
+        ][:200]
     return {*named, *body, *appendix}
 
 
 def _is_unnumbered_heading(line: str) -> bool:
-    return line[:1].isupper() and line.count(" ") < 5 and bool(_TOPIC.search(line)) and _is_title(line)
+    return (
+        line[:1].isupper() and line.count(" ") < 5 and bool(_TOPIC.search(line)) and _is_title(line)
+    )
 
 
 def _is_title(title: str) -> bool:

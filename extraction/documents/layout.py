@@ -58,7 +58,7 @@ def _label(lines: list[str], headings: set[int]) -> list[tuple[int, Kind]]:
             current = (title[0], "title")
         elif index in headings:
             current = (index, "heading")
-        elif current[1] == "heading" and previous.endswith("-"):
+        elif current[1] in ("title", "heading") and previous.endswith("-"):
             pass
         elif line.startswith(("T", "F")) and CAPTION.match(line):
             current = (index, "caption")

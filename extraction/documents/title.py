@@ -5,7 +5,8 @@ import re
 _CONNECTIVES = "a|an|by|for|from|in|of|on|the|to|via|with|using|through|their"
 _UNFINISHED = re.compile(rf"(?:[:,-]|\b(?:and|{_CONNECTIVES}))$", re.IGNORECASE)
 _TITLE_WORDS = re.compile(
-    rf"[:?]|(?i:\b(?:{_CONNECTIVES}) )|\b[a-z]{{4,}}\b|\b(?:Models?|Systems?|Texts?|Data|LLMs?|NLG)\b"
+    rf"[:?]|(?i:\b(?:{_CONNECTIVES}) )|\b[a-z]{{4,}}\b|\b(?:Models?|Systems?|Texts?|Data|LLMs?"
+    r"|NLG)\b"
     r"|[a-z]{3}(?:[st]ions?|ments?|ness|ity|[^n]ing|ives?|ics|ages?|sis|ial|ors|edge)\b"
 )
 _AFFILIATION = re.compile(r"@|Universit|Institute|Department|School of|Laborator")

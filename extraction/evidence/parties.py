@@ -10,7 +10,9 @@ AMONG_PEOPLE = re.compile(
     rf"(?:{_PEOPLE})\b(?! and)|human[- ]+human|annotator agreement"
 )
 # As in "inter-rater agreement between GPT-4 and the annotators".
-_WITH_MACHINE = re.compile(rf"(?i)\b(?:between|with|and|of|for) (?:the |our |an? )?(?:{_MACHINE})(?! (?:out|gen|resp))")
+_WITH_MACHINE = re.compile(
+    rf"(?i)\b(?:between|with|and|of|for) (?:the |our |an? )?(?:{_MACHINE})(?! (?:out|gen|resp))"
+)
 _CLAUSE_BREAK = re.compile(r"[;,] (?:while|whereas|but|and the|compar|which|close)|; ")
 _HUMAN_ROW = re.compile(r"(?i)(?:humans?|annotators?|experts?) ?(?:\||[-\d.]+ )")
 

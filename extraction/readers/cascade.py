@@ -14,6 +14,8 @@ def uncertain_questions(builtin: Reading, among: Sequence[str]) -> tuple[str, ..
     unsure = {q for q in among if (builtin.answer(q).confidence or 0.0) < SURE}
     if "is_nlg" in unsure and builtin.answer("is_nlg").value != YES:
         unsure.update(METHODS)  # Each is a no only because generation is.
-    if "validates_judge" in unsure or (builtin.answer("validates_judge").value == YES and unsure & _SIDES):
+    if "validates_judge" in unsure or (
+        builtin.answer("validates_judge").value == YES and unsure & _SIDES
+    ):
         unsure.update({"validates_judge", *_SIDES})
     return tuple(question for question in among if question in unsure)

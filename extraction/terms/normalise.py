@@ -16,7 +16,8 @@ from extraction.terms.vocabulary import Vocabulary, vocabulary
 _BRACKETS = re.compile(r"\s*\(([^()]*)\)")
 _METRIC_FILLER = re.compile(
     r"(?i)^(?:(?:corpus|sentence|system|segment)[- ](?:level[- ])?|(?:macro|micro|weighted|average"
-    r"|averaged|avg\.?|mean|top[- ]?[\dk]+|case[- ](?:in)?sensitive|(?:de)?tokeni[sz]ed)[- _]+|[Δ∆] ?)+"
+    r"|averaged|avg\.?|mean|top[- ]?[\dk]+|case[- ](?:in)?sensitive|(?:de)?tokeni[sz]ed)[- _]+"
+    r"|[Δ∆] ?)+"
     r"|(?:[- _](?:scores?|metrics?|values?|coefficient|macro|micro))+$"
 )
 _K_VALUE = re.compile(

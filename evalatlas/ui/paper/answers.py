@@ -52,7 +52,9 @@ def _remarks(paper: Paper, question: Question) -> Iterator[str]:
     if reading := paper.chosen.get(question.name):
         answer = reading.answer(question.name)
         sure = f", with confidence {answer.confidence:.2f}" if answer.confidence is not None else ""
-        yield f"Reader {reading.reader} {f'says {answer.value}' if answer.value else 'failed'}{sure}."
+        yield (
+            f"Reader {reading.reader} {f'says {answer.value}' if answer.value else 'failed'}{sure}."
+        )
         yield answer.note or ""
     else:
         yield "No reader has answered it."

@@ -35,7 +35,8 @@ def quotation(quote: Mapping[str, Any], texts: Mapping[str, str]) -> str:
         before = "… " + before.partition(" ")[2] if start > _AROUND else before
         after = after.rpartition(" ")[0] + " …" if end + _AROUND < len(text) else after
     return (
-        f'<blockquote><span class="around">{_lines(before)}</span><mark>{escape(quote["quote"])}</mark>'
+        f'<blockquote><span class="around">{_lines(before)}</span>'
+        f"<mark>{escape(quote['quote'])}</mark>"
         f'<span class="around">{_lines(after)}</span>'
         f"<cite>{escape(' · '.join(filter(None, place)))}</cite></blockquote>"
     )

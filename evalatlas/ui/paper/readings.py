@@ -65,7 +65,8 @@ def _changes(reading: Reading) -> None:
     changed = [change for change in reading.changes if change.action != "confirmed"]
     parts = [
         remark(
-            f"{reading.credit}. It confirmed {len(reading.changes) - len(changed)} answers and terms."
+            f"{reading.credit}. It confirmed {len(reading.changes) - len(changed)} answers and"
+            " terms."
         )
     ]
     for change in changed:
@@ -85,7 +86,8 @@ def _reading(paper: Paper, reading: Reading) -> Iterator[str]:
         yield remark(f"Origin: {reading.credit}.")
     if reading.prompt_tokens:
         yield remark(
-            f"{reading.prompt_tokens:,} prompt and {reading.output_tokens:,} answer tokens, in {reading.seconds:.1f} s."
+            f"{reading.prompt_tokens:,} prompt and {reading.output_tokens:,} answer tokens, in"
+            f" {reading.seconds:.1f} s."
         )
     for answer in reading.answers:
         yield f"<div><b>{LABELS[answer.question]}</b> {chip(answer.value or answer.status)}</div>"

@@ -34,21 +34,30 @@ _PER_ITEM = re.compile(r"(?i)\b(?:each|per|every|at least)\b")
 _RECRUITED = re.compile(r"(?i)recruit|hire|invit|employ|total|participated|took part|completed")
 _SAMPLED = re.compile(r"(?i)random|sampl(?:e|ed|ing) |select|subset|chose|choose|pick")
 _TYPES = {
-    "crowd": r"mechanical turk|\bm?turk(?:ers?)?\b|\bAMT\b|crowd|prolific|\bappen\b|figure eight|upwork",
-    "expert": r"(?<!non-)(?<!non )\b(?:experts?\b|profession)|linguists|clinicians|physicians|doctors|radiologists|teachers",
+    "crowd": (
+        r"mechanical turk|\bm?turk(?:ers?)?\b|\bAMT\b|crowd|prolific|\bappen\b|figure eight"
+        r"|upwork"
+    ),
+    "expert": (
+        r"(?<!non-)(?<!non )\b(?:experts?\b|profession)|linguists|clinicians|physicians|doctors"
+        r"|radiologists|teachers"
+    ),
     "student": r"\bstudents\b|\b(?:under|post)?graduates\b",
     "author": r"\b(?:of|by) the authors\b|co-?authors|\bauthors of this\b",
 }
 _SCALE = re.compile(
     r"(?i)\b(?:(\d{1,3}|three|four|five|six|seven|ten) ?[- ] ?(?:point|level)\b"
-    r"|(?:scale|scores?|rat\w+|rang\w+|likert)\b[^.\d]{0,25}(\d) ?(?:\([^()]{1,40}\) ?)?(?:to|[-–∼~]|and) ?(\d{1,3})\b(?!\.\d)"
+    r"|(?:scale|scores?|rat\w+|rang\w+|likert)\b[^.\d]{0,25}(\d) ?(?:\([^()]{1,40}\) ?)?(?:to"
+    r"|[-–∼~]|and) ?(\d{1,3})\b(?!\.\d)"
     r"|(\d) ?(?:to|[-–]) ?(\d{1,3}) (?:point )?(?:likert|scale|rating))"
 )
 _COLLECTED = re.compile(
-    r"(?i)\b(?:ask|recruit|hire|invit|paid|pay|compensat|instruct(?:ed)? |manually|we (?:\w+ ){0,2}(?:conduct|collect|perform|ran|run|carr))"
+    r"(?i)\b(?:ask|recruit|hire|invit|paid|pay|compensat|instruct(?:ed)? |manually"
+    r"|we (?:\w+ ){0,2}(?:conduct|collect|perform|ran|run|carr))"
 )
 _EXISTING = re.compile(
-    r"(?i)correlat|meta-?evaluation|released|provided by|collected by|existing|benchmark|contains|WMT"
+    r"(?i)correlat|meta-?evaluation|released|provided by|collected by|existing|benchmark|contains"
+    r"|WMT"
 )
 _PROMPT_SHOWN = re.compile(
     r"(?i)\b(?:appendix|figure|table|fig\.|listing|below|following|follows)\b"

@@ -51,8 +51,14 @@ def _generation(signals: Signals) -> Features:
         counts[f"opening:{mention.entry.group}"] += 3 * (line.number in opening)
     for line, mention in scan.mentions("dataset"):
         counts[f"data:{tasks[mention.entry.group].group}"] += line.role != "related"
+    generating, understanding = counts["opening:generation"], counts["opening:understanding"]
+    title = [m.entry.group for x in scan.opening[:1] for m in x.of("task")]
     return {
         **{name: math.log1p(count) / 2 for name, count in counts.items()},
+        # Unlike the counts, these hold for a short paper too.
+        "opening share": generating / (generating + understanding + 1),
+        "opens on generation": float(generating >= 6 and not understanding),
+        **{f"title:{group}": 1.0 for group in title},
         **_metric_use(signals),
         "wording": logit(signals.wording["generation"]),
         "outputs": math.log1p(100 * sum("output" in x.cues for x in scan.lines) / len(scan.lines)),

@@ -20,11 +20,11 @@ from extraction.readers.signature import digest, digest_files, vocabulary_digest
 from extraction.schema import NO, YES, Answer, Reading, Term
 from extraction.terms.vocabulary import vocabulary
 
-# F1 is highest at about half of its own value, so a term needs less than even odds.
-TERM_THRESHOLD = 0.42
-# A wrong no to generation costs every other answer, and judges are rare enough to be undercounted
-# at even odds.
-_THRESHOLDS = {"is_nlg": 0.35, JUDGE: 0.4}
+# At even odds, far more terms are missed than added.
+TERM_THRESHOLD = 0.36
+# A wrong no to generation costs every other answer, and an evaluation that one unusual sentence
+# reveals is undercounted at even odds.
+_THRESHOLDS = {"is_nlg": 0.35, JUDGE: 0.4, HUMAN: 0.45}
 _QUOTES = 2
 
 

@@ -35,19 +35,29 @@ def most_items(field: str, drafted: int = 0) -> int:
     return max(_MAX_ITEMS.get(field, _USUAL_MAX_ITEMS), drafted + 2 if drafted else 0)
 
 
-def form(questions: Sequence[str], sentences: int, has_statistics: bool, draft: Reading | None) -> type[BaseModel]:
+def form(
+    questions: Sequence[str], sentences: int, has_statistics: bool, draft: Reading | None
+) -> type[BaseModel]:
     """Without ``has_statistics`` there is no room for values, which could only be invented."""
     number = Annotated[int, Field(ge=1, le=sentences)]
     left_out = _DERIVED if has_statistics else (*_DERIVED, *STATISTIC_FIELDS)
-    drafted = Counter(term.field for answer in (draft.answers if draft else ()) for term in answer.terms)
-    return _model("Answers", **{q: _answer(QUESTIONS[q], number, left_out, drafted) for q in questions})
+    drafted = Counter(
+        term.field for answer in (draft.answers if draft else ()) for term in answer.terms
+    )
+    return _model(
+        "Answers", **{q: _answer(QUESTIONS[q], number, left_out, drafted) for q in questions}
+    )
 
 
 def _answer(question: Question, number: Any, left_out: Sequence[str], drafted: Counter[str]) -> Any:
     cited = Annotated[list[number], Field(min_length=1, max_length=_MAX_CITED)]
     if not question.is_yes_no:
         return _model(question.name, answer=_one_of(question.choices), sentences=cited)
-    details = {d.name: _detail(d, number, drafted[d.name]) for d in question.details if d.name not in left_out}
+    details = {
+        d.name: _detail(d, number, drafted[d.name])
+        for d in question.details
+        if d.name not in left_out
+    }
     yes = _model(f"{question.name}_yes", answer=_one_of([YES]), sentences=cited, **details)
     return yes | _model(f"{question.name}_no", answer=_one_of([NO]))
 

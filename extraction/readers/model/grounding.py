@@ -74,13 +74,18 @@ class Grounding:
         nearest = sorted(self._numbers, key=lambda n: min(abs(n - other) for other in cited))
         naming = (n for n in (*cited, *nearest) if _names(detail, name, self._document.quote(n)))
         # A paper need not spell out its task or method, or describe its outputs in given words.
-        inferred = detail.kind in ("task", "method") or detail.name == "outputs" or (
-            is_known and detail.kind == "language"
+        inferred = (
+            detail.kind in ("task", "method")
+            or detail.name == "outputs"
+            or (is_known and detail.kind == "language")
         )
         return next(naming, cited[0] if inferred else None)
 
     def _reported(self, detail: Detail, item: dict[str, Any], number: int) -> str | None:
-        quote, is_row = self._document.quote(number), self._document.sentences[number].kind == "table"
+        quote, is_row = (
+            self._document.quote(number),
+            self._document.sentences[number].kind == "table",
+        )
         statistic = STATISTICS[item["statistic"]]
         for match in NUMBER.finditer(quote):
             value = scaled(statistic, match[1], bool(match[2]))
@@ -127,7 +132,9 @@ def _names(detail: Detail, name: str, sentence: str) -> bool:
     if any(identity(detail.kind, mention.spelling) == wanted for mention in found):
         return True
     is_part = any(_spells(name, mention.spelling) for mention in found)
-    return _spells(name, sentence) and not (is_part and detail.kind in ("metric", "model", "dataset"))
+    return _spells(name, sentence) and not (
+        is_part and detail.kind in ("metric", "model", "dataset")
+    )
 
 
 def _spells(name: str, sentence: str) -> bool:

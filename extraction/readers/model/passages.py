@@ -71,12 +71,15 @@ def _ranked(signals: Signals, question: str) -> list[Line]:
     if question == "paper_type":
         return scan.opening[:1] + sorted(scan.opening[1:], key=lambda x: "we" not in x.cues)[:2]
     if question == "is_nlg":
+        found = (
+            experiments.datasets(scan),
+            experiments.models(signals),
+            experiments.languages(scan, False),
+        )
         setup = _in_turn(
             _naming(signals, "tasks", 0.15),
-            *([x for item in items for x in item.lines] for items in (
-                experiments.datasets(scan), experiments.models(signals), experiments.languages(scan, False)
-            )),
-        )  # fmt: skip
+            *([x for item in items for x in item.lines] for items in found),
+        )
         return _ranked(signals, "paper_type") + setup
     if question == "uses_metrics":
         said = [line for line in scan.lines if {"metric", "we", "use"} <= line.cues]

@@ -57,7 +57,7 @@ class ModelReader:
     def read(
         self, document: Document, questions: Sequence[str], draft: Reading | None = None
     ) -> Reading:
-        """An invalid reply fails its questions. Raises ReaderUnavailableError if the server fails."""
+        """An invalid reply fails its questions. A failed server raises ReaderUnavailableError."""
         started, usage = time.perf_counter(), Usage()
         parts = defaultdict(list)
         for call in self.calls(document, questions, draft):
@@ -89,7 +89,9 @@ class ModelReader:
         messages = prompts.messages(document, numbers, questions, draft)
         has_statistics = any(_has_value(document, number) for number in numbers)
         try:
-            reply = ask(self.model, messages, form(questions, len(numbers), has_statistics, draft), usage)
+            reply = ask(
+                self.model, messages, form(questions, len(numbers), has_statistics, draft), usage
+            )
         except InvalidReplyError as error:
             if isinstance(error, PromptTooLongError) and len(numbers) > 1:
                 middle = len(numbers) // 2

@@ -91,7 +91,8 @@ class Model:
         window = min([most_tokens, *lengths])
         if window < _SMALLEST_WINDOW:
             raise ReaderUnavailableError(
-                f"{name} holds only {window} tokens, and reading needs {_SMALLEST_WINDOW}. {_ADVICE}"
+                f"{name} holds only {window} tokens, and reading needs {_SMALLEST_WINDOW}."
+                f" {_ADVICE}"
             )
         return cls(
             name, host, listed.digest or "", window, "thinking" in (shown.capabilities or [])

@@ -18,7 +18,8 @@ _QUALITY_NOUN = re.compile(r"(?i)(?:ness|ity|cy|ce|ion|age|ism|ety|sty|thy|gramm
 _DEFINED = re.compile(r" ?(?::|\(|[-–—] |measures|refers|means|evaluates|assesses|indicates)")
 _JOINT = re.compile(r" ?(?:\([^()]*\))? ?[,;/|]? ?(?:and |or |& )?(?:\(?\w\) ?)?(?:\w+ )?")
 _ASKED_FOR = re.compile(
-    r"(?i)(?:in terms of|(?:rate|score|judge|assess|evaluate)\w* (?:\w+ ){0,4}(?:for|on|the|its|their)"
+    r"(?i)(?:in terms of|(?:rate|score|judge|assess|evaluate)\w* (?:\w+ ){0,4}(?:for|on|the|its"
+    r"|their)"
     r"|how|more|criteria:?|aspects:?|\(\w\)) $"
 )
 

@@ -13,10 +13,12 @@ from extraction.readers.builtin.terms.candidate import (
 from extraction.terms import normalise
 
 _AS_JUDGE = re.compile(
-    r"(?i).{0,40}?\b(?:as (?:an? |the |our )?\w* ?(?:judge|evaluator|scorer|grader|annotator)|to (?:\w+ly )?(?:evaluate|judge|score|rate|assess|determine|compare|grade))"
+    r"(?i).{0,40}?\b(?:as (?:an? |the |our )?\w* ?(?:judge|evaluator|scorer|grader|annotator)"
+    r"|to (?:\w+ly )?(?:evaluate|judge|score|rate|assess|determine|compare|grade))"
 )
 _BY_JUDGE = re.compile(
-    r"(?i)\b(?:use|using|used|employ\w*|prompt\w*|ask\w*|utiliz\w+|leverag\w+|adopt\w*|by|with|instruct\w*) (?:the )?$"
+    r"(?i)\b(?:use|using|used|employ\w*|prompt\w*|ask\w*|utiliz\w+|leverag\w+|adopt\w*|by|with"
+    r"|instruct\w*) (?:the )?$"
 )
 
 

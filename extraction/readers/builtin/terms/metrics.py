@@ -19,11 +19,17 @@ _WE_REPORT = re.compile(
     r"|metrics?,? (?:are|is|include|including|we)|(?:measured|evaluated) (?:by|with|using)"
 )
 _EXAMPLE = re.compile(r"(?i)such as|\blike\b|e\.g\.|based on|similar to|unlike|than")
+_REJECTED = re.compile(
+    r"(?i)(?:\bwe (?:\w+ ){0,2}(?:not|never|don.t) (?:\w+ )?(?:use|report|compute|include|adopt)"
+    r"|\bwe (?:omit|avoid|exclude)|instead of(?: using)?|rather than(?: using)?)"
+    r" (?:the )?(?:[\w-]+(?:, | n?or |, n?or | and ))*$"
+)
 _SCORE_NEARBY = re.compile(r"\d\.\d|\d ?%")
 
 
 def metric_candidates(signals: Signals) -> list[Candidate]:
-    groups = grouped(signals.scan.mentions("metric"), entry_name)
+    named = signals.scan.mentions("metric")
+    groups = grouped((item for item in named if not _is_rejected(item)), entry_name)
     own = [item for found in groups.values() for item in found if item[1].entry.group != "general"]
     answers = sum("Answering" in m.entry.name for _, m in signals.scan.mentions("task"))
     strongest = max(groups, key=lambda name: len(groups[name]), default="")
@@ -35,7 +41,7 @@ def metric_candidates(signals: Signals) -> list[Candidate]:
         shared = {
             "bias": 1.0,
             "count": math.log(len(found)),
-            "share": len(found) / len(signals.scan.mentions("metric")),
+            "share": len(found) / len(named),
             "best": use_score(line) / 3,
             "listed": min(max(len({m.entry.name for m in x.of("metric")}) for x in lines), 4) / 2,
             "results": log_count(x.kind in ("table", "caption") for x in lines),
@@ -51,6 +57,9 @@ def metric_candidates(signals: Signals) -> list[Candidate]:
             },
             "announced": max(_announcement(signals.scan, x) for x in lines[:8]),
             "plain": float(any(_is_plain_use(item) for item in found[:4])),
+            "plain in a list": float(
+                any(_is_plain_use(item) and len(item[0].of("metric")) > 1 for item in found[:4])
+            ),
             "only example": float(all(_EXAMPLE.search(x.text, 0, m.start) for x, m in found)),
             "with strongest": float(
                 any(m.entry.name == strongest for x in lines for m in x.mentions)
@@ -79,6 +88,11 @@ def _announcement(scan: Scan, line: Line) -> float:
     ]
     said = any({"we", "use"} <= x.cues and ("metric" in x.cues or x.of("metric")) for x in before)
     return (line.role != "related") * (said + ("metric" in heading or "automatic" in heading)) / 1.5
+
+
+def _is_rejected(found: Found) -> bool:
+    line, mention = found
+    return "negation" in line.cues and bool(_REJECTED.search(line.text, 0, mention.start))
 
 
 def _is_plain_use(found: Found) -> bool:
