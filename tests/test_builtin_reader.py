@@ -62,9 +62,9 @@ def test_the_whole_questionnaire_is_filled_with_evidence():
 def test_one_plain_sentence_is_enough():
     assert read(experiments=HUMAN)["human_criteria"] == ["Fluency"]
     assert read(experiments=JUDGE)["judge_models"] == ["GPT-4"]
-    assert sorted(read(experiments="We report exact match and token F1.")["metrics"]) == [
+    assert sorted(read(experiments="We report ROUGE-L and exact match.")["metrics"]) == [
         "Exact Match",
-        "F1",
+        "ROUGE",
     ]
 
 
@@ -134,6 +134,23 @@ def test_values_are_read_from_a_table():
         {**common, "value": 0.582, "criterion": "Coherence"},
         {**common, "value": 0.455, "criterion": "Fluency"},
     ]
+
+
+@pytest.mark.parametrize(
+    ("header", "caption", "wanted"),
+    [
+        ("Coherence | Fluency", "The values are weighted F1.", ["F1", "F1"]),
+        ("ρ T | ρ", "", []),
+        ("Pearson | Severity (1-5)", "", ["Pearson r"]),
+    ],
+)
+def test_a_table_gives_only_the_statistics_that_it_makes_plain(header, caption, wanted):
+    table = (
+        f"\n\n| Judge | {header} |\n|---|---|---|\n| GPT-4 | 0.58 | 0.45 |\n| GPT-4o | 0.6 | 0.4 |"
+        f"\n\nTable 2: Correlation with human ratings. {caption}"
+    )
+    found = values(BOTH + table)
+    assert [v["statistic"] for v in found if v["judge_model"] == "GPT-4"] == wanted
 
 
 @given(

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 TOKEN = re.compile(r"[^\W\d_]+|\d+|[+@]")
+_ASCII_TOKEN = re.compile(r"[a-z]+|[0-9]+|[+@]")  # The same for lower-case ASCII, and faster.
 _MINOR_WORDS = frozenset(
     {"a", "an", "and", "as", "by", "for", "in", "of", "on", "or", "the", "to", "with"}
 )
@@ -11,13 +12,15 @@ _MINOR_WORDS = frozenset(
 
 def tokens_of(text: str) -> list[str]:
     """In lower case, and one for each match of TOKEN in the text. Lower-casing would split İ."""
+    if text.isascii():
+        return _ASCII_TOKEN.findall(text.lower())
     return TOKEN.findall(text.replace("İ", "i").lower())
 
 
 def words(spelling: str) -> list[str]:
     """Lower-case words and numbers, without accents, punctuation or separators."""
     if spelling.isascii():
-        return TOKEN.findall(spelling.lower())
+        return _ASCII_TOKEN.findall(spelling.lower())
     decomposed = unicodedata.normalize("NFKD", spelling)
     return TOKEN.findall("".join(c for c in decomposed if not unicodedata.combining(c)).casefold())
 

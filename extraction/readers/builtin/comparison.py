@@ -22,10 +22,13 @@ _SURE = 0.2
 _HUMAN_ROW = re.compile(r"(?i)human|annotator|expert|crowd|worker|\bIAA\b")
 _NOT_A_VALUE = re.compile(
     r"(?i)\bp[- ]?val|\bp\b ?[<=]|^p$|\bstd|\bcost|\btime|#|size|\bn\b|Δ|∆|\bIAA\b|inter-|win"
+    r"|\(\d ?[-–] ?\d+\)"
 )
 _VAGUE = ("Correlation", "Agreement")
 _NOUN = re.compile(r"(?i)(?:ness|ity|cy|ce|ety)$")
-_A_JUDGE = re.compile(r"(?i)\bLLMs?\b(?![- ]?generated)|\bjudge\b|\bAI\b|automat(?:ic|ed) ")
+_A_JUDGE = re.compile(r"(?i)\bLLMs?\b(?![- ]?generated)|\bjudge\b|\bAI\b")
+_AUTOMATIC = re.compile(r"(?i)automat(?:ic|ed) ")
+_NEARBY = 4
 _COMPARES = re.compile(
     r"(?i)(?:correlat|agreement|consisten|align|kappa|kendall|spearman|pearson).*(?:human|annotator|expert|manual)"
     r"|(?:human|annotator|expert).*(?:correlat|agreement|kappa)|level .*correlat"
@@ -56,12 +59,11 @@ def _from_prose(signals: Signals, line: Line) -> Iterator[Reported]:
         return
     other_metric = any(not statistics_in(m.spelling) and m not in judges for m in line.of("metric"))
     others_work = "citation" in cues and "we" not in cues
-    if (
-        "people" not in cues
-        or others_work
-        or other_metric
-        or not (judges or _A_JUDGE.search(line.text))
-    ):
+    before = signals.scan.lines[max(0, line.number - _NEARBY) : line.number]
+    # "Automatic" stands for a judge only where one was just spoken of.
+    implied = _AUTOMATIC.search(line.text) and any("llm" in x.cues for x in before)
+    has_judge = judges or implied or _A_JUDGE.search(line.text)
+    if "people" not in cues or others_work or other_metric or not has_judge:
         return
     values = [v for v in statistic_values(line.text) if not is_among_people(line.text, v.end)]
     names = {value.statistic.name for value in values}
@@ -89,6 +91,9 @@ def _from_table(table: Table) -> Iterator[Reported]:
         AMONG_PEOPLE.search(opening.text) and "llm" not in opening.cues
     ):
         return
+    headers = {cell.column_label for cell in table.cells}
+    if any(re.search(r"\bT\b", header) and statistics_in(header) for header in headers):
+        return  # A misread τ: headers have run together, and may stand over the wrong columns.
     for cell in table.cells:
         in_row, in_column = mentions_in(cell.row_label), mentions_in(cell.column_label)
         judge = _judge_of(cell, in_row, in_column, table)
@@ -152,16 +157,13 @@ def _statistic_of(cell: Cell, table: Table) -> Statistic | None:
     last = re.sub(r"[\W_]", "", cell.column_label.rpartition(" | ")[2]).lower()
     if last in _IN_HEADERS:
         return STATISTICS[_IN_HEADERS[last]]
-    if re.search(r"\bT\b", cell.column_label) and statistics_in(cell.column_label):
-        return None  # A misread τ: two columns' headers have run together.
     described = {s.name: s for line in table.caption for s, _ in statistics_in(line.text)}
     for text in (cell.column_label, cell.row_label, table.caption[0].text):
         if named := {s.name: s for s, _ in statistics_in(text)}:
             options = [s for name, s in named.items() if name not in _VAGUE] or list(named.values())
             if options[0].name == "Correlation":  # A later sentence may say which.
-                options = [
-                    s for n, s in described.items() if s.family == "correlation" and n not in _VAGUE
-                ] or options
+                specific = [s for name, s in described.items() if name not in _VAGUE]
+                options = [s for s in specific if s.family == "correlation"] or specific or options
             # F1 heads many a column that the caption does not speak of.
             is_meant = options[0].family != "share" or options[0].name in described
             return options[0] if len(options) == 1 and is_meant else None

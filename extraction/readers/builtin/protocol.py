@@ -11,6 +11,7 @@ from extraction.evidence.scan import Line
 from extraction.readers.builtin.experiments import Item
 from extraction.readers.builtin.signals import HUMAN, JUDGE, Signals
 
+_FRACTION = re.compile(r"\.\d|%")
 _NEAR = 0.4
 _RATERS = (
     "annotators|raters|judges|evaluators|assessors|participants|subjects|(?:crowd-? ?)?workers"
@@ -175,9 +176,10 @@ def _scale(lines: list[Line]) -> list[Item]:
 def _agreement(lines: list[Line]) -> list[Item]:
     found: dict[str, Item] = {}
     for line in lines:
-        named = statistic_named(line.text)
+        if "llm" in line.cues or not _FRACTION.search(line.text) or not statistic_named(line.text):
+            continue
         among = AMONG_PEOPLE.search(line.text)
-        if "llm" in line.cues or (line.of("metric") and not among) or not named:
+        if line.of("metric") and not among:
             continue
         for reported in statistic_values(line.text):
             if among or reported.statistic.family == "coefficient":
