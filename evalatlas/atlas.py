@@ -15,9 +15,9 @@ from backend.store.view import View, revision_of
 class Atlas:
     """A store. Every call sees its latest state, also while a batch is writing.
 
-    Tables are pandas DataFrames with the columns of ``evalatlas export``, and take the filters
-    ``collection``, ``venue``, ``year`` and ``task`` (one value or a list), ``reader``, ``search``
-    and ``generation_only``. A name that does not exist raises UsageError.
+    Tables are pandas DataFrames with the columns of ``evalatlas export``, and take its filters as
+    keywords: ``judge_model="GPT-4"``, ``year=[2024, 2025]``, ``study_scope=True``. A name that does
+    not exist raises UsageError.
     """
 
     def __init__(self, directory: Path) -> None:

@@ -124,6 +124,7 @@ QUESTION_OF: dict[str, str] = {
     for name in (question.name, *(detail.name for detail in question.details))
 }
 METHODS = ("uses_metrics", "uses_llm_judge", "uses_human_eval")
+PRACTICES = (*METHODS, "validates_judge")
 # A paper counts as read once these are answered.
 MAIN_QUESTIONS = ("is_nlg", *METHODS)
 METADATA_FIELDS = ("title", "venue", "year")

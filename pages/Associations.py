@@ -1,10 +1,8 @@
-"""Which metrics appear with which criteria."""
+"""Which terms appear in the same papers."""
 
-from evalatlas.ui import associations
+from evalatlas.ui import associations, controls
 from evalatlas.ui.frame import frame
 
 page = frame("Associations")
 page.require_papers()
-least = associations.introduction()
-associations.heatmap(page, "human_criteria", least)
-associations.heatmap(page, "judge_criteria", least)
+controls.views(page, associations.VIEWS)

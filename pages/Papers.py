@@ -3,8 +3,7 @@
 from evalatlas.ui import papers
 from evalatlas.ui.frame import frame
 
-page = frame("Papers")
+page = frame("Papers", has_search=True)
 page.require_papers()
-page = papers.search_box(page)
 papers.table(page)
 papers.more_tables(page)

@@ -17,6 +17,7 @@ from training.reference import SHARED, corpus_folder
 _FIELDS = [
     "paper_id",
     *METADATA_FIELDS,
+    "authors",
     *(name for name in QUESTION_OF if name != "human_guideline"),
 ]
 

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 from contextlib import ExitStack
+from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
@@ -16,6 +17,7 @@ from extraction.schema import Answer, Change, Reading
 from scripts.typeset import typeset
 from tests.servers import free_port, wait_until_up
 from tests.support import COMMAND, missing_tool, paper, record, write
+from tests.test_imports import CORPUS
 
 expect.set_options(timeout=30_000)
 MARKUP = "![x](x.png) **bold** <i>$1$</i> :red[tea]"
@@ -83,10 +85,18 @@ def edit(page, field):
     return page.get_by_test_id("stPopoverBody")
 
 
-def download(page, name):
+def click_mark(page, label, last=False):
+    """Clicks where the mark is, as a user does, whatever is drawn on top of it."""
+    expect(page.get_by_label(label).first).to_be_visible()
+    settle(page)
+    mark = page.get_by_label(label).last if last else page.get_by_label(label).first
+    mark.click(force=True)
+
+
+def download(page, name, suffix="csv"):
     settle(page)
     with page.expect_download() as pending:
-        page.locator(f".st-key-file-{name}-csv").get_by_role("button").click()
+        page.locator(f".st-key-file-{name}-{suffix}").get_by_role("button").click()
     return pending.value.path().read_text(encoding="utf-8")
 
 
@@ -106,6 +116,7 @@ def test_filter_open_correct_see_the_chart_change_and_download(visit, examples, 
     page.get_by_test_id("stDataFrame").click(position={"x": 150, "y": 52})
     expect(page.get_by_role("heading", name="Tide Tables into Forecasts")).to_be_visible()
     expect(page).to_have_url(re.compile(f"paper={examples['Tide']}"))
+    expect(page).to_have_url(re.compile(r"year=2021"))
     metrics = page.locator(".st-key-question-uses_metrics")
     expect(metrics.locator("mark").first).to_contain_text("BLEU-4, METEOR and PARENT")
     expect(metrics.locator("cite").first).to_have_text("2.2 Automatic Metrics · read by builtin")
@@ -128,7 +139,7 @@ def test_filter_open_correct_see_the_chart_change_and_download(visit, examples, 
     page.get_by_role("button", name="Undo").click()
     expect(page.get_by_text("Undone by")).to_be_visible()
     go(page, "Associations")
-    expect(page.get_by_label(re.compile("BLEU with Fluency: 1 papers"))).to_be_visible()
+    expect(page.get_by_label("BLEU with Fluency (People): 1 paper.")).to_be_visible()
 
 
 def test_a_deep_link_works_on_a_cold_server(visit, examples):
@@ -136,9 +147,59 @@ def test_a_deep_link_works_on_a_cold_server(visit, examples):
     expect(page.get_by_text("1 paper. Click one")).to_be_visible()
     page.get_by_placeholder("Words in the id").fill("knitting")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("No paper matches")).to_be_visible()
-    page.goto(page.url.partition("?")[0] + "?year=1999")
-    expect(page.get_by_text("No paper passes these filters")).to_be_visible()
+    expect(page.get_by_text("search: knitting). Remove one")).to_be_visible()
+    page.goto(page.url.partition("?")[0] + "?year=1999&study_scope=true&metric=BLEU")
+    page.get_by_role("button", name="Clear the filters").click()
+    expect(page.get_by_text("6 papers. Click one")).to_be_visible()
+    expect(page).to_have_url(re.compile(r"/Papers\??$"))
+
+
+def test_a_click_in_a_chart_leads_to_papers_and_quotes(visit, examples, cli):
+    page = visit("Associations?year=2021&metric=BLEU")
+    for _ in range(2):  # The same cell again, after closing its list.
+        click_mark(page, "BLEU with Fluency (People)")
+        dialog = page.get_by_role("dialog")
+        expect(dialog.locator("blockquote").first).to_contain_text("BLEU-4, METEOR and PARENT")
+        expect(dialog.locator("blockquote").last).to_contain_text("in terms of fluency")
+        link = dialog.get_by_role("link", name="Tide Tables").get_attribute("href")
+        assert (
+            download(page, "selection", "bib")
+            == cli("export", "papers", "--year=2021", "--format=bib").out
+        )
+        dialog.get_by_role("button", name="Close").click()
+        expect(dialog).to_have_count(0)
+    assert "Filters: year: 2021; metric: BLEU" in download(page, "metrics-and-criteria", "svg")
+    page.goto(urljoin(page.url, link))
+    expect(page.get_by_role("heading", name="Tide Tables into Forecasts")).to_be_visible()
+    expect(page).to_have_url(re.compile("metric=BLEU"))
+
+
+@pytest.mark.parametrize(
+    ("path", "mark"),
+    [
+        ("", "LLM judge, 2025"),
+        ("Trends?view=Rankings&for_task=Text+Summarization", "ROUGE in Text Summarization"),
+        ("Judges", "Spearman ρ = 0.68"),
+        ("Guide?for_task=Text+Summarization", "Judge models, GPT-4o"),
+    ],
+)
+def test_points_dots_and_bars_are_clickable(visit, examples, path, mark):
+    page = visit(path)
+    click_mark(page, mark, last=True)
+    expect(page.get_by_role("dialog").get_by_role("link")).to_contain_text(["Short Minutes"])
+    expect(page.get_by_role("dialog").locator("blockquote").first).to_be_visible()
+
+
+def test_the_study_loads_with_one_click(visit, examples, atlas, site):
+    page = visit()
+    page.get_by_role("button", name="Load the published study").click()
+    expect(page.get_by_role("alert").filter(has_text="404")).to_be_visible()
+    site.responses["/corpus.json"] = [(200, CORPUS)]
+    settle(page)
+    page.get_by_role("button", name="Load the published study").click()
+    expect(page).to_have_url(re.compile("collection=study"))
+    expect(page.get_by_test_id("stMetricValue").first).to_have_text("1")
+    assert atlas.papers(collection="study").metrics.tolist() == [["PPL", "Perplexity"]]
 
 
 def test_a_list_is_edited_in_place_and_text_stays_text(visit, cli, atlas, tmp_path):

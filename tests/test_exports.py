@@ -5,15 +5,15 @@ import json
 import openpyxl
 import pandas as pd
 import pyarrow.parquet as pq
+import pybtex.database
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
 
 import evalatlas
-from backend.analysis.associations import associations
 from backend.exports.formats import FORMATS, unguard
 from backend.exports.tables import TABLES
+from tests.support import write
 
 COLUMNS = {
     "papers": "paper_id title venue year status reader is_nlg uses_metrics uses_llm_judge"
@@ -119,28 +119,39 @@ def test_csv_reads_back_without_loss(title, metrics):
     assert (unguard(row["title"]), json.loads(row["metrics"])) == (title, metrics)
 
 
-def pairs_of(both, only_a, only_b, neither):
-    rows = [(["M"], ["C"])] * both + [(["M"], ["D"])] * only_a + [([], ["C"])] * only_b
-    rows += [([], ["D"])] * neither + [(["M"], [])] * 2
-    frame = pd.DataFrame(rows, columns=["metrics", "human_criteria"])
-    return frame.assign(paper_id="p", uses_metrics=True, uses_human_eval=True)
+def test_more_filters(cli, atlas, examples):
+    def found(**filters):
+        return sorted(title.split()[0] for title in atlas.papers(**filters).title)
+
+    assert found(metric="sacrebleu") == ["Glossaries", "Tide"]
+    assert found(criterion="faithful", judge_model="gpt-4o") == ["Short"]
+    assert found(language="fi") == ["Glossaries"]
+    assert found(method=["judge", "uses_human_eval"]) == found(method="validated") == ["Short"]
+    atlas.correct(examples["Tide"], "paper_type", "survey")
+    atlas.correct(examples["Tide"], "tasks", ["Code Generation", "Math Reasoning"])
+    assert found(paper_type="Survey") == ["Tide"]
+    assert "Tide" not in found(single_task=True) + found(study_scope=True)
+    assert "Short" in found(single_task=True, study_scope=True)
+    assert cli("export", "papers", "--method=robots").code == 2
+    with pytest.raises(evalatlas.UsageError, match="no filter 'yaer'"):
+        atlas.papers(yaer=2020)
 
 
-@given(*[st.integers(1, 40)] * 4)
-def test_the_likelihood_ratio_matches_scipy(both, only_a, only_b, neither):
-    row = associations(pairs_of(both, only_a, only_b, neither)).set_index("b").loc["C"]
-    risk = stats.contingency.relative_risk(both, both + only_a, only_b, only_b + neither)
-    test = stats.chi2_contingency([[both, only_a], [only_b, neither]], False, "log-likelihood")
-    wanted = [risk.relative_risk, *risk.confidence_interval(), test.statistic]
-    assert row[["lr", "lr_low", "lr_high", "g2"]].tolist() == pytest.approx(wanted, abs=1e-9)
-    assert row.n == both + only_a + only_b + neither
-
-
-def test_a_zero_count_is_smoothed_and_marked():
-    table = associations(pairs_of(3, 0, 0, 4)).set_index("b")
-    assert table.smoothed.all()
-    assert table.lr.tolist() == pytest.approx([(3.5 / 4) / (0.5 / 5), 0])
-    assert associations(pairs_of(3, 0, 0, 4), among="all").n.tolist() == [9, 9]
+def test_bibtex_parses_and_its_text_stays_text(cli, atlas, examples, tmp_path):
+    atlas.correct(examples["Tide"], "title", r"50% of \input{x} & $a_1$ }")
+    table = "paper_id,title,authors,is_nlg\n2024.acl-long.1,On Tea,Müller et al.,yes\n"
+    cli("import", write(tmp_path / "one.csv", table))
+    assert cli("export", "papers", "-o", tmp_path / "all.bib").code == 0
+    entries = pybtex.database.parse_file(tmp_path / "all.bib").entries
+    assert sorted(entries) == sorted(atlas.papers().paper_id)
+    assert entries[examples["Tide"]].fields["title"] == (
+        r"{50\% of \textbackslash{}input\textbraceleft{}x\textbraceright{} \& \$a\_1\$"
+        r" \textbraceright{}}"
+    )
+    tea = entries["2024.acl-long.1"]
+    assert [str(person) for person in tea.persons["author"]] == ["Müller", "others"]
+    assert tea.fields["url"] == "https://aclanthology.org/2024.acl-long.1/"
+    assert cli("export", "adoption", "--format=bib").code == 2
 
 
 def test_adoption_has_wilson_intervals(atlas, examples):

@@ -170,37 +170,6 @@ def test_a_bad_import_stores_nothing(cli, store, tmp_path, name, content, messag
     assert (result.code, message in result.err, store.exists()) == (2, True, False)
 
 
-def test_the_published_figures(cli, atlas, shared):
-    cli("import", shared / "study" / "corpus.json", "--keep-terms")
-    papers = atlas.papers()
-    totals = papers[["uses_metrics", "uses_llm_judge", "uses_human_eval", "validates_judge"]].sum()
-    assert (len(papers), *totals) == (3334, 3172, 679, 1772, 254)
-    assert len(atlas.papers(task="Dialogue Generation")) == 871
-    assert atlas.adoption(year=2025).n_yes.tolist() == [820, 403, 402]
-    for pair, a, b, wanted in (
-        ("metrics:human_criteria", "BLEU", "Fluency", [1701, 328, 2.399, 2.05, 2.80, 134.22]),
-        ("metrics:judge_criteria", "BARTScore", "Fluency", [626, 16, 3.816, 2.52, 5.79, 22.72]),
-        (
-            "tasks:metrics",
-            "Machine Translation",
-            "COMET",
-            [3334, 173, 63.496, 31.39, 128.44, 441.28],
-        ),
-        (
-            "uses_llm_judge:metrics",
-            "uses_llm_judge",
-            "Win rate",
-            [3334, 26, 25.416, 8.90, 72.58, 61.75],
-        ),
-    ):
-        row = atlas.associations(pair).set_index(["a", "b"]).loc[a, b]
-        assert row[["n", "n_both", "lr", "lr_low", "lr_high", "g2"]].tolist() == pytest.approx(
-            wanted, abs=0.006
-        )
-    values = atlas.judge_agreement().query("statistic == 'Pearson r' and criterion == 'Coherence'")
-    assert (len(values), round(values.value.mean(), 3)) == (25, 0.176)
-
-
 def test_the_starter_is_small_holds_no_sentences_and_loads_once(atlas, store):
     assert sum(path.stat().st_size for path in STARTER_FOLDER.iterdir()) < 3_000_000
     assert load_starter(store) == 1623

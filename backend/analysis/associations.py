@@ -1,76 +1,91 @@
 """Which terms appear in the same papers more often than chance has it."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from backend.analysis.likelihood import with_likelihood
+from backend.analysis.population import population
+from backend.analysis.task_adjustment import task_sums, with_task_adjustment
+from backend.store.papers import QCET_FIELDS, Papers, Terms
 from extraction.errors import UsageError
-from extraction.schema import DETAILS, QUESTION_OF, QUESTIONS
+from extraction.schema import DETAILS, QUESTIONS
 
 DEFAULT_PAIR = "metrics:human_criteria"
-AMONG = ("default", "all")
 PAIRABLE = (
     *(name for name, question in QUESTIONS.items() if question.is_yes_no),
     *(name for name, d in DETAILS.items() if d.is_list and d.kind != "agreement"),
+    *QCET_FIELDS,
 )
 MAX_PAIRS = 5_000_000
-_Z_95 = 1.959963984540054
 
 
 def associations(
-    papers: pd.DataFrame, pair: str = DEFAULT_PAIR, among: str = "default", min_papers: int = 1
+    papers: Papers, pair: str = DEFAULT_PAIR, among: str = "default", min_papers: int = 1
 ) -> pd.DataFrame:
-    """A row for every pair of terms that are each in ``min_papers`` papers or more.
-
-    LR = P(b | a) / P(b | not a), with the Katz interval. Where a cell is zero, half a paper is
-    added to each cell and ``smoothed`` is true; terms that never meet keep an LR of 0.
-    Where every paper has ``a`` there is nothing to compare with, and the LR is missing.
-    ``q`` is the Benjamini-Hochberg value of the G-squared test over all the rows.
-    """
-    from scipy import stats  # Slow to import, and most commands need no statistics.
-
+    """A row for every pair of terms that are each in ``min_papers`` papers or more."""
     first, second = _fields(pair)
-    papers = population(papers, pair, among)
-    names_a, has_a = _incidence(papers, first, min_papers)
-    names_b, has_b = _incidence(papers, second, min_papers)
-    if len(names_a) * len(names_b) > MAX_PAIRS:
+    papers = population(papers, first, second, among=among)
+    terms_a, terms_b = (_frequent(papers, field, min_papers) for field in (first, second))
+    if len(terms_a.names) * len(terms_b.names) > MAX_PAIRS:
         raise UsageError(f"{pair} has over {MAX_PAIRS:,} pairs; raise the minimum of papers a term")
+    return _pairs(papers, first, second, terms_a, terms_b)
+
+
+def untested_pairs(
+    papers: Papers, first: str, second: str, rows: list[str], columns: list[str]
+) -> pd.DataFrame:
+    """These terms however rare they are, without q, which needs the whole table."""
+    terms_a, terms_b = (_frequent(papers, field, 1) for field in (first, second))
+    chosen = terms_a.only(terms_a.among(rows)), terms_b.only(terms_b.among(columns))
+    return _pairs(papers, first, second, *chosen).assign(q=np.nan, task_explains=False)
+
+
+def _pairs(papers: Papers, first: str, second: str, terms_a: Terms, terms_b: Terms) -> pd.DataFrame:
+    (names_a, has_a), (names_b, has_b) = terms_a, terms_b
+    a, b = np.divmod(np.arange(len(names_a) * len(names_b)), max(len(names_b), 1))
     table = pd.DataFrame(
         {
-            "a": pd.array(np.repeat(names_a, len(names_b)), dtype="string"),
-            "b": pd.array(np.tile(names_b, len(names_a)), dtype="string"),
+            "a": pd.array(names_a, dtype="string").take(a),
+            "b": pd.array(names_b, dtype="string").take(b),
             "n": len(papers),
-            "n_a": np.repeat(has_a.sum(axis=0), len(names_b)),
-            "n_b": np.tile(has_b.sum(axis=0), len(names_a)),
-            "n_both": (has_a.T @ has_b).toarray().ravel(),
+            "n_a": has_a.sum(axis=0)[a].astype(np.int64),
+            "n_b": has_b.sum(axis=0)[b].astype(np.int64),
+            "n_both": (has_a.T @ has_b).toarray().ravel().astype(np.int64),
+            **task_sums(has_a, has_b, papers.index.task_sets[papers.rows]),
         }
     )
     if first == second:
-        table = table[table["a"] != table["b"]]
-    n, n_a, n_b, both = (table[name].to_numpy(float) for name in ("n", "n_a", "n_b", "n_both"))
-    smoothed = ((both == 0) | (both == n_b)) & (n_a < n)
-    lr, low, high = _likelihood_ratio(n, n_a, n_b, both, 0.5 * smoothed)
-    # Smoothing would give two rare terms that never meet a large LR, so it only bounds theirs.
-    lr, low = (np.where(smoothed & (both == 0), 0.0, column) for column in (lr, low))
-    g2 = _g_squared(n, n_a, n_b, both)
-    q = stats.false_discovery_control(stats.chi2.sf(g2, 1)) if len(g2) else g2
-    table = table.assign(lr=lr, lr_low=low, lr_high=high, g2=g2, q=q, smoothed=smoothed)
-    return table.sort_values(["n_both", "a", "b"], ascending=[False, True, True], ignore_index=True)
+        table = table[a != b]
+    table = with_task_adjustment(with_likelihood(table))
+    if "tasks" in (first, second):  # A task cannot be compared within itself.
+        table["task_explains"] = False
+    return table.sort_values("n_both", ascending=False, kind="stable", ignore_index=True)
 
 
-def population(papers: pd.DataFrame, pair: str, among: str = "default") -> pd.DataFrame:
-    """The papers that answered both fields, and by default name a criterion if one is criteria."""
-    if among not in AMONG:
-        raise UsageError(f"among takes {' or '.join(AMONG)}, not {among!r}")
-    fields = _fields(pair)
-    papers = papers[list(dict.fromkeys(["paper_id", *fields, *map(QUESTION_OF.get, fields)]))]
-    for field in fields:
-        papers = papers[papers[QUESTION_OF[field]].notna()]
-        if among == "default" and field in DETAILS and DETAILS[field].kind == "criterion":
-            papers = papers.loc[[bool(terms) for terms in papers[field]]]
-    return papers
+def method_leanings(papers: Papers, min_papers: int) -> pd.DataFrame:
+    """A row a metric: its LR in papers with human evaluation, and in papers with a judge."""
+    papers = population(papers, "uses_human_eval", "uses_llm_judge")
+    human, judge = (
+        associations(papers, f"{method}:metrics", min_papers=min_papers)
+        .drop(columns="a")
+        .rename(columns={"b": "metric", "n_b": "n_metric"})
+        .set_index(["metric", "n", "n_metric"])
+        .add_prefix(prefix)
+        for prefix, method in (("human_", "uses_human_eval"), ("judge_", "uses_llm_judge"))
+    )
+    table = human.join(judge).reset_index()
+    return table.sort_values(["n_metric", "metric"], ascending=[False, True], ignore_index=True)
+
+
+def spearman(first: pd.Series, second: pd.Series) -> tuple[float, float, int] | None:
+    """(rho, p, n) over the rows that have both, or None where it is undefined."""
+    from scipy import stats  # Slow to import, and most commands need no statistics.
+
+    known = first.notna() & second.notna()
+    if known.sum() < 3 or min(first[known].nunique(), second[known].nunique()) < 2:
+        return None
+    result = stats.spearmanr(first[known], second[known])
+    return float(result.statistic), float(result.pvalue), int(known.sum())
 
 
 def _fields(pair: str) -> tuple[str, str]:
@@ -80,39 +95,6 @@ def _fields(pair: str) -> tuple[str, str]:
     return first, second
 
 
-def _incidence(papers: pd.DataFrame, field: str, min_papers: int) -> tuple[NDArray[Any], Any]:
-    """The terms, and a sparse papers-by-terms matrix. A question's one term is its own name."""
-    from scipy import sparse
-
-    lists = papers[field] if field in DETAILS else [[field] if yes else [] for yes in papers[field]]
-    rows = np.repeat(np.arange(len(papers)), [len(terms) for terms in lists])
-    columns, names = pd.factorize(np.array([t for terms in lists for t in terms], dtype=object))
-    matrix = sparse.csc_array(
-        (np.ones(len(rows), dtype=np.int64), (rows, columns)), shape=(len(papers), len(names))
-    )
-    frequent = np.flatnonzero(matrix.sum(axis=0) >= min_papers)
-    return names[frequent], matrix[:, frequent]
-
-
-Counts = NDArray[np.float64]
-
-
-def _likelihood_ratio(
-    n: Counts, n_a: Counts, n_b: Counts, both: Counts, half: Counts
-) -> tuple[Counts, Counts, Counts]:
-    with_a, without_a = both + half, n_b - both + half
-    total_a = n_a + 2 * half
-    total_rest = np.where(n_a < n, n - n_a + 2 * half, np.nan)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        lr = (with_a / total_a) / (without_a / total_rest)
-        spread = np.exp(_Z_95 * np.sqrt(1 / with_a - 1 / total_a + 1 / without_a - 1 / total_rest))
-    return lr, lr / spread, lr * spread
-
-
-def _g_squared(n: Counts, n_a: Counts, n_b: Counts, both: Counts) -> Counts:
-    from scipy.special import rel_entr
-
-    observed = np.array([both, n_a - both, n_b - both, n - n_a - n_b + both])
-    expected = np.array([n_a * n_b, n_a * (n - n_b), (n - n_a) * n_b, (n - n_a) * (n - n_b)]) / n
-    g2: Counts = np.maximum(2 * rel_entr(observed, expected).sum(axis=0), 0)
-    return g2
+def _frequent(papers: Papers, field: str, min_papers: int) -> Terms:
+    terms = papers.terms(field)
+    return terms.only(terms.matrix.sum(axis=0) >= max(min_papers, 1))

@@ -62,7 +62,7 @@ def stored_papers(job: Job, snapshot: Snapshot) -> dict[str, str]:
 
 
 def matching_texts(filters: Filters, snapshot: Snapshot) -> dict[str, str]:
-    frame = View(snapshot.directory).papers(filters).dropna(subset="text_hash")
+    frame = View(snapshot.directory).papers(filters).frame("paper_id", "text_hash").dropna()
     return dict(zip(frame["paper_id"], frame["text_hash"], strict=True))
 
 

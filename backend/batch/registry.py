@@ -12,7 +12,7 @@ from backend.store.snapshot import Snapshot
 from extraction.documents.likeness import SKETCH_SIZE, overlap
 from extraction.terms.spelling import key
 
-_CLAIMED = ("title", "venue", "year", "anthology_id")
+_CLAIMED = ("title", "venue", "year", "anthology_id", "authors")
 # The share of word triples in common. A PDF and its Markdown conversion have about 0.9.
 _SAME_BY_NAME, _SAME_BY_TITLE, _SAME_DESPITE_TITLE = 0.3, 0.6, 0.9
 _SIMILAR_TITLES = 80

@@ -2,16 +2,17 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pandas as pd
 
-from backend.analysis.adoption import adoption
 from backend.analysis.associations import associations
 from backend.analysis.reported import judge_agreement
+from backend.analysis.shares import adoption
 from backend.store.filters import Filters
 from backend.store.log import Correction
+from backend.store.papers import QCET_FIELDS
 from backend.store.quotes import current_quotes
 from backend.store.view import View
 from extraction.errors import UsageError
@@ -26,10 +27,9 @@ _FIRST_COLUMNS = [
     *("judge_models", "judge_methods", "judge_criteria"),
     *("human_guideline", "human_methods", "human_criteria"),
 ]
-_QCET_FIELDS = ("judge_criteria", "human_criteria")
 LIST_COLUMNS = frozenset(
     {name for name, detail in DETAILS.items() if detail.is_list}
-    | {f"{name}_qcet" for name in _QCET_FIELDS}
+    | {*QCET_FIELDS}
     | {"collections", "readers", "corrected", "qcet"}
 )
 _TERM_FIELDS = [n for n, d in DETAILS.items() if d.is_list and d.kind not in ("text", "agreement")]
@@ -40,20 +40,20 @@ def papers_table(papers: pd.DataFrame) -> pd.DataFrame:
     others = [name for name in papers.columns if name not in (*_FIRST_COLUMNS, "text_hash")]
     table = papers[[*_FIRST_COLUMNS, *others]].reset_index(drop=True)
     for name in LIST_COLUMNS.intersection(table.columns):
-        table[name] = table[name].map(list).astype(object)  # Copies: the records are cached.
-    for name in _QCET_FIELDS:
+        table[name] = pd.Series(table[name].tolist(), dtype=object)
+    for column, name in QCET_FIELDS.items():
         ids = [sorted({i[0] for i in map(qcet_ids, terms) if len(i) == 1}) for terms in table[name]]
-        table[f"{name}_qcet"] = pd.Series(ids, dtype=object)
+        table[column] = pd.Series(ids, dtype=object)
     return table
 
 
 def _evidence(view: View, filters: Filters) -> pd.DataFrame:
-    return current_quotes(view.snapshot, view.records(filters), view.papers(filters))
+    return current_quotes(view.snapshot, view.records(filters), view.papers(filters).frame())
 
 
 def _corrections(view: View, filters: Filters) -> pd.DataFrame:
     """A list value is a JSON array. With no filter, this is the whole log."""
-    shown = None if filters == Filters() else set(view.papers(filters)["paper_id"])
+    shown = None if filters == Filters() else set(view.papers(filters).column("paper_id"))
     rows = [
         entry._replace(value=_as_text(entry.value))
         for entry in view.log
@@ -68,17 +68,31 @@ def _as_text(value: Any) -> str | None:
     return None if value is None else str(value)
 
 
+def _spellings(view: View, filters: Filters) -> Iterator[tuple[str, str, str, str]]:
+    """(paper, field, term, spelling) for every term of the chosen readings."""
+    records = view.records(filters)
+    rows = view.snapshot.query(
+        """
+        SELECT paper_id, a.field, a.value, keep_terms
+        FROM answers a JOIN chosen USING (seq, question) WHERE list_contains(?, a.field)
+        """,
+        [_TERM_FIELDS],
+        chosen=records.chosen,
+    )
+    for paper_id, field, spelling, kept in zip(*rows.to_pydict().values(), strict=True):
+        yield paper_id, field, spelling if kept else records.name(field, spelling), spelling
+
+
 def _terms(view: View, filters: Filters) -> pd.DataFrame:
     """``n`` counts papers. A term that a correction added is its own spelling."""
-    papers = view.papers(filters)
+    papers = view.papers(filters).frame("paper_id", *_TERM_FIELDS)
     current = {
         (paper_id, field, term)
         for field in _TERM_FIELDS
         for paper_id, terms in zip(papers["paper_id"], papers[field], strict=True)
         for term in terms
     }
-    columns = (column.to_pylist() for column in view.records(filters).spellings.columns)
-    written = {(p, f, t, s) for p, f, s, t in zip(*columns, strict=True) if (p, f, t) in current}
+    written = {row for row in _spellings(view, filters) if row[:3] in current}
     added = current - {row[:3] for row in written}
     counts = Counter([(f, s, t) for _, f, t, s in written] + [(f, t, t) for _, f, t in added])
     rows = []
@@ -99,7 +113,7 @@ def _terms(view: View, filters: Filters) -> pd.DataFrame:
 
 
 TABLES: dict[str, Callable[..., pd.DataFrame]] = {
-    "papers": lambda view, filters: papers_table(view.papers(filters)),
+    "papers": lambda view, filters: papers_table(view.papers(filters).frame()),
     "evidence": _evidence,
     "associations": lambda view, filters, **options: associations(view.papers(filters), **options),
     "adoption": lambda view, filters: adoption(view.papers(filters)),

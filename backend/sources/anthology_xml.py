@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
+from xml.etree.ElementTree import Element
 
 from backend.sources.anthology_ids import id_of, published, venue_name
 from extraction.documents.decoding import decode
@@ -19,6 +20,7 @@ class Listed(NamedTuple):
     title: str
     venue: str
     year: int
+    authors: str
 
 
 def is_anthology_xml(path: Path) -> bool:
@@ -53,7 +55,12 @@ def listed_papers(path: Path) -> Iterator[Listed]:
                     text_of(paper.find("title")),
                     venue_name(venue) if venue else implied.venue,
                     int(year) if re.fullmatch(r"[12]\d{3}", year) else implied.year,
+                    " and ".join(map(_author, paper.findall("author"))),
                 )
+
+
+def _author(element: Element) -> str:
+    return ", ".join(filter(None, (text_of(element.find(part)) for part in ("last", "first"))))
 
 
 def _full_id(collection: str, volume: str, paper: str) -> str:

@@ -73,11 +73,12 @@ def load_metadata(paths: Iterable[Path]) -> Metadata:
             raise UsageError(f"the metadata folder {path} holds no Anthology XML files")
         for file in files:
             if file.suffix.lower() == ".xml":
-                for name, title, venue, year in listed_papers(file):
+                for name, title, venue, year, authors in listed_papers(file):
                     metadata.anthology[name] = {
                         "title": title or None,
                         "venue": venue,
                         "year": year,
+                        "authors": authors or None,
                     }
             else:
                 _add_table(metadata, file)

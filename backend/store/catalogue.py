@@ -54,7 +54,8 @@ def papers(snapshot: Snapshot) -> pa.Table:
             SELECT *, list_position(?, origin) * 1e15::BIGINT + seq AS weight FROM papers
         ), metadata AS (
             SELECT paper_id, arg_max(title, weight) AS title, arg_max(venue, weight) AS venue,
-                arg_max(year, weight) AS year, arg_max(anthology_id, weight) AS anthology_id
+                arg_max(year, weight) AS year, arg_max(anthology_id, weight) AS anthology_id,
+                arg_max(authors, weight) AS authors
             FROM claims GROUP BY paper_id
         ), membership AS (
             SELECT paper_id, list(DISTINCT collection ORDER BY collection) AS groups

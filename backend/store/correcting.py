@@ -48,7 +48,7 @@ def undo(view: View, entry_id: str, *, who: str | None = None, why: str = "") ->
 def last_in_force(view: View, paper: str, field: str) -> Correction:
     check_field(field)
     paper_id = str(view.paper(paper, Filters())["paper_id"].iloc[0])
-    for entry in reversed(in_force(view.log)):
+    for entry in in_force(view.log)[::-1]:
         if (entry.paper_id, entry.field) == (paper_id, field):
             return entry
     raise UsageError(f"{field} of {paper_id} has no correction to undo")

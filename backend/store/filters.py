@@ -4,56 +4,75 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-import pandas as pd
-
 from backend.store.catalogue import Collection
+from backend.store.papers import Mask, Papers
 from backend.store.records import BEST
+from backend.store.scope import in_study_scope
 from backend.store.values import UNKNOWN, parse_year
 from extraction.errors import UsageError
-from extraction.schema import DETAILS
+from extraction.schema import DETAILS, PRACTICES, QUESTIONS
 from extraction.terms import identity
 
-_SEARCHED = (
-    "paper_id",
-    "title",
-    *(n for n, d in DETAILS.items() if d.is_list and d.kind != "agreement"),
-)
+# The filters that take terms, with the fields that they look in.
+TERM_FILTERS = {
+    "task": ("tasks",),
+    "metric": ("metrics",),
+    "criterion": ("human_criteria", "judge_criteria"),
+    "judge_model": ("judge_models",),
+    "language": ("languages",),
+}
+METHOD_NAMES = dict(zip(("metrics", "judge", "human", "validated"), PRACTICES, strict=True))
+PAPER_TYPES = (*QUESTIONS["paper_type"].choices, UNKNOWN)
 
 
 @dataclass(frozen=True)
 class Filters:
-    """A paper must pass every filter, and any one of a filter's values."""
+    """A paper must pass every filter: any one of its values, but all of ``method``."""
 
     collection: tuple[str, ...] = ()
     venue: tuple[str, ...] = ()
     year: tuple[int | None, ...] = ()
     task: tuple[str, ...] = ()
+    metric: tuple[str, ...] = ()
+    criterion: tuple[str, ...] = ()
+    judge_model: tuple[str, ...] = ()
+    language: tuple[str, ...] = ()
+    method: tuple[str, ...] = ()
+    paper_type: tuple[str, ...] = ()
     reader: str | None = None
     search: str = ""
     generation_only: bool = False
+    study_scope: bool = False
+    single_task: bool = False
 
     @classmethod
-    def of(
-        cls,
-        *,
-        collection: Any = None,
-        venue: Any = None,
-        year: Any = None,
-        task: Any = None,
-        reader: str | None = None,
-        search: str | None = None,
-        generation_only: bool = False,
-    ) -> Self:
-        """Each of the first four takes one value or several. A year may be "2020-2023"."""
-        return cls(
-            _several(collection),
-            _several(venue),
-            tuple(y for text in _several(year) for y in _years(text)),
-            _several(task),
-            reader or None,
-            (search or "").strip(),
-            generation_only,
-        )
+    def of(cls, **given: Any) -> Self:
+        """A filter with several values also takes a single one, and a year may be "2020-2023"."""
+        values = vars(cls())
+        for name, value in given.items():
+            if name not in values:
+                raise UsageError(f"there is no filter {name!r}; they are {', '.join(values)}")
+            if isinstance(values[name], tuple):
+                values[name] = _several(value)
+            elif value:
+                values[name] = True if values[name] is False else str(value).strip()
+        values["year"] = tuple(year for text in values["year"] for year in _years(text))
+        methods = [METHOD_NAMES.get(name.lower(), name) for name in values["method"]]
+        values["method"] = _one_of("method", methods, PRACTICES)
+        values["paper_type"] = _one_of("paper type", values["paper_type"], PAPER_TYPES)
+        return cls(**values)
+
+    def describe(self) -> str:
+        """Empty where nothing is filtered."""
+        parts = []
+        for name, value in vars(self).items():
+            label = name.replace("_", " ")
+            if value is True:
+                parts.append(label)
+            elif value:
+                items = value if isinstance(value, tuple) else [value]
+                parts.append(f"{label}: {', '.join(str(item or UNKNOWN) for item in items)}")
+        return "; ".join(parts)
 
     def reader_for(self, collections: Mapping[str, Collection]) -> str:
         """Raises UsageError for a collection that does not exist."""
@@ -64,27 +83,49 @@ class Filters:
         return self.reader or (own.pop() if len(own) == 1 else None) or BEST
 
     def admits(self, venue: str | None, year: int | None) -> bool:
-        name = (venue or UNKNOWN).casefold()
-        return (not self.year or year in self.year) and (
-            not self.venue or any(name == wanted.casefold() for wanted in self.venue)
-        )
+        return (not self.year or year in self.year) and self._admits_venue(venue or UNKNOWN)
 
-    def apply(self, frame: pd.DataFrame, collections: Mapping[str, Collection]) -> pd.DataFrame:
+    def _admits_venue(self, name: str) -> bool:
+        return not self.venue or any(name.casefold() == v.casefold() for v in self.venue)
+
+    def apply(self, papers: Papers, collections: Mapping[str, Collection]) -> Papers:
         """Fictional collections are left out unless they are asked for by name."""
-        groups = set(self.collection) or {c.name for c in collections.values() if not c.fictional}
-        frame = _having(frame, "collections", groups)
-        if self.venue or self.year:
-            venues, years = (
-                frame[name].to_numpy(object, na_value=None) for name in ("venue", "year")
-            )
-            frame = frame.loc[list(map(self.admits, venues, years))]
-        if self.task:
-            frame = _having(frame, "tasks", _matching(frame, "tasks", self.task))
-        if self.generation_only:
-            frame = frame[frame["is_nlg"].fillna(False)]
-        for word in self.search.casefold().split():
-            frame = frame.loc[[word in text for text in _searchable(frame)]]
-        return frame
+        groups = self.collection or [c.name for c in collections.values() if not c.fictional]
+        papers = papers.having("collections", *groups)
+        if self.study_scope:  # First, so that no other filter changes which tasks are the top.
+            papers = in_study_scope(papers)
+        if self.venue:
+            papers = papers.having("venue", *filter(self._admits_venue, papers.commonest("venue")))
+        if self.year:
+            papers = papers.having("year", *(str(year or UNKNOWN) for year in self.year))
+        if self.paper_type:
+            papers = papers.having("paper_type", *self.paper_type)
+        for name, fields in TERM_FILTERS.items():
+            if wanted := getattr(self, name):
+                papers = papers.where(_with_terms(papers, fields, wanted))
+        for question in (*self.method, *["is_nlg"] * self.generation_only):
+            papers = papers.naming(question)
+        if self.single_task:
+            papers = papers.where(papers.lengths("tasks") == 1)
+        for word in self.search.split():
+            papers = papers.where(papers.index.mentioning(word)[papers.rows])
+        return papers
+
+
+def matching(papers: Papers, fields: Iterable[str], wanted: Iterable[str]) -> list[str]:
+    """The terms of these papers that are named exactly, or else by a synonym."""
+    used = {term: DETAILS[field].kind for field in fields for term in papers.commonest(field)}
+    exact = [term for term in wanted if term in used]
+    loose = {identity(k, term) for k in set(used.values()) for term in wanted if term not in used}
+    return exact + [
+        t for t, k in used.items() if loose and t not in exact and identity(k, t) in loose
+    ]
+
+
+def _with_terms(papers: Papers, fields: tuple[str, ...], wanted: tuple[str, ...]) -> Mask:
+    # Matched against all papers, so that a term means the same whatever the other filters are.
+    terms = matching(papers.whole, fields, wanted)
+    return papers.has(fields[0], *terms) | papers.has(fields[-1], *terms)
 
 
 def _several(value: Any) -> tuple[str, ...]:
@@ -92,6 +133,13 @@ def _several(value: Any) -> tuple[str, ...]:
         return ()
     many = isinstance(value, Iterable) and not isinstance(value, str)
     return tuple(str(item).strip() for item in (value if many else [value]))
+
+
+def _one_of(what: str, given: Iterable[str], allowed: tuple[str, ...]) -> tuple[str, ...]:
+    values = tuple(value.lower() for value in given)
+    if wrong := [value for value in values if value not in allowed]:
+        raise UsageError(f"the {what} is one of {', '.join(allowed)}; not {wrong[0]!r}")
+    return values
 
 
 def _years(text: str) -> list[int | None]:
@@ -102,21 +150,3 @@ def _years(text: str) -> list[int | None]:
     if not years:
         raise UsageError(f"the years {text!r} run backwards")
     return list(years)
-
-
-def _matching(frame: pd.DataFrame, field: str, wanted: tuple[str, ...]) -> set[str]:
-    """The terms in use that are named exactly, or else by a synonym."""
-    kind = DETAILS[field].kind
-    used = {term for terms in frame[field] for term in terms}
-    loose = {identity(kind, term) for term in wanted if term not in used}
-    return {term for term in used if term in wanted or identity(kind, term) in loose}
-
-
-def _having(frame: pd.DataFrame, column: str, values: set[str]) -> pd.DataFrame:
-    return frame.loc[[not values.isdisjoint(items) for items in frame[column]]]
-
-
-def _searchable(frame: pd.DataFrame) -> list[str]:
-    columns = [frame[name].fillna("") for name in _SEARCHED[:2]]
-    columns += [frame[name].map("\n".join) for name in _SEARCHED[2:]]
-    return ["\n".join(parts).casefold() for parts in zip(*columns, strict=True)]

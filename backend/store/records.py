@@ -2,66 +2,60 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, get_args
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from backend.store import catalogue
+from backend.store.columns import LIST, Names, answer_columns
 from backend.store.log import Correction, in_force
+from backend.store.papers import Papers
 from backend.store.replay import hide_details, replay
 from backend.store.snapshot import Snapshot
-from extraction.schema import (
-    DETAILS,
-    MAIN_QUESTIONS,
-    NO,
-    QUESTION_OF,
-    QUESTIONS,
-    YES,
-    ReaderKind,
-    TermKind,
-)
+from extraction.schema import DETAILS, NO, QUESTION_OF, QUESTIONS, YES, ReaderKind, TermKind
 from extraction.terms import normalise, unify
 
 BEST = "best"
 _STUDY_READERS = ["study", "study:verified", "study:vote"]
+_NUMBERS = ("year", *(name for name, detail in DETAILS.items() if detail.kind == "number"))
+_COLUMNS = (
+    *("paper_id", "title", "venue", "year", "status", "reader"),
+    *QUESTIONS,
+    *DETAILS,
+    *("collections", "anthology_id", "authors", "readers", "corrected", "text_hash"),
+)
 
 
 @dataclass(frozen=True)
 class Records:
-    """``frame`` has a row a paper; ``chosen`` names the reading behind each of its answers.
+    """``chosen`` names the reading behind each answer of ``papers``."""
 
-    ``spellings`` has a row for each term of those readings, as written and as named.
-    """
-
-    frame: pd.DataFrame
+    papers: Papers
     chosen: pa.Table
-    spellings: pa.Table
-    names: dict[TermKind, dict[str, str]]
+    names: Names
 
     def name(self, field: str, spelling: str) -> str:
-        kind = DETAILS[field].kind
-        return self.names.get(kind, {}).get(spelling) or normalise(kind, spelling)
+        return _name(self.names, field, spelling)
+
+
+def _name(names: Names, field: str, spelling: str) -> str:
+    kind = DETAILS[field].kind
+    return names.get(kind, {}).get(spelling) or normalise(kind, spelling)
 
 
 def current_records(snapshot: Snapshot, log: list[Correction], reader: str) -> Records:
-    corrections = defaultdict(list)
-    for entry in in_force(log):
-        corrections[entry.paper_id].append(entry)
-    chosen = _choose(snapshot, reader)
-    names = _name_terms(snapshot, log)
-    spellings = _spellings(snapshot, chosen, names)
-    partial = Records(pd.DataFrame(), chosen, spellings, names)
-
-    records = {row["paper_id"]: _blank(row) for row in catalogue.papers(snapshot).to_pylist()}
-    _fill_answers(records, chosen)
-    _fill_details(records, snapshot, spellings)
-    for paper_id in corrections.keys() & records.keys():
-        replay(records[paper_id], corrections[paper_id], partial.name)
-        records[paper_id]["corrected"] = sorted({entry.field for entry in corrections[paper_id]})
-    for record in records.values():
-        _drop_impossible_comparison(record)
-    return Records(_frame(list(records.values())), chosen, spellings, names)
+    chosen, names = _choose(snapshot, reader), _name_terms(snapshot, log)
+    papers = catalogue.papers(snapshot).rename_columns({"groups": "collections"})
+    table = answer_columns(papers, chosen, snapshot.table("answers"), names).select(_COLUMNS)
+    kinds = {
+        field.name: LIST if pa.types.is_list(field.type) else pa.string() for field in table.schema
+    }
+    table = _corrected(table.cast(pa.schema(kinds)), log, names)
+    return Records(Papers.of(_frame(table)), chosen, names)
 
 
 def _choose(snapshot: Snapshot, reader: str) -> pa.Table:
@@ -103,72 +97,28 @@ def _name_terms(snapshot: Snapshot, log: list[Correction]) -> dict[TermKind, dic
     return {kind: unify(kind, spellings) for kind, spellings in counts.items()}
 
 
-def _spellings(
-    snapshot: Snapshot, chosen: pa.Table, names: dict[TermKind, dict[str, str]]
-) -> pa.Table:
-    rows = [
-        {"field": field, "value": spelling, "term": term}
-        for field, detail in DETAILS.items()
-        for spelling, term in names.get(detail.kind, {}).items()
-    ]
-    schema = pa.schema(dict.fromkeys(("field", "value", "term"), pa.string()))
-    return snapshot.query(
-        """
-        SELECT paper_id, a.field, a.value AS spelling,
-            CASE WHEN keep_terms THEN a.value ELSE term END AS term
-        FROM answers a JOIN chosen USING (seq, question)
-        LEFT JOIN named ON named.field = a.field AND named.value = a.value
-        WHERE a.field != question
-        """,
-        chosen=chosen,
-        named=pa.Table.from_pylist(rows, schema),
-    )
-
-
-def _blank(paper: dict[str, Any]) -> dict[str, Any]:
-    paper["collections"] = paper.pop("groups")
-    paper["status"] = "failed" if paper.pop("file_failed") and not paper["text_hash"] else "unread"
-    return {
-        **paper,
-        **dict.fromkeys(("reader", *QUESTIONS)),
-        **{name: [] if detail.is_list else None for name, detail in DETAILS.items()},
-        "readers": [],
-        "corrected": [],
-    }
-
-
-def _fill_answers(records: dict[str, dict[str, Any]], chosen: pa.Table) -> None:
-    readers: dict[str, dict[str, str]] = defaultdict(dict)
-    columns = (chosen[name].to_pylist() for name in ("paper_id", "question", "reader", "value"))
-    for paper_id, question, reader, value in zip(*columns, strict=True):
-        if value is None:
-            records[paper_id]["status"] = "failed"
-        else:
-            records[paper_id][question] = value
-            readers[paper_id][question] = reader
-    for paper_id, by_question in readers.items():
-        record, distinct = records[paper_id], set(by_question.values())
-        record["status"] = "read" if by_question.keys() >= set(MAIN_QUESTIONS) else "partial"
-        record["reader"] = "mixed" if len(distinct) > 1 else next(iter(distinct))
-        if len(distinct) > 1:
-            record["readers"] = [f"{q}={by_question[q]}" for q in QUESTIONS if q in by_question]
-
-
-def _fill_details(
-    records: dict[str, dict[str, Any]], snapshot: Snapshot, spellings: pa.Table
-) -> None:
-    # Two equal reported values are two values; two spellings of a term are one term.
-    lists = snapshot.query(
-        """
-        SELECT paper_id, field,
-            list_sort(CASE WHEN field = 'judge_agreement' THEN list(term)
-                ELSE list_distinct(list(term)) END)
-        FROM spellings GROUP BY paper_id, field
-        """,
-        spellings=spellings,
-    )
-    for paper_id, field, terms in zip(*(c.to_pylist() for c in lists.columns), strict=True):
-        records[paper_id][field] = terms if DETAILS[field].is_list else terms[0]
+def _corrected(table: pa.Table, log: list[Correction], names: Names) -> pa.Table:
+    """Only the few rows that may change are turned into Python objects."""
+    corrections = defaultdict(list)
+    for entry in in_force(log):
+        corrections[entry.paper_id].append(entry)
+    field = pc.field
+    doubtful = (field("reader") == "mixed") & (field("validates_judge") == YES)
+    is_corrected = field("paper_id").isin(pa.array(corrections, pa.string()))
+    records = table.filter(doubtful | is_corrected).to_pylist()
+    if not records:
+        return table
+    for record in records:
+        entries = corrections[record["paper_id"]]
+        replay(record, entries, partial(_name, names))
+        record["corrected"] = sorted({entry.field for entry in entries})
+        record.update({name: str(record[name]) for name in _NUMBERS if record[name] is not None})
+        _drop_impossible_comparison(record)
+    changed = pa.Table.from_pylist(records, table.schema)
+    order = np.arange(len(table))
+    places = pc.index_in(changed["paper_id"], table["paper_id"].combine_chunks())
+    order[places.to_numpy()] = len(table) + np.arange(len(changed))
+    return pa.concat_tables([table, changed]).take(order)
 
 
 def _drop_impossible_comparison(record: dict[str, Any]) -> None:
@@ -184,19 +134,17 @@ def _drop_impossible_comparison(record: dict[str, Any]) -> None:
         hide_details(record, comparison)
 
 
-def _frame(records: list[dict[str, Any]]) -> pd.DataFrame:
-    columns = [
-        *("paper_id", "title", "venue", "year", "status", "reader"),
-        *QUESTIONS,
-        *DETAILS,
-        *("collections", "anthology_id", "readers", "corrected", "text_hash"),
-    ]
-    frame = pd.DataFrame(records, columns=columns, dtype=object)
-    for name, question in QUESTIONS.items():
-        if question.is_yes_no:
-            frame[name] = frame[name].map({YES: True, NO: False}).astype("boolean")
-    for name in ("year", *(name for name, d in DETAILS.items() if d.kind == "number")):
-        frame[name] = pd.to_numeric(frame[name]).astype("Int64")
-    singles = [n for n, d in DETAILS.items() if not d.is_list and d.kind != "number"]
-    texts = ["paper_id", "title", "venue", "status", "reader", "paper_type", "anthology_id"]
-    return frame.astype(dict.fromkeys([*texts, *singles, "text_hash"], "string"))
+def _frame(table: pa.Table) -> pd.DataFrame:
+    columns = {}
+    for name in table.column_names:
+        column = table[name].combine_chunks()
+        if name in QUESTIONS and QUESTIONS[name].is_yes_no:
+            column = pc.equal(column, YES)
+        columns[name] = column.cast(pa.int64()) if name in _NUMBERS else column
+    types = {
+        pa.bool_(): pd.BooleanDtype(),
+        pa.int64(): pd.Int64Dtype(),
+        pa.string(): pd.StringDtype(),
+        LIST: pd.ArrowDtype(LIST),
+    }
+    return pa.table(columns).to_pandas(types_mapper=types.get)

@@ -12,7 +12,13 @@ def _table(**columns: pa.DataType) -> pa.Schema:
 SCHEMAS: dict[str, pa.Schema] = {
     # What one origin says of a paper's metadata.
     "papers": _table(
-        paper_id=_TEXT, origin=_TEXT, title=_TEXT, venue=_TEXT, year=_INT, anthology_id=_TEXT
+        paper_id=_TEXT,
+        origin=_TEXT,
+        title=_TEXT,
+        venue=_TEXT,
+        year=_INT,
+        anthology_id=_TEXT,
+        authors=_TEXT,
     ),
     "collections": _table(name=_TEXT, description=_TEXT, reader=_TEXT, fictional=_BOOL),
     "members": _table(paper_id=_TEXT, collection=_TEXT),

@@ -13,6 +13,7 @@ from backend.store import catalogue
 from backend.store.filters import Filters
 from backend.store.log import Correction, Log
 from backend.store.manifest import read_manifest
+from backend.store.papers import Papers
 from backend.store.records import BEST, Records, current_records
 from backend.store.rows import load_readings
 from backend.store.snapshot import Snapshot
@@ -20,6 +21,7 @@ from extraction.errors import UsageError
 from extraction.schema import Reading
 
 STATUSES = ("read", "partial", "unread", "failed")
+_READERS_KEPT = 3
 
 
 def revision_of(directory: Path) -> str:
@@ -56,16 +58,18 @@ class View:
                 f"there is no reader {reader!r}; the store has: {', '.join(self.readers)}"
             )
         with self._lock:
-            if reader not in self._records:
-                self._records[reader] = current_records(self.snapshot, self.log, reader)
+            records = self._records.pop(reader, None)
+            if len(self._records) == _READERS_KEPT:
+                del self._records[next(iter(self._records))]
+            self._records[reader] = records or current_records(self.snapshot, self.log, reader)
             return self._records[reader]
 
-    def papers(self, filters: Filters) -> pd.DataFrame:
-        return filters.apply(self.records(filters).frame, self.collections)
+    def papers(self, filters: Filters) -> Papers:
+        return filters.apply(self.records(filters).papers, self.collections)
 
     def paper(self, reference: str, filters: Filters) -> pd.DataFrame:
         """The one row of the paper with this id, Anthology id or URL. Raises UsageError."""
-        frame = self.records(filters).frame
+        frame = self.records(filters).papers.index.frame
         for column, value in (("paper_id", reference), ("anthology_id", id_of(reference))):
             if value and len(found := frame[frame[column].fillna("") == value]):
                 return found
@@ -80,9 +84,8 @@ class View:
         ]
 
     def status(self) -> dict[str, Any]:
-        frame = self.records(Filters()).frame
-        statuses = Counter(frame["status"])
-        members = Counter(name for names in frame["collections"] for name in names)
+        papers = self.records(Filters()).papers
+        statuses, members = (Counter(papers.counts(f).to_dict()) for f in ("status", "collections"))
         readers = self.snapshot.query(
             """
             SELECT reader, count(DISTINCT paper_id) AS papers, round(sum(seconds), 1) AS seconds,
@@ -94,7 +97,7 @@ class View:
         return {
             "store": str(self.directory),
             "format": self.snapshot.manifest.format,
-            "papers": len(frame),
+            "papers": len(papers),
             **{status: statuses[status] for status in STATUSES},
             "corrections": len(self.log),
             "collections": [

@@ -1,54 +1,149 @@
-"""The parts of the Associations page."""
+"""The views of the Associations page."""
 
-import pandas as pd
+from functools import partial
+
 import streamlit as st
 
-from evalatlas.ui import charts, text
-from evalatlas.ui.downloads import downloads
+from backend.analysis.associations import PAIRABLE, method_leanings, spearman
+from backend.analysis.population import is_criteria, population
+from evalatlas.ui import controls, phrases
+from evalatlas.ui.charts.scatter import scatter
+from evalatlas.ui.figure import Figure
 from evalatlas.ui.frame import Page
+from evalatlas.ui.heatmaps import CO_USE, Heatmap
+from evalatlas.ui.tracing import Behind
 
-_METRICS, _CRITERIA = 16, 18
-_WHO = {"human_criteria": ("people", "human"), "judge_criteria": ("LLM judges", "judge")}
-_FEW = 30
+_METHODS = ("uses_human_eval", "uses_llm_judge")
+# The study plots the metrics that are in more than ten papers.
+_STUDY_MINIMUM, _SMALL, _MOST_DOTS = 11, 200, 300
 
 
-def introduction() -> int:
-    """Returns the number of papers that a term needs to be shown."""
-    words, control = st.columns([4, 1], gap="large")
-    words.markdown(
-        "The likelihood ratio (LR) says how many times more often a criterion is assessed in papers"
-        " that use a metric than in papers that do not. It shows co-use, not that the metric"
-        " measures the criterion, and a shared task explains much of it."
+def criteria_sides(suffix: str = "") -> dict[str, str]:
+    return {"LLM judges": f"judge_criteria{suffix}", "People": f"human_criteria{suffix}"}
+
+
+def _adjusted() -> bool:
+    return controls.switch(
+        "Adjust for task",
+        "adjusted",
+        help_text="Draw the Mantel-Haenszel LR, which compares only papers on the same tasks.",
     )
-    return int(
-        control.number_input(
-            "Papers a term needs", 1, 1000, 1, key="min_papers", bind="query-params"
+
+
+def _minimum() -> int | None:
+    return st.number_input(
+        "Papers a term needs",
+        1,
+        100_000,
+        None,
+        placeholder="Automatic",
+        key="min_papers",
+        bind="query-params",
+        width=170,
+    )
+
+
+def metrics_and_criteria(page: Page) -> None:
+    st.markdown(CO_USE)
+    with controls.row():
+        suffix = controls.segments("Criteria", "criteria", {"Everyday names": "", "QCET": "_qcet"})
+        minimum, adjusted = _minimum(), _adjusted()
+    Heatmap(
+        name="metrics-and-criteria",
+        title="Metrics, and the criteria that judges and people assess",
+        papers=page.papers,
+        field="metrics",
+        sides=criteria_sides(suffix),
+        minimum=minimum,
+        adjusted=adjusted,
+    ).show(page)
+
+
+def judge_or_human(page: Page) -> None:
+    st.markdown(
+        "Each dot is a metric. Its likelihood ratios (LR) say how many times likelier it is in"
+        " papers"
+        " with human evaluation, or with a judge, than in those without. That is co-use, not"
+        " validity."
+    )
+    papers = population(page.papers, *_METHODS, "metrics")
+    with controls.row():
+        minimum, column = _minimum(), "lr_task" if _adjusted() else "lr"
+    crowded = papers.counts("metrics").iloc[_MOST_DOTS : _MOST_DOTS + 1] + 1
+    minimum = minimum or int(max([_STUDY_MINIMUM if len(papers) >= _SMALL else 1, *crowded]))
+    table = method_leanings(papers, minimum)
+    drawn = table[f"human_{column}"].notna() & table[f"judge_{column}"].notna()
+    result = spearman(table[f"human_{column}"], table[f"judge_{column}"])
+    correlation = (
+        f"Spearman ρ between the two LRs is {result[0]:.3f} (p = {result[1]:.2g}, {result[2]:,}"
+        " metrics)."
+        if result
+        else "Too few metrics differ for a Spearman correlation."
+    )
+    Figure(
+        name="judge-or-human",
+        title="Which metrics go with judges, and which with people",
+        table=table if drawn.any() else table[:0],
+        drawn={
+            "label": [
+                f"{r.metric}: {r.n_metric:,} of {r.n:,} papers. In {r.human_n_both:,} of"
+                f" {r.human_n_a:,} with"
+                f" human evaluation: {phrases.ratio(r, 'human_')} In {r.judge_n_both:,} of"
+                f" {r.judge_n_a:,}"
+                f" with a judge: {phrases.ratio(r, 'judge_')}"
+                for r in table.itertuples()
+            ]
+        },
+        chart=partial(scatter, column=column),
+        behind=lambda row: Behind(
+            papers.having("metrics", row.metric),
+            [("metrics", row.metric), *((m, None) for m in _METHODS)],
+        ),
+        counted=papers,
+        which="that have an answer on metrics, judges and human evaluation",
+        reading=f"{correlation} Shows metrics in {minimum:,} or more papers, sized by their"
+        " number. A"
+        " link is firm where q < 0.05 and the interval lies above 1. A diamond is off the scale,"
+        " such"
+        " as an LR of 0."
+        + f" {(~drawn).sum()} with no papers to compare are only in the data."
+        * (not drawn.all()),
+    ).show(page)
+
+
+def any_pair(page: Page) -> None:
+    st.markdown(CO_USE)
+    with controls.row():
+        first = controls.field("Rows", "rows", PAIRABLE, "tasks")
+        second = controls.field("Columns", "columns", PAIRABLE, "metrics")
+        minimum = _minimum()
+        adjusted = "tasks" not in (first, second) and _adjusted()
+    with controls.row():
+        rows = controls.terms(
+            "Row terms", "a", page.papers.commonest(first), "The commonest and firmest"
         )
-    )
-
-
-def heatmap(page: Page, field: str, least: int) -> None:
-    assessors, adjective = _WHO[field]
-    st.subheader(f"Metrics and the criteria that {assessors} assess", anchor=False)
-    pairs = page.table("associations", pair=f"metrics:{field}", min_papers=least)
-    if pairs.empty:
-        st.info(
-            f"Too few of these papers name both a metric and a {adjective} criterion. Widen the"
-            " filters."
+        columns = controls.terms(
+            "Column terms", "b", page.papers.commonest(second), "The commonest and firmest"
         )
-        return
-    metrics, criteria = _commonest(pairs, "a", _METRICS), _commonest(pairs, "b", _CRITERIA)
-    shown = pairs[pairs["a"].isin(metrics) & pairs["b"].isin(criteria)]
-    st.altair_chart(charts.heatmap_chart(shown, metrics, criteria), key=field)
-    n = int(pairs["n"].iloc[0])
-    text.note(
-        f"Counts the {n:,} selected papers that name a {adjective} criterion"
-        f"{', which is too few to rely on' * (n < _FEW)}, and shows their commonest terms. An empty"
-        " cell has no paper. Only framed cells are unlikely to be chance (q < 0.05)."
+    everyone = (is_criteria(first) or is_criteria(second)) and controls.switch(
+        "Also count papers that name no criterion", "among_all"
     )
-    downloads(f"associations-{field}", f"All {len(pairs):,} pairs", lambda: pairs)
+    Heatmap(
+        name="pairs",
+        title=f"{phrases.FIELD_LABELS[first]} by {phrases.FIELD_LABELS[second]}",
+        papers=page.papers,
+        field=first,
+        sides={"": second},
+        among="all" if everyone else "default",
+        minimum=minimum,
+        adjusted=adjusted,
+        rows=rows,
+        columns=columns,
+    ).show(page)
 
 
-def _commonest(pairs: pd.DataFrame, side: str, most: int) -> list[str]:
-    terms = pairs.drop_duplicates(side).sort_values([f"n_{side}", side], ascending=[False, True])
-    return list(terms[side].head(most))
+VIEWS = {
+    "Metrics and criteria": metrics_and_criteria,
+    "Judge or human": judge_or_human,
+    "Any pair": any_pair,
+}

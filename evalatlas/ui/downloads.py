@@ -1,4 +1,4 @@
-"""Download buttons, one for each export format."""
+"""Download buttons. Files are made only when a button is pressed, and on another thread."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,19 +6,39 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from backend.exports.bibtex import bibtex
 from backend.exports.formats import FORMATS, Format
+from backend.store.papers import Papers
+
+_IMAGES = {"svg": "image/svg+xml", "png": "image/png"}
 
 
-def downloads(name: str, label: str, table: Callable[[], pd.DataFrame]) -> None:
-    """``table`` is called only when a button is pressed, and on another thread."""
+def downloads(
+    name: str,
+    label: str,
+    table: Callable[[], pd.DataFrame],
+    papers: Papers | None = None,
+    image: Callable[[str], bytes] | None = None,
+) -> None:
+    """A table in each format, ``image`` for each suffix, and ``papers`` as BibTeX."""
+    files = [
+        (f.label, suffix, f.mime, partial(_content, f, table)) for suffix, f in FORMATS.items()
+    ]
+    if image:
+        files += [
+            (suffix.upper(), suffix, mime, partial(image, suffix))
+            for suffix, mime in _IMAGES.items()
+        ]
+    if papers is not None:
+        files.append(("BibTeX", "bib", "application/x-bibtex", partial(bibtex, papers)))
     with st.container(horizontal=True, vertical_alignment="center", key=f"download-{name}"):
         st.caption(label, width="content")
-        for suffix, file_format in FORMATS.items():
+        for title, suffix, mime, content in files:
             st.download_button(
-                file_format.label,
-                partial(_content, file_format, table),
+                title,
+                content,
                 file_name=f"{name}.{suffix}",
-                mime=file_format.mime,
+                mime=mime,
                 key=f"file-{name}-{suffix}",
                 on_click="ignore",
                 type="tertiary",

@@ -4,14 +4,14 @@ Each page calls this itself, because a deep link on a cold server runs that page
 """
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
-import pandas as pd
 import streamlit as st
 
 from backend.store.filters import Filters
+from backend.store.papers import Papers
 from backend.store.view import View
 from evalatlas.paths import store_directory
 from evalatlas.ui import onboarding, queries, sidebar, text
@@ -28,25 +28,31 @@ class Page:
     read_only: bool
 
     @property
-    def papers(self) -> pd.DataFrame:
+    def papers(self) -> Papers:
         return queries.papers(self.view, self.filters)
 
-    def table(self, name: str, **options: Any) -> pd.DataFrame:
-        return queries.table(self.view, name, self.filters, **options)
+    @property
+    def any_task(self) -> Papers:
+        """The selection without its task filter, to compare a task with the others."""
+        return queries.papers(self.view, replace(self.filters, task=()))
 
     def require_papers(self) -> None:
-        if self.papers.empty:
-            st.info(
-                "No paper passes these filters. Remove one in the sidebar, or choose another"
-                " collection."
-            )
-            st.stop()
+        if self.papers:
+            return
+        if described := self.filters.describe():
+            advice = "Remove one in the sidebar, or clear them all."
+            text.notice(f"No paper passes these filters ({described}). {advice}", "neutral")
+            st.button("Clear the filters", on_click=sidebar.set_filters)
+        else:
+            advice = "Choose a collection in the sidebar, or add papers with evalatlas extract."
+            text.notice(f"The store has no real papers. {advice}", "neutral")
+        st.stop()
 
     def open_paper(self, paper_id: str) -> NoReturn:
         sidebar.switch(sidebar.PAPER, paper=paper_id)
 
 
-def frame(title: str, show_title: bool = True) -> Page:
+def frame(title: str, show_title: bool = True, has_search: bool = False) -> Page:
     st.set_page_config(f"{title} · Eval Atlas", page_icon="🧭", layout="wide")
     st.html(_STYLE)
     read_only = bool(os.environ.get(READ_ONLY_VARIABLE)) or not is_loopback(
@@ -60,7 +66,7 @@ def frame(title: str, show_title: bool = True) -> Page:
         if not view.collections:
             onboarding.empty_store(view, read_only)
             st.stop()
-        filters = sidebar.filters(view)
+        filters = sidebar.filters(view, st.container() if has_search else None)
         sidebar.navigation(navigation, read_only)
         view.records(filters)
     except AtlasError as error:

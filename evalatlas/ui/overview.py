@@ -1,87 +1,105 @@
 """The parts of the Overview page."""
 
-from collections import Counter
+from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
+from backend.analysis.shares import adoption, method_shares
+from backend.sources.imports.study_corpus import STUDY
+from backend.store.papers import Papers
 from backend.store.values import UNKNOWN
-from evalatlas.ui import charts, sidebar, text
+from evalatlas.ui import onboarding, phrases, sidebar, text
+from evalatlas.ui.charts.shares import lines
+from evalatlas.ui.charts.style import METHOD_COLOURS, every_year
 from evalatlas.ui.downloads import downloads
+from evalatlas.ui.figure import Figure
 from evalatlas.ui.frame import Page
+from evalatlas.ui.tracing import with_all
 from extraction.schema import LABELS, METHODS
 
-_FEW = 30
+_TILE: dict[str, Any] = {"border": True, "delta_color": "off", "delta_arrow": "off"}
 
 
 def totals(page: Page) -> None:
-    papers = page.papers
-    read = papers["status"].isin(["read", "partial"])
-    first, *columns = st.columns(1 + len(METHODS))
-    generating = int(papers["is_nlg"].sum())
-    first.metric(
-        "Papers read",
-        f"{read.sum():,}",
-        border=True,
-        delta=f"{generating:,} generate text",
-        delta_color="off",
-        delta_arrow="off",
-    )
-    for column, method in zip(columns, METHODS, strict=True):
-        yes, n = int(papers[method].sum()), int(papers[method].count())
-        column.metric(
-            LABELS[method], f"{yes / n:.0%}" if n else "–", border=True,
-            delta=f"{yes:,} of {n:,}", delta_color="off", delta_arrow="off",
-        )  # fmt: skip
-    if missing := int((~read).sum()):
+    read = page.papers.having("status", "read", "partial")
+    tiles(read, "Papers read", f"{len(read.naming('is_nlg')):,} generate text")
+    if missing := len(page.papers) - len(read):
         text.note(
             f"Failed or unread, and in no share: {missing:,}. Run evalatlas status to see why."
         )
 
 
+def tiles(papers: Papers, label: str, remark: str) -> None:
+    """The number of papers, and each method's share of them."""
+    first, *columns = st.columns(1 + len(METHODS))
+    first.metric(label, f"{len(papers):,}", remark, height="stretch", **_TILE)
+    found = {row.method: row for row in method_shares(papers, methods=METHODS).itertuples()}
+    for column, method in zip(columns, METHODS, strict=True):
+        if row := found.get(method):
+            interval = f"{100 * row.low:.0f}–{row.high:.0%}"
+            column.metric(
+                LABELS[method],
+                f"{row.share:.0%} :gray[:small[({interval})]]",
+                f"{row.n_yes:,} of {row.n:,}",
+                **_TILE,
+            )
+        else:
+            column.metric(LABELS[method], "–", "no answers", **_TILE)
+
+
 def adoption_by_year(page: Page) -> None:
-    st.subheader("How papers evaluate, by year", anchor=False)
-    adoption = page.table("adoption")
-    if adoption.empty:
-        st.info("None of these papers has an answer from this reader yet.")
-        return
-    st.altair_chart(charts.adoption_chart(adoption), key="adoption")
-    scope = "that generate text and" if page.filters.generation_only else "on any topic that"
-    notes = [f"Counts the selected papers {scope} have an answer. Bars are 95% Wilson intervals."]
-    if (adoption["n"] < _FEW).any():
-        notes.append(f"Some years rest on fewer than {_FEW} papers.")
-    readers = Counter(page.papers["reader"].dropna())
-    if len(readers) > 1 or "mixed" in readers:
-        notes.append(
-            "This view mixes readers:"
-            f" {', '.join(f'{r} ({n:,})' for r, n in readers.most_common())}."
-        )
-    text.note(" ".join(notes))
-    downloads("adoption", "This chart's data", lambda: adoption)
+    papers, table = page.papers, adoption(page.papers)
+    years, names = table["year"].astype("string").fillna(UNKNOWN), table["method"].map(LABELS)
+    is_limited = page.filters.generation_only or page.filters.study_scope
+    rows = zip(names, years, table.itertuples(), strict=True)
+    Figure(
+        name="adoption",
+        title="How papers evaluate, by year",
+        table=table,
+        drawn={
+            "year": years,
+            "series": names,
+            "label": [f"{name}, {year}: {phrases.share_of(row)}" for name, year, row in rows],
+        },
+        chart=partial(
+            lines,
+            years=every_year(years),
+            colours={LABELS[method]: colour for method, colour in METHOD_COLOURS.items()},
+            height=340,
+        ),
+        behind=lambda row: with_all(papers.having("year", row.year), (row.method, row.method)),
+        counted=papers.having("status", "read", "partial"),
+        which=f"{'that generate text and' if is_limited else 'on any topic that'} have an answer",
+        reading="Bars and brackets are 95% Wilson intervals. Click any point, bar or cell in this"
+        " dashboard to list its papers and their quotes.",
+        smallest=table["n"].min(),
+    ).show(page)
+
+
+def study_offer(page: Page) -> None:
+    if STUDY not in page.view.collections and not page.read_only:
+        onboarding.offer_study(page.view)
 
 
 def venue_counts(page: Page) -> None:
     st.subheader("Papers by venue and year", anchor=False)
-    papers = page.papers
-    years = papers["year"].astype("string").fillna(UNKNOWN)
-    counts = (
-        pd.crosstab(papers["venue"].fillna(UNKNOWN), years).rename_axis(columns=None).reset_index()
-    )
-    columns = {year: st.column_config.NumberColumn(alignment="left") for year in counts.columns[1:]}
-    columns["venue"] = st.column_config.TextColumn("Venue")
-    st.dataframe(counts, hide_index=True, column_config=columns)
+    venues, years = page.papers.terms("venue"), page.papers.terms("year")
+    venues, years = (terms.only(terms.matrix.sum(axis=0) > 0) for terms in (venues, years))
+    counts = pd.DataFrame((venues.matrix.T @ years.matrix).toarray(), columns=years.names)
+    columns = {year: st.column_config.NumberColumn(alignment="left") for year in counts.columns}
+    counts.insert(0, "venue", venues.names)
+    st.dataframe(counts, hide_index=True, column_config={"venue": "Venue", **columns})
     text.note("Where the mix of venues changes from year to year, so can the shares above.")
     downloads("venues", "This table", lambda: counts)
 
 
 def provenance(page: Page) -> None:
-    shown = {name for names in page.papers["collections"] for name in names}
+    shown = set(page.papers.commonest("collections"))
     collections = page.view.collections.values()
-    described = [
-        c
-        for c in collections
-        if c.description and c.name in shown.intersection(page.filters.collection or shown)
-    ]
+    chosen = shown.intersection(page.filters.collection or shown)
+    described = [c for c in collections if c.description and c.name in chosen]
     if described:
         st.subheader("Where these papers come from", anchor=False)
     for collection in described:

@@ -1,17 +1,18 @@
 """The parts of the Papers page."""
 
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from backend.exports.tables import build
 from backend.store.values import UNKNOWN
-from evalatlas.ui import text
+from evalatlas.ui import phrases, text
 from evalatlas.ui.downloads import downloads
 from evalatlas.ui.frame import Page
+from evalatlas.ui.tracing import paged
 from extraction.schema import LABELS, METHODS, NO, YES
 
+_PAGE_SIZE = 2000
 _SHORT = dict(zip(METHODS, ("Metrics", "Judge", "Human"), strict=True))
 _LISTS = ("tasks", "metrics", "judge_models", "human_criteria")
 _MORE = {
@@ -22,33 +23,18 @@ _MORE = {
 }
 
 
-def search_box(page: Page) -> Page:
-    search = st.text_input(
-        "Search",
-        placeholder="Words in the id, title or terms, such as: summarization BERTScore",
-        type="search",
-        key="search",
-        bind="query-params",
-        label_visibility="collapsed",
-    )
-    return replace(page, filters=replace(page.filters, search=(search or "").strip()))
-
-
 def table(page: Page) -> None:
-    papers = page.papers
-    if papers.empty:
-        st.info("No paper matches. Try fewer words.")
-        st.stop()
-    text.note(
-        f"{len(papers):,} {'paper' if len(papers) == 1 else 'papers'}. Click one to see its"
-        " evidence."
-    )
+    total = len(page.papers)
+    text.note(f"{phrases.count(total, 'paper')}. Click one to see its evidence.")
+    start = paged(total, _PAGE_SIZE, "papers")
+    papers = page.papers.where(slice(start, start + _PAGE_SIZE)).frame()
     shown = papers[
         ["title", "venue", "year", *METHODS, *_LISTS, "status", "reader", "paper_id"]
     ].assign(
         title=papers["title"].fillna(papers["paper_id"]),
         venue=papers["venue"].fillna(UNKNOWN),
         year=papers["year"].astype("string").fillna(UNKNOWN),
+        **{name: papers[name].tolist() for name in _LISTS},
         **{method: papers[method].map({True: YES, False: NO}) for method in METHODS},
     )
     config = st.column_config
@@ -81,6 +67,7 @@ def table(page: Page) -> None:
         "papers",
         "These papers, with every field",
         partial(build, page.view, "papers", page.filters),
+        page.papers,
     )
 
 

@@ -14,7 +14,7 @@ def note(text: str) -> None:
     plain(text, "note")
 
 
-def notice(text: str, tone: Literal["good", "bad"], floating: bool = False) -> None:
+def notice(text: str, tone: Literal["good", "bad", "neutral"], floating: bool = False) -> None:
     """A floating one stays in sight wherever the page is scrolled to."""
     role = "alert" if tone == "bad" else "status"
     st.html(

@@ -9,7 +9,7 @@ sentence that matches ``unless``, the name means something else.
 import re
 import tomllib
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import pycountry
@@ -43,6 +43,13 @@ class Vocabulary:
     entries: dict[str, Entry]
     names: dict[str, str]
 
+    @cached_property
+    def _rivals(self) -> dict[tuple[str, ...], list[str]]:
+        groups: dict[tuple[str, ...], list[str]] = {}
+        for name in sorted(self.names):
+            groups.setdefault(_likeness(name), []).append(name)
+        return groups
+
     def exact(self, spelling: str) -> str | None:
         return self.names.get(key(spelling))
 
@@ -53,15 +60,16 @@ class Vocabulary:
         so the opening letters and all digits must agree.
         """
         wanted = key(spelling)
-        rivals = sorted(k for k in self.names if _may_merge(wanted, k))
+        rivals = self._rivals.get(_likeness(wanted), [])
         best = process.extractOne(wanted, rivals, scorer=fuzz.ratio, score_cutoff=FUZZY_THRESHOLD)
         if best is None or not _is_a_slip(spelling, wanted, best[0]):
             return None
         return self.names[best[0]]
 
 
-def _may_merge(one: str, other: str) -> bool:
-    return one[:_SHARED_OPENING] == other[:_SHARED_OPENING] and _marks(one) == _marks(other)
+def _likeness(spelling: str) -> tuple[str, ...]:
+    """Equal for spellings that may merge."""
+    return spelling[:_SHARED_OPENING], *(mark for mark in spelling if not mark.isalpha())
 
 
 def _is_a_slip(spelling: str, wanted: str, found: str) -> bool:
@@ -70,10 +78,6 @@ def _is_a_slip(spelling: str, wanted: str, found: str) -> bool:
         return wanted == f"{found}s"
     acronyms = re.findall(r"\b[A-Z]{2,}\b", "" if spelling.isupper() else spelling)
     return all(acronym.lower() in found for acronym in acronyms)
-
-
-def _marks(spelling: str) -> list[str]:
-    return [character for character in spelling if not character.isalpha()]
 
 
 @cache

@@ -97,6 +97,7 @@ def _paper(
         for name, found in (answers or {reader or _UNKNOWN_READER: []}).items()
     ]
     metadata = {name: _value(row, name) for name in METADATA_FIELDS}
+    metadata["authors"] = row.parse("authors", lambda text: " ".join(str(text).split()))
     metadata["anthology_id"] = id_of(str(row.cells.get("anthology_id") or ""))
     try:
         return ImportedPaper(paper_id, readings, metadata)

@@ -58,7 +58,7 @@ def reported_value(statistic: str, criterion: str | None, value: float, judge: s
 
 
 def _paper(corpus: dict[str, Any], row: list[Any], values: list[str]) -> ImportedPaper:
-    paper_id, venue, year, title, _, tasks, metrics, judged, rated, judges, flags, *more = row
+    paper_id, venue, year, title, authors, tasks, metrics, judged, rated, judges, flags, *more = row
     datasets, languages, generators, methods = more[:4]
 
     def named(table: str, indices: list[int]) -> list[str]:
@@ -90,6 +90,7 @@ def _paper(corpus: dict[str, Any], row: list[Any], values: list[str]) -> Importe
     ]
     metadata = {
         "title": clean_text(title or "") or None,
+        "authors": clean_text(authors or "") or None,
         "venue": clean_text(corpus["venues"][venue]),
         "year": parse_year(str(year)),
     }

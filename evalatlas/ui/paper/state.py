@@ -90,9 +90,12 @@ def _choose(page: Page) -> None:
     st.title("Paper", anchor=False)
     papers = page.papers
     if page.filters == Filters():  # The examples belong here: they have quotes to show.
-        papers = page.view.records(page.filters).frame
-    papers = papers.sort_values("text_hash", key=pd.isna, kind="stable").head(_SUGGESTED)
-    titles = dict(zip(papers["paper_id"], papers["title"].fillna(""), strict=True))
+        papers = papers.whole
+    without_text = papers.column("text_hash").isna().to_numpy()
+    first = papers.where(without_text.argsort(kind="stable")[:_SUGGESTED]).frame(
+        "paper_id", "title"
+    )
+    titles = dict(zip(first["paper_id"], first["title"].fillna(""), strict=True))
     chosen = st.selectbox(
         "Choose a paper", list(titles), index=None, format_func=lambda p: f"{titles[p]} ({p})"
     )

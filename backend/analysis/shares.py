@@ -1,0 +1,70 @@
+"""Shares of papers, each with its denominator and its 95% Wilson interval."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from backend.analysis.likelihood import Z_95
+from backend.analysis.population import population
+from backend.store.papers import Papers
+from extraction.schema import PRACTICES
+
+_ADOPTION = {
+    "year": "Int64", "method": "string", "n": "Int64", "n_yes": "Int64",
+    "share": "Float64", "low": "Float64", "high": "Float64",
+}  # fmt: skip
+
+
+def with_share(table: pd.DataFrame) -> pd.DataFrame:
+    """Adds ``share``, ``low`` and ``high`` to ``n`` and ``n_yes``. SciPy takes one at a time."""
+    n, yes = table["n"].to_numpy(float), table["n_yes"].to_numpy(float)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        share = yes / n
+        centre = (yes + Z_95**2 / 2) / (n + Z_95**2)
+        margin = Z_95 * np.sqrt(yes * (1 - share) + Z_95**2 / 4) / (n + Z_95**2)
+    low, high = np.where(share == 0, 0, centre - margin), np.where(share == 1, 1, centre + margin)
+    return table.assign(share=share, low=low, high=high)
+
+
+def shares(papers: Papers, field: str, terms: Sequence[str], by: str | None = None) -> pd.DataFrame:
+    """A row for each of ``terms``, in each group that has papers.
+
+    Groups are the terms of ``by``.
+    """
+    papers = population(papers, field)
+    found = papers.terms(field)
+    found = found.only(found.among(set(terms)))
+    if by:
+        groups = papers.terms(by)
+        groups = groups.only(groups.matrix.sum(axis=0) > 0)
+        names, sizes = groups.names, groups.matrix.sum(axis=0)
+        counts = (groups.matrix.T @ found.matrix).toarray()
+    else:
+        names, sizes = np.array([""] * bool(papers), object), np.array([len(papers)] * bool(papers))
+        counts = found.matrix.sum(axis=0)[np.newaxis][: len(names)]
+    # A term that no paper has takes the column of zeros at the end.
+    counts = np.pad(counts, ((0, 0), (0, 1)))[:, pd.Index(found.names).get_indexer(list(terms))]
+    table = pd.DataFrame(
+        {
+            **({by: pd.array(np.repeat(names, len(terms)), dtype="string")} if by else {}),
+            "term": pd.array(list(terms) * len(names), dtype="string"),
+            "n": np.repeat(sizes, len(terms)).astype(np.int64),
+            "n_yes": counts.ravel().astype(np.int64),
+        }
+    )
+    return with_share(table)
+
+
+def method_shares(
+    papers: Papers, by: str | None = None, methods: Sequence[str] = PRACTICES
+) -> pd.DataFrame:
+    table = pd.concat([shares(papers, method, [method], by) for method in methods])
+    table = table.sort_values(by, kind="stable") if by else table
+    return table.rename(columns={"term": "method"}).reset_index(drop=True)
+
+
+def adoption(papers: Papers) -> pd.DataFrame:
+    """How many papers use each way of evaluating, by year."""
+    table = method_shares(papers, "year")
+    return table.assign(year=pd.to_numeric(table["year"], errors="coerce")).astype(_ADOPTION)

@@ -1,0 +1,94 @@
+"""How terms change over the years."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from backend.analysis.likelihood import with_likelihood
+from backend.analysis.population import population
+from backend.analysis.shares import shares, with_share
+from backend.store.papers import Papers
+from backend.store.values import UNKNOWN
+
+
+def known_years(papers: Papers) -> list[str]:
+    return sorted(year for year in papers.commonest("year") if year != UNKNOWN)
+
+
+def distinct_terms(papers: Papers, fields: Sequence[str]) -> pd.DataFrame:
+    """By year and field: the number of different terms, and of papers that name one."""
+    years = papers.terms("year")
+    years = years.only(years.matrix.sum(axis=0) > 0)
+    tables = [
+        pd.DataFrame(
+            {
+                "field": field,
+                "year": years.names,
+                "n_terms": np.diff((years.matrix.T @ papers.terms(field).matrix).tocsr().indptr),
+                "n_papers": years.matrix.T @ (papers.lengths(field) > 0),
+            }
+        )
+        for field in fields
+    ]
+    return pd.concat(tables, ignore_index=True)
+
+
+def volumes(papers: Papers, fields: Sequence[str]) -> pd.DataFrame:
+    """By venue and year: papers, the share of those that generate text, and distinct terms."""
+    keys = papers.frame("venue", "year").astype("string").fillna(UNKNOWN).groupby(["venue", "year"])
+    table = keys.size().rename("papers").reset_index()
+    members = sparse.eye_array(len(table), dtype=np.int32, format="csr")[keys.ngroup().to_numpy()].T
+    table["n"] = members @ papers.column("is_nlg").notna().to_numpy()
+    table["n_yes"] = members @ papers.lengths("is_nlg")
+    distinct = {f: np.diff((members @ papers.terms(f).matrix).tocsr().indptr) for f in fields}
+    return with_share(table).assign(**distinct)
+
+
+def rankings(papers: Papers, task: str, field: str, most: int) -> pd.DataFrame:
+    """Each year's commonest terms in a task, ranked by their LR against that year's other papers.
+
+    Where a year has no other papers there is no LR, and the order is by count.
+    """
+    papers = population(papers, "tasks", field)
+    years, terms, own = papers.terms("year"), papers.terms(field), papers.has("tasks", task)
+    with_term = (years.matrix.T @ terms.matrix).toarray()
+    both = (years.matrix[own].T @ terms.matrix[own]).toarray()
+    top = np.argsort(-both, axis=1, kind="stable")[:, :most]
+    year, term = np.repeat(np.arange(len(top)), top.shape[1]), top.ravel()
+    table = pd.DataFrame(
+        {
+            "year": pd.array(years.names[year], dtype="string"),
+            "term": pd.array(terms.names[term], dtype="string"),
+            "n": years.matrix.sum(axis=0)[year],
+            "n_a": years.matrix[own].sum(axis=0)[year],
+            "n_b": with_term[year, term],
+            "n_both": both[year, term],
+        }
+    )
+    table = with_likelihood(table[table["n_both"] > 0])
+    share = with_share(pd.DataFrame({"n": table["n_a"], "n_yes": table["n_both"]}))
+    table = table.join(share[["share", "low", "high"]])
+    table = table.sort_values(["year", "lr"], ascending=[True, False], kind="stable")
+    return table.assign(rank=table.groupby("year").cumcount() + 1).reset_index(drop=True)
+
+
+def changes(papers: Papers, field: str, recent: Sequence[str], most: int) -> pd.DataFrame:
+    """The share of each of the commonest terms in the ``recent`` years and in the years before.
+
+    The LR is the ratio of the two. Empty unless both periods have papers.
+    """
+    papers = population(papers.having("year", *known_years(papers)), field)
+    is_recent, terms = papers.has("year", *recent), papers.commonest(field, most)
+    now, before = (shares(papers.where(m), field, terms) for m in (is_recent, ~is_recent))
+    table = now.merge(before, on="term", suffixes=("_recent", "_earlier"))
+    counts = {
+        "n": len(papers),
+        "n_a": table["n_recent"],
+        "n_b": table["n_yes_recent"] + table["n_yes_earlier"],
+        "n_both": table["n_yes_recent"],
+    }
+    table = with_likelihood(table.assign(**counts)).drop(columns=list(counts))
+    table["change"] = table["share_recent"] - table["share_earlier"]
+    return table.sort_values("change", ascending=False, kind="stable", ignore_index=True)

@@ -1,0 +1,47 @@
+"""Charts as Vega-Lite specifications, and as image files."""
+
+import json
+import textwrap
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from evalatlas.ui.charts.style import Chart
+
+_WIDTH, _MARGIN, _NOTE_WIDTH = 900, 170, 150
+_CONFIG = {"view": {"stroke": None}, "axis": {"domain": False, "ticks": False, "labelPadding": 5}}
+
+
+def split(chart: Chart) -> tuple[dict[str, Any], pd.DataFrame]:
+    """A chart's specification, and its rows."""
+    bare = chart.copy(deep=False)
+    bare.data = alt.NamedData("rows")
+    spec: dict[str, Any] = bare.to_dict(validate=False)
+    return {key: spec[key] for key in spec.keys() - {"data", "config", "$schema"}}, chart.data
+
+
+def image(panels: dict[str, Chart], columns: int, title: str, note: str, suffix: str) -> bytes:
+    """An SVG or PNG on white, which carries its title and says which papers it counts."""
+    import vl_convert  # Large, and needed only when someone asks for an image.
+
+    views, width = [], _WIDTH // columns - _MARGIN
+    for heading, chart in panels.items():
+        spec, rows = split(chart)
+        data = {"values": json.loads(rows.to_json(orient="records"))}
+        views.append(
+            spec | {"data": data, "width": width, "title": {"text": heading, "anchor": "start"}}
+        )
+    separate = dict.fromkeys(("color", "shape", "size", "opacity"), "independent")
+    whole = {
+        "title": {"text": title, "subtitle": textwrap.wrap(note, _NOTE_WIDTH), "anchor": "start"},
+        "concat": views,
+        "columns": columns,
+        "resolve": {"scale": separate},
+        "background": "white",
+        "padding": 15,
+        "config": _CONFIG,
+    }
+    if suffix == "svg":
+        return vl_convert.vegalite_to_svg(whole, allowed_base_urls=[]).encode()
+    return vl_convert.vegalite_to_png(whole, scale=2, allowed_base_urls=[])

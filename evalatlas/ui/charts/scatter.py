@@ -1,0 +1,118 @@
+"""Metrics by their LR with human evaluation and with judges."""
+
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from backend.analysis.likelihood import SIGNIFICANT
+from evalatlas.ui.charts.style import GREY, INK, METHOD_COLOURS, Chart, backdrop, clickable, layered
+
+_SIDES = {
+    "Goes with people": METHOD_COLOURS["uses_human_eval"],
+    "Goes with judges": METHOD_COLOURS["uses_llm_judge"],
+    "With both": METHOD_COLOURS["validates_judge"],
+    "No firm link": GREY,
+}
+_LIMIT = 64
+_TICKS = [0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50]
+# The least room that the plot has, in pixels, and what a letter of a label takes.
+_WIDTH, _HEIGHT, _LETTER, _LINE = 800, 540, 5.8, 12
+_LABELS = 70
+# Where a label may go, as steps away from its dot. Only a large dot has room for one inside.
+_STEPS = ((0, -1), (0, 1), (1, 0), (-1, 0), (0, 0))
+_LARGE = 11
+
+
+def scatter(rows: pd.DataFrame, column: str) -> Chart:
+    """``column`` is lr or lr_task. An LR of 0, which no log axis has, is drawn at the edge."""
+    rows = rows.dropna(subset=[f"human_{column}", f"judge_{column}"])
+    axes: dict[str, dict[str, Any]] = {}
+    places, firm, is_off = {}, {}, np.zeros(len(rows), bool)
+    for axis, side, title in (("x", "human", "human evaluation"), ("y", "judge", "an LLM judge")):
+        lr = rows[f"{side}_{column}"]
+        low = max(min([*lr[lr > 0], 0.5]) / 1.5, 1 / _LIMIT)
+        high = min(max([*lr, 2]), _LIMIT)
+        is_off |= ~lr.between(low, high).to_numpy()
+        places[axis], domain = lr.clip(low, high), [low / 1.2, high * 1.5]
+        places[f"{axis}_part"] = np.log(places[axis] / domain[0]) / np.log(domain[1] / domain[0])
+        firm[side] = (rows[f"{side}_q"] < SIGNIFICANT) & (rows[f"{side}_{column}_low"] > 1)
+        axes[axis] = {
+            "shorthand": f"{axis}:Q",
+            "title": f"{'LR' if column == 'lr' else 'Task-adjusted LR'} in papers with {title}",
+            "scale": alt.Scale(type="log", domain=domain, nice=False),
+            "axis": alt.Axis(values=_TICKS, format="~g", grid=False),
+        }
+    names, most = list(_SIDES), max(rows["n_metric"].max(), 2)
+    rows = rows.assign(
+        **places,
+        side=np.select(
+            [firm["human"] & firm["judge"], firm["human"], firm["judge"]],
+            [names[2], *names[:2]],
+            names[3],
+        ),
+        area=25 + 900 * rows["n_metric"] / most,
+        shape=np.where(is_off, "diamond", "circle"),
+        strength=np.where(firm["human"] | firm["judge"], 0.9, 0.4),
+    )
+    rows = rows.join(_label_shifts(rows))
+    at: dict[str, Any] = {"x": alt.X(**axes["x"]), "y": alt.Y(**axes["y"])}
+    guide = backdrop().transform_sample(1).mark_rule(color=GREY, strokeDash=[4, 4], aria=False)
+    colour = alt.Color(
+        "side:N",
+        scale=alt.Scale(domain=names, range=list(_SIDES.values())),
+        legend=alt.Legend(orient="top", title=None, symbolOpacity=1),
+    )
+    return layered(
+        rows,
+        _HEIGHT + 115,
+        guide.encode(x=alt.datum(1)),
+        guide.encode(y=alt.datum(1)),
+        clickable()
+        .mark_point(filled=True, cursor="pointer")
+        .encode(
+            color=colour,
+            size=alt.Size("area:Q", scale=None),
+            shape=alt.Shape("shape:N", scale=None),
+            opacity=alt.Opacity("strength:Q", scale=None),
+            **at,
+        ),
+        alt.Chart()
+        .transform_filter("isValid(datum.dx)")
+        .mark_text(
+            dx=alt.expr("datum.dx"),
+            dy=alt.expr("datum.dy"),
+            baseline="middle",
+            fontSize=11,
+            color=INK,
+            aria=False,
+        )
+        .encode(text="metric:N", tooltip="label:N", **at),
+    )
+
+
+def _label_shifts(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each label's offset from its dot, for those that cover no other label and no marked dot."""
+    centres = np.column_stack([rows["x_part"] * _WIDTH, (1 - rows["y_part"]) * _HEIGHT])
+    radii = np.sqrt(rows["area"].to_numpy(float)) / 2
+    is_marked = rows["strength"].to_numpy() > 0.5
+    # Boxes as (x, y, half width, half height).
+    boxes = np.column_stack([centres, radii, radii])
+    blocks = is_marked.copy()
+    weight = rows["n_metric"].to_numpy() * np.where(is_marked, 4, 1)
+    shifts = {}
+    for number in np.argsort(-weight, kind="stable")[:_LABELS]:
+        half = np.array([len(rows["metric"].iloc[number]) * _LETTER / 2 + 1, _LINE / 2])
+        for step in _STEPS[:: -1 if radii[number] >= _LARGE else 1]:
+            shift = np.array(step) * (half + radii[number] + 1)
+            centre = centres[number] + shift
+            covered = (np.abs(boxes[:, :2] - centre) < boxes[:, 2:] + half).all(axis=1) & blocks
+            if not any(step):
+                covered[: len(rows)] = False
+            is_inside = ((half < centre) & (centre < np.array([_WIDTH, _HEIGHT]) - half)).all()
+            if is_inside and not covered.any() and (any(step) or radii[number] >= _LARGE):
+                boxes, blocks = np.vstack([boxes, [*centre, *half]]), np.append(blocks, True)
+                shifts[rows.index[number]] = shift
+                break
+    return pd.DataFrame.from_dict(shifts, "index", columns=["dx", "dy"], dtype=float)

@@ -1,0 +1,171 @@
+"""Counts and shares: over the years, as bars, and as a table of tiles."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from backend.store.values import UNKNOWN
+from evalatlas.ui.charts.style import (
+    GREY,
+    INK,
+    Chart,
+    backdrop,
+    clickable,
+    layered,
+    names_axis,
+    year_axis,
+)
+
+_ROW = 25
+_LEGEND = alt.Legend(
+    orient="top",
+    title=None,
+    symbolOpacity=1,
+    symbolSize=70,
+    labelFontSize=12,
+    columnPadding=8,
+    padding=0,
+)
+_PERCENT = alt.Axis(format="%", tickCount=4)
+
+
+def lines(
+    rows: pd.DataFrame,
+    years: list[str],
+    colours: Mapping[str, str],
+    height: int,
+    as_counts: bool = False,
+) -> Chart:
+    """A line for each ``series``, with the Wilson interval as a bar at each point."""
+    names = list(colours)
+    legend = _LEGEND if len(names) > 1 else None
+    scale = alt.Scale(domain=names, range=list(colours.values()))
+    shared = {"x": year_axis(years), "color": alt.Color("series:N", scale=scale, legend=legend)}
+    y = (
+        alt.Y("n_yes:Q", title="Papers", axis=alt.Axis(tickMinStep=1, tickCount=4))
+        if as_counts
+        else alt.Y(
+            "share:Q", title="Share of papers", axis=_PERCENT, scale=alt.Scale(domain=[0, 1])
+        )
+    )
+    line = backdrop().transform_filter(alt.datum.year != UNKNOWN).mark_line(aria=False)
+    interval = backdrop().mark_rule(strokeWidth=5, opacity=0.3, aria=False)
+    points = clickable().mark_point(filled=True, size=90, opacity=1, cursor="pointer")
+    shape = alt.Shape("series:N", scale=alt.Scale(domain=names), legend=legend)
+    return layered(
+        rows,
+        height,
+        line.encode(y=y, **shared),
+        *([] if as_counts else [interval.encode(y="low:Q", y2="high:Q", **shared)]),
+        points.encode(y=y, shape=shape, **shared),
+    )
+
+
+def bars(rows: pd.DataFrame, colour: str) -> Chart:
+    """A bar for each ``name``: its share, with its interval and its count."""
+    y = names_axis("name", list(rows["name"]), 200)
+    # The last part of the axis is for the counts.
+    scale = alt.Scale(domain=[0, 1.45 * rows["high"].max()], nice=False)
+    ticks = [t / 100 for t in range(0, 101, 25 if rows["high"].max() > 0.5 else 10)]
+    axis = alt.Axis(format="%", values=ticks, labelOverlap=True)
+    rows = rows.assign(count=[f"{r.n_yes:,} of {r.n:,}" for r in rows.itertuples()])
+    return layered(
+        rows,
+        _ROW * len(rows) + 40,
+        clickable()
+        .mark_bar(color=colour, cursor="pointer")
+        .encode(x=alt.X("share:Q", title=None, axis=axis, scale=scale), y=y),
+        backdrop().mark_rule(color=INK, aria=False).encode(x="low:Q", x2="high:Q", y=y),
+        backdrop()
+        .mark_text(align="left", dx=5, fontSize=11, color=INK, cursor="pointer", aria=False)
+        .encode(x="high:Q", y=y, text="count:N"),
+    )
+
+
+def funnel(rows: pd.DataFrame) -> Chart:
+    """A bar for each ``name``, in its ``colour``, with its ``caption`` beside it."""
+    y = names_axis("name", list(rows["name"]))
+    scale = alt.Scale(domain=[0, 1.7 * max(rows["n_yes"].max(), 1)], nice=False)
+    x = alt.X("n_yes:Q", axis=None, scale=scale)
+    return layered(
+        rows,
+        36 * len(rows),
+        backdrop()
+        .mark_text(align="left", dx=8, fontSize=13, color=INK, cursor="pointer", aria=False)
+        .encode(x=x, y=y, text="caption:N"),
+        clickable()
+        .mark_bar(cursor="pointer")
+        .encode(x=x, y=y, color=alt.Color("colour:N", scale=None)),
+    )
+
+
+def columns(rows: pd.DataFrame, years: list[str], colour: str) -> Chart:
+    """The number of distinct terms in each year."""
+    x = year_axis(years)
+    scale = alt.Scale(domain=[0, 1.15 * rows["n_terms"].max()], nice=False)
+    y = alt.Y("n_terms:Q", axis=None, scale=scale)
+    return layered(
+        rows,
+        170,
+        backdrop()
+        .mark_text(dy=-8, fontSize=11, color=INK, opacity=1 if len(years) <= 10 else 0, aria=False)
+        .encode(x=x, y=y, text=alt.Text("n_terms:Q", format=",")),
+        clickable().mark_bar(color=colour, cursor="pointer").encode(x=x, y=y),
+    )
+
+
+def tiles(rows: pd.DataFrame, years: list[str]) -> Chart:
+    """A tile for each ``term`` and year, shaded by its share of that year's papers."""
+    order = list(rows["term"].unique())
+    sizes = dict.fromkeys(years, "") | {row.year: f"of {row.n:,}" for row in rows.itertuples()}
+    heading = f"[datum.value, {json.dumps(sizes)}[datum.value]]"
+    place: dict[str, Any] = {
+        "x": year_axis(
+            years, orient="top", labelExpr=heading, labelPadding=20, labelBaseline="bottom"
+        ),
+        "y": names_axis("term", order),
+    }
+    wide = len(years) <= 7
+    texts = [f"{r.n_yes:,}" + f" ({r.share:.1%})" * wide for r in rows.itertuples()]
+    shade = alt.Opacity("share:Q", scale=alt.Scale(type="sqrt", range=[0.03, 0.75]), legend=None)
+    return layered(
+        rows.assign(count=texts),
+        _ROW * len(order) + 50,
+        clickable().mark_rect(color=GREY, cursor="pointer").encode(opacity=shade, **place),
+        alt.Chart()
+        .mark_text(fontSize=12, color=INK, cursor="pointer", aria=False)
+        .encode(text="count:N", tooltip="label:N", **place),
+    )
+
+
+def arrows(rows: pd.DataFrame, colour: str) -> Chart:
+    """Each term's earlier share as a ring and its recent share as a triangle.
+
+    Weak ones are pale.
+    """
+    y = names_axis("term", list(rows["term"]))
+    opacity = alt.Opacity("strength:Q", scale=None)
+    rows = rows.assign(
+        strength=rows["firm"].map({True: 1.0, False: 0.35}),
+        head=(rows["change"] >= 0).map({True: "triangle-right", False: "triangle-left"}),
+    )
+    axis = alt.Axis(format="%", tickCount=6, grid=True)
+    earlier = alt.X(
+        "share_earlier:Q", title="Share of papers", axis=axis, scale=alt.Scale(padding=10)
+    )
+    return layered(
+        rows,
+        _ROW * len(rows) + 65,
+        backdrop()
+        .mark_rule(color=colour, strokeWidth=2, aria=False)
+        .encode(x=earlier, x2="share_recent:Q", y=y, opacity=opacity),
+        backdrop()
+        .mark_point(color=colour, size=45, aria=False)
+        .encode(x=earlier, y=y, opacity=opacity),
+        clickable()
+        .mark_point(color=colour, filled=True, size=170, cursor="pointer")
+        .encode(x="share_recent:Q", y=y, opacity=opacity, shape=alt.Shape("head:N", scale=None)),
+    )

@@ -1,0 +1,70 @@
+"""What all charts share."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from backend.store.papers import QCET_FIELDS
+from backend.store.values import UNKNOWN
+from extraction.schema import PRACTICES, QUESTION_OF
+
+# Checking every object against the schema as it is made costs more than the analysis does.
+alt.utils.schemapi.disable_debug_mode()
+
+# From the Okabe-Ito palette, which people with any colour blindness can tell apart.
+METHOD_COLOURS = dict(zip(PRACTICES, ("#2E8BC9", "#E69F00", "#009E73", "#CC79A7"), strict=True))
+GREY = "#8A8F9C"
+# The page's text colour, in either theme.
+INK = "currentColor"
+Chart = Any
+
+
+def colour_of(field: str) -> str:
+    """That of the method which the field belongs to."""
+    return METHOD_COLOURS.get(QUESTION_OF[QCET_FIELDS.get(field, field)], GREY)
+
+
+def clickable() -> Chart:
+    """The start of a layer whose marks each stand for a row."""
+    return alt.Chart().encode(
+        tooltip=alt.Tooltip("label:N"), description=alt.Description("label:N")
+    )
+
+
+def backdrop() -> Chart:
+    """The start of a layer that only helps to read the others."""
+    return alt.Chart().encode(tooltip=alt.value(None))
+
+
+def layered(rows: pd.DataFrame, height: int, *layers: Chart) -> Chart:
+    chart = alt.layer(*layers, height=height)
+    chart.data = rows  # Set afterwards, so that Altair does not copy it into JSON.
+    return chart
+
+
+def every_year(years: Iterable[str]) -> list[str]:
+    """Each year in the range gets its place, so that a gap looks like one."""
+    given = set(years)
+    known = [int(year) for year in given - {UNKNOWN}]
+    span = [str(year) for year in range(min(known), max(known) + 1)] if known else []
+    return span + [UNKNOWN] * (UNKNOWN in given)
+
+
+def year_axis(years: list[str], **axis: Any) -> alt.X:
+    return alt.X(
+        "year:O",
+        title=None,
+        scale=alt.Scale(domain=years),
+        axis=alt.Axis(labelAngle=0, labelOverlap=True, labelFlush=False, **axis),
+    )
+
+
+def names_axis(field: str, order: list[str], limit: int = 290) -> alt.Y:
+    return alt.Y(
+        f"{field}:N",
+        title=None,
+        scale=alt.Scale(domain=order),
+        axis=alt.Axis(labelLimit=limit, labelOverlap=False, labelFlush=False, grid=False),
+    )

@@ -1,0 +1,45 @@
+"""Running a page without a browser, and reading what it shows."""
+
+import html
+import os
+import re
+import sys
+from unittest import mock
+
+import pyarrow as pa
+from streamlit.testing.v1 import AppTest
+
+from evalatlas.ui import associations, guide, trends
+from tests.support import ROOT
+
+VIEWS = [
+    *((page, {}) for page in ("Overview", "Judges", "Papers", "Paper")),
+    *(
+        (page, {"view": view})
+        for page, module in (("Trends", trends), ("Associations", associations), ("Guide", guide))
+        for view in module.VIEWS
+    ),
+]
+
+
+def run_page(store, page, **parameters):
+    app = AppTest.from_file(ROOT / "app.py", default_timeout=120)
+    app.switch_page("app.py" if page == "Overview" else f"pages/{page}.py")
+    app.query_params.update(parameters)
+    with mock.patch.dict(os.environ, {"EVALATLAS_STORE": str(store)}):
+        main = sys.modules["__main__"]
+        app.run()
+        sys.modules["__main__"] = main  # Or worker processes would run the page as they start.
+    assert not app.exception, "\n".join(
+        [*app.exception[0].stack_trace[-3:], app.exception[0].message]
+    )
+    return app
+
+
+def shown(app):
+    """The page's notes and tiles, and the label of every mark in its charts."""
+    parts = [html.unescape(re.sub("<[^>]+>", "", block.proto.body)) for block in app.get("html")]
+    parts += [f"{tile.label}: {tile.value}, {tile.delta}" for tile in app.metric]
+    for chart in app.get("vega_lite_chart"):
+        parts += pa.ipc.open_stream(chart.proto.data.data).read_all()["label"].to_pylist()
+    return "\n".join(parts)
