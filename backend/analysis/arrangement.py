@@ -11,7 +11,8 @@ LR_LIMIT = 8
 
 def salient(pairs: pd.DataFrame, side: str, most: int) -> list[str]:
     """The commonest terms, and for up to a third of the places those with the firmest links."""
-    by_count = pairs.sort_values([f"n_{side}", side], ascending=[False, True])[side].unique()
+    terms = pairs[[side, f"n_{side}"]].drop_duplicates()
+    by_count = terms.sort_values([f"n_{side}", side], ascending=[False, True])[side].unique()
     common = list(by_count[: most - most // 3])
     linked = pairs[(pairs["q"] < SIGNIFICANT) & (pairs["lr"] > 1)]
     firmest = linked.sort_values("g2", ascending=False, kind="stable")[side].unique()

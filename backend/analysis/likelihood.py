@@ -27,7 +27,8 @@ def with_likelihood(table: pd.DataFrame) -> pd.DataFrame:
     g2 = _g_squared(n, n_a, n_b, both)
     p = special.erfc(np.sqrt(g2 / 2))  # The chi-squared tail for one degree of freedom.
     q = stats.false_discovery_control(p) if len(p) > 1 else p
-    return table.assign(lr=lr, lr_low=low, lr_high=high, g2=g2, q=q, smoothed=smoothed)
+    added = {"lr": lr, "lr_low": low, "lr_high": high, "g2": g2, "q": q, "smoothed": smoothed}
+    return pd.concat([table, pd.DataFrame(added, table.index)], axis=1)
 
 
 def _likelihood_ratio(

@@ -24,7 +24,9 @@ def with_share(table: pd.DataFrame) -> pd.DataFrame:
         centre = (yes + Z_95**2 / 2) / (n + Z_95**2)
         margin = Z_95 * np.sqrt(yes * (1 - share) + Z_95**2 / 4) / (n + Z_95**2)
     low, high = np.where(share == 0, 0, centre - margin), np.where(share == 1, 1, centre + margin)
-    return table.assign(share=share, low=low, high=high)
+    return pd.concat(
+        [table, pd.DataFrame({"share": share, "low": low, "high": high}, table.index)], axis=1
+    )
 
 
 def shares(papers: Papers, field: str, terms: Sequence[str], by: str | None = None) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -75,12 +76,18 @@ class Snapshot:
     def query(self, sql: str, parameters: Sequence[Any] = (), **extra: pa.Table) -> pa.Table:
         """Run SQL over the store's tables and ``extra``. Values go in ``parameters`` only."""
         named = set(re.findall(r"\w+", sql))
-        with duckdb.connect(config=dict(_OFFLINE)) as connection:
+        with _database().cursor() as connection:
             for name in (SCHEMAS.keys() & named) - extra.keys():
                 connection.register(name, self.table(name))
             for name, table in extra.items():
                 connection.register(name, table)
             return connection.sql(sql, params=list(parameters) or None).to_arrow_table()
+
+
+@cache
+def _database() -> duckdb.DuckDBPyConnection:
+    """Empty and in memory. Starting one takes longer than most queries."""
+    return duckdb.connect(config=dict(_OFFLINE))
 
 
 class _MissingFileError(Exception):

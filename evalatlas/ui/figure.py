@@ -69,17 +69,16 @@ class Figure:
         """Returns the keys of the rows that were clicked."""
         picked = []
         places: Sequence[Any] = ()
-        for number, (heading, chart) in enumerate(panels.items()):
+        for number, (heading, (spec, rows)) in enumerate(panels.items()):
             if number % self.columns == 0:
                 places = st.columns(self.columns, gap="medium")
-            spec, rows = images.split(chart)
-            spec["layer"][-1]["params"] = [_PICK]
+            *others, top = spec["layer"]  # A selection on one layer hears clicks on them all.
             with places[number % self.columns]:
                 if heading:
                     text.plain(heading, "label")
                 event = st.vega_lite_chart(
                     rows,
-                    spec,
+                    spec | {"layer": [*others, top | {"params": [_PICK]}]},
                     width="stretch",
                     key=f"chart-{self.name}-{number}-{tracing.round_number()}",
                     on_select="rerun",

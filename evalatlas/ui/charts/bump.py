@@ -43,7 +43,7 @@ def bump(rows: pd.DataFrame, years: list[str], colour: str) -> Chart:
         (_ROW + _LINE * (max(map(len, lines)) - 1)) * last + 55,
         backdrop()
         .mark_line(color=colour, interpolate="monotone", strokeWidth=2, opacity=0.25, aria=False)
-        .encode(detail="run:N", **at),
+        .encode(detail=alt.Detail("run:N"), **at),
         backdrop()
         .mark_text(
             dy=alt.expr("datum.rise"),
@@ -53,7 +53,7 @@ def bump(rows: pd.DataFrame, years: list[str], colour: str) -> Chart:
             color=INK,
             aria=False,
         )
-        .encode(text="name:N", **at),
+        .encode(text=alt.Text("name:N"), **at),
         clickable()
         .mark_circle(fill=colour, stroke=colour, strokeWidth=1.5, opacity=1, cursor="pointer")
         .encode(size=size, fillOpacity=alt.FillOpacity("fill:Q", scale=None), **at),

@@ -44,7 +44,7 @@ def heatmap(cells: pd.DataFrame, rows: list[str], columns: list[str], adjusted: 
     strength = alt.Opacity("strength:Q", scale=None)
     first = cells.groupby("side")["key"].transform("min") == cells["key"]
     middle = cells["side"] + _JOIN + columns[len(columns) // 2]
-    marks = alt.Chart().encode(tooltip="label:N", **at)
+    marks = alt.Chart().encode(tooltip=alt.Tooltip("label:N"), **at)
     return layered(
         cells.assign(heading=cells["side"].where(first, ""), middle=middle),
         _ROW * len(rows) + 240,
@@ -54,7 +54,7 @@ def heatmap(cells: pd.DataFrame, rows: list[str], columns: list[str], adjusted: 
         backdrop()
         .transform_filter(alt.datum.heading != "")
         .mark_text(color=INK, fontSize=13, fontWeight="bold", baseline="top", dy=8, aria=False)
-        .encode(x="middle:N", y=alt.value("height"), text="heading:N"),
+        .encode(x=alt.X("middle:N"), y=alt.YValue("height"), text=alt.Text("heading:N")),
         marks.transform_filter(alt.datum.n_both == 0)
         .mark_text(text="0", color=INK, fontSize=10, aria=False)
         .encode(opacity=strength),

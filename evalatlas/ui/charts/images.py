@@ -1,11 +1,7 @@
-"""Charts as Vega-Lite specifications, and as image files."""
+"""Charts as image files."""
 
 import json
 import textwrap
-from typing import Any
-
-import altair as alt
-import pandas as pd
 
 from evalatlas.ui.charts.style import Chart
 
@@ -13,21 +9,12 @@ _WIDTH, _MARGIN, _NOTE_WIDTH = 900, 170, 150
 _CONFIG = {"view": {"stroke": None}, "axis": {"domain": False, "ticks": False, "labelPadding": 5}}
 
 
-def split(chart: Chart) -> tuple[dict[str, Any], pd.DataFrame]:
-    """A chart's specification, and its rows."""
-    bare = chart.copy(deep=False)
-    bare.data = alt.NamedData("rows")
-    spec: dict[str, Any] = bare.to_dict(validate=False)
-    return {key: spec[key] for key in spec.keys() - {"data", "config", "$schema"}}, chart.data
-
-
 def image(panels: dict[str, Chart], columns: int, title: str, note: str, suffix: str) -> bytes:
     """An SVG or PNG on white, which carries its title and says which papers it counts."""
     import vl_convert  # Large, and needed only when someone asks for an image.
 
     views, width = [], _WIDTH // columns - _MARGIN
-    for heading, chart in panels.items():
-        spec, rows = split(chart)
+    for heading, (spec, rows) in panels.items():
         data = {"values": json.loads(rows.to_json(orient="records"))}
         views.append(
             spec | {"data": data, "width": width, "title": {"text": heading, "anchor": "start"}}

@@ -67,8 +67,8 @@ def scatter(rows: pd.DataFrame, column: str) -> Chart:
     return layered(
         rows,
         _HEIGHT + 115,
-        guide.encode(x=alt.datum(1)),
-        guide.encode(y=alt.datum(1)),
+        guide.encode(x=alt.XDatum(1)),
+        guide.encode(y=alt.YDatum(1)),
         clickable()
         .mark_point(filled=True, cursor="pointer")
         .encode(
@@ -88,7 +88,7 @@ def scatter(rows: pd.DataFrame, column: str) -> Chart:
             color=INK,
             aria=False,
         )
-        .encode(text="metric:N", tooltip="label:N", **at),
+        .encode(text=alt.Text("metric:N"), tooltip=alt.Tooltip("label:N"), **at),
     )
 
 

@@ -59,7 +59,7 @@ def lines(
         rows,
         height,
         line.encode(y=y, **shared),
-        *([] if as_counts else [interval.encode(y="low:Q", y2="high:Q", **shared)]),
+        *([] if as_counts else [interval.encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q"), **shared)]),
         points.encode(y=y, shape=shape, **shared),
     )
 
@@ -78,10 +78,12 @@ def bars(rows: pd.DataFrame, colour: str) -> Chart:
         clickable()
         .mark_bar(color=colour, cursor="pointer")
         .encode(x=alt.X("share:Q", title=None, axis=axis, scale=scale), y=y),
-        backdrop().mark_rule(color=INK, aria=False).encode(x="low:Q", x2="high:Q", y=y),
+        backdrop()
+        .mark_rule(color=INK, aria=False)
+        .encode(x=alt.X("low:Q"), x2=alt.X2("high:Q"), y=y),
         backdrop()
         .mark_text(align="left", dx=5, fontSize=11, color=INK, cursor="pointer", aria=False)
-        .encode(x="high:Q", y=y, text="count:N"),
+        .encode(x=alt.X("high:Q"), y=y, text=alt.Text("count:N")),
     )
 
 
@@ -95,7 +97,7 @@ def funnel(rows: pd.DataFrame) -> Chart:
         36 * len(rows),
         backdrop()
         .mark_text(align="left", dx=8, fontSize=13, color=INK, cursor="pointer", aria=False)
-        .encode(x=x, y=y, text="caption:N"),
+        .encode(x=x, y=y, text=alt.Text("caption:N")),
         clickable()
         .mark_bar(cursor="pointer")
         .encode(x=x, y=y, color=alt.Color("colour:N", scale=None)),
@@ -137,7 +139,7 @@ def tiles(rows: pd.DataFrame, years: list[str]) -> Chart:
         clickable().mark_rect(color=GREY, cursor="pointer").encode(opacity=shade, **place),
         alt.Chart()
         .mark_text(fontSize=12, color=INK, cursor="pointer", aria=False)
-        .encode(text="count:N", tooltip="label:N", **place),
+        .encode(text=alt.Text("count:N"), tooltip=alt.Tooltip("label:N"), **place),
     )
 
 
@@ -161,11 +163,13 @@ def arrows(rows: pd.DataFrame, colour: str) -> Chart:
         _ROW * len(rows) + 65,
         backdrop()
         .mark_rule(color=colour, strokeWidth=2, aria=False)
-        .encode(x=earlier, x2="share_recent:Q", y=y, opacity=opacity),
+        .encode(x=earlier, x2=alt.X2("share_recent:Q"), y=y, opacity=opacity),
         backdrop()
         .mark_point(color=colour, size=45, aria=False)
         .encode(x=earlier, y=y, opacity=opacity),
         clickable()
         .mark_point(color=colour, filled=True, size=170, cursor="pointer")
-        .encode(x="share_recent:Q", y=y, opacity=opacity, shape=alt.Shape("head:N", scale=None)),
+        .encode(
+            x=alt.X("share_recent:Q"), y=y, opacity=opacity, shape=alt.Shape("head:N", scale=None)
+        ),
     )

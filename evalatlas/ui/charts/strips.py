@@ -33,7 +33,7 @@ def strips(rows: pd.DataFrame, colour: str) -> Chart:
         backdrop()
         .transform_filter(has_summary)
         .mark_bar(color=colour, opacity=0.3, height=18, cursor="pointer", aria=False)
-        .encode(x="q1:Q", x2="q3:Q", y=y),
+        .encode(x=alt.X("q1:Q"), x2=alt.X2("q3:Q"), y=y),
         clickable()
         .transform_filter(alt.datum.kind == "value")
         .mark_circle(
@@ -51,5 +51,5 @@ def strips(rows: pd.DataFrame, colour: str) -> Chart:
             opacity=1,
             cursor="pointer",
         )
-        .encode(x="mean:Q", y=y),
+        .encode(x=alt.X("mean:Q"), y=y),
     )

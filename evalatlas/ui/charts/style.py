@@ -1,7 +1,7 @@
 """What all charts share."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import altair as alt
 import pandas as pd
@@ -11,6 +11,7 @@ from backend.store.values import UNKNOWN
 from extraction.schema import PRACTICES, QUESTION_OF
 
 # Checking every object against the schema as it is made costs more than the analysis does.
+# So does a bare string as a channel: write alt.X("n:Q"), not "n:Q".
 alt.utils.schemapi.disable_debug_mode()
 
 # From the Okabe-Ito palette, which people with any colour blindness can tell apart.
@@ -18,7 +19,14 @@ METHOD_COLOURS = dict(zip(PRACTICES, ("#2E8BC9", "#E69F00", "#009E73", "#CC79A7"
 GREY = "#8A8F9C"
 # The page's text colour, in either theme.
 INK = "currentColor"
-Chart = Any
+Layer = Any
+
+
+class Chart(NamedTuple):
+    """A Vega-Lite specification, and the rows that all its layers draw."""
+
+    spec: dict[str, Any]
+    rows: pd.DataFrame
 
 
 def colour_of(field: str) -> str:
@@ -26,22 +34,23 @@ def colour_of(field: str) -> str:
     return METHOD_COLOURS.get(QUESTION_OF[QCET_FIELDS.get(field, field)], GREY)
 
 
-def clickable() -> Chart:
+def clickable() -> Layer:
     """The start of a layer whose marks each stand for a row."""
     return alt.Chart().encode(
         tooltip=alt.Tooltip("label:N"), description=alt.Description("label:N")
     )
 
 
-def backdrop() -> Chart:
+def backdrop() -> Layer:
     """The start of a layer that only helps to read the others."""
-    return alt.Chart().encode(tooltip=alt.value(None))
+    return alt.Chart().encode(tooltip=alt.TooltipValue(None))
 
 
-def layered(rows: pd.DataFrame, height: int, *layers: Chart) -> Chart:
-    chart = alt.layer(*layers, height=height)
-    chart.data = rows  # Set afterwards, so that Altair does not copy it into JSON.
-    return chart
+def layered(rows: pd.DataFrame, height: int, *layers: Layer) -> Chart:
+    """``alt.layer`` would copy every layer twice, and turn the rows into JSON."""
+    context = {"top_level": False, "data": None}
+    specs = [layer.to_dict(validate=False, context=dict(context)) for layer in layers]
+    return Chart({"layer": specs, "height": height}, rows)
 
 
 def every_year(years: Iterable[str]) -> list[str]:

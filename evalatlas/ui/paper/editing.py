@@ -26,11 +26,13 @@ def editor(paper: Paper, field: str, label: str = "Correct") -> None:
         return
     # With the last entry in the key, a form never carries an old value over a newer correction.
     key = f"{field}-{paper.id}-{paper.last_entry(field)}-{abs(hash(str(paper.record[field])))}"
-    with (
-        st.container(key=f"edit-{field}", width="content"),
-        st.popover(label, icon=":material/edit:", type="tertiary", key=f"open-{key}"),
-        st.form(key, border=False, width=380),
-    ):
+    with st.container(key=f"edit-{field}", width="content"):
+        popover = st.popover(
+            label, icon=":material/edit:", type="tertiary", key=f"open-{key}", on_change="rerun"
+        )
+    if not popover.open:  # Thirty forms would take longer than the rest of the page.
+        return
+    with popover, st.form(key, border=False, width=380):
         _input(paper, field, key)
         st.text_input("Why (optional)", key=f"{key}-why", max_chars=MAX_LENGTH)
         st.text_input(

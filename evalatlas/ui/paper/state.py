@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -35,9 +36,13 @@ class Paper:
     def id(self) -> str:
         return str(self.record["paper_id"])
 
+    @cached_property
+    def _quote_rows(self) -> list[dict[str, Any]]:
+        return _plain_rows(self.quotes)
+
     def quotes_of(self, field: str) -> dict[str, list[dict[str, Any]]]:
         by_value = defaultdict(list)
-        for row in _plain_rows(self.quotes[self.quotes["field"] == field]):
+        for row in (row for row in self._quote_rows if row["field"] == field):
             by_value[row["value"]].append(row)
         return by_value
 
