@@ -22,7 +22,7 @@ from evalatlas.ui import associations, guide, queries, trends
 
 _TARGET_MS = {14_171: 300, 141_710: 1000}
 _TARGET_GB = 1.5
-_CHANGES = int(os.environ.get("CHANGES", 40))
+_CHANGES = 30
 _SEVERAL = ("venue", "year", "task", "metric", "criterion", "judge_model", "language", "method")
 _SWITCHES = ("generation_only", "study_scope", "single_task")
 _WORDS = ("translation", "model", "bleu", "dialogue e")
@@ -31,9 +31,12 @@ _WORDS = ("translation", "model", "bleu", "dialogue e")
 def _views() -> Iterator[tuple[str, dict[str, str]]]:
     yield "app.py", {}
     for page, views in (("Trends", trends), ("Associations", associations), ("Guide", guide)):
-        yield from ((f"pages/{page}.py", {"view": view}) for view in views.VIEWS)
-    yield "pages/Judges.py", {}
-    yield "pages/Papers.py", {}
+        for view in views.VIEWS:
+            yield f"pages/{page}.py", {"view": view}
+    for page in ("Judges", "Papers", "Review", "Validation"):
+        yield f"pages/{page}.py", {}
+    yield "pages/Accuracy.py", {"view": "Between readers"}
+    yield from (("pages/Terms.py", {"view": view}) for view in ("All terms", "Near-duplicates"))
     yield "pages/Paper.py", {"paper": "paper-7"}
 
 

@@ -40,7 +40,7 @@ def _measure(document: Document) -> tuple[Counter[str], dict[str, set[str]]]:
     unsure = uncertain_questions(BuiltinReader().read(document), tuple(QUESTIONS))
     for name, questions in (("evidence", tuple(QUESTIONS)), ("only-uncertain", unsure)):
         for call in evidence_calls(document, questions, None) if questions else ():
-            prompt = messages(document, call.numbers, call.questions, None)
+            prompt = messages(document, call.numbers, [QUESTIONS[q] for q in call.questions], None)
             counts[name] += _TEMPLATE_TOKENS + sum(
                 len(_tokenizer().encode(m["content"]).ids) for m in prompt
             )

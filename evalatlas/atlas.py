@@ -87,5 +87,5 @@ class Atlas:
 
     def _view(self) -> View:
         if revision_of(self.directory) != self._last_view.revision:
-            self._last_view = View(self.directory)
+            self._last_view = View(self.directory, self._last_view)
         return self._last_view

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from backend.batch.importing import store_imported
 from backend.batch.job import Job
-from backend.sources.imports.own_exports import export_papers, export_rows
+from backend.sources.imports.own_exports import export_papers, table_rows
 from backend.store.catalogue import Collection
 from evalatlas.paths import BUNDLE
 
@@ -20,7 +20,7 @@ EXAMPLES = Collection(
 
 def load_starter(store: Path) -> int:
     """Returns the number of papers in it. Loading it again changes nothing."""
-    rows = export_rows(STARTER_FOLDER / "papers.jsonl")
+    rows = table_rows(STARTER_FOLDER / "papers.jsonl")
     papers = export_papers(
         rows, reader=STARTER, credit="The builtin reader; shipped without quotes"
     )

@@ -6,12 +6,14 @@ from pydantic import BaseModel, ConfigDict, model_validator
 
 TermKind = Literal[
     "task", "dataset", "language", "model", "metric", "method", "criterion",
-    "text", "number", "choice", "agreement",
+    "text", "number", "choice", "agreement", "name", "decimal",
 ]  # fmt: skip
 AnswerStatus = Literal["answered", "failed", "not_asked"]
 # In order of precedence: the best reading of a question is the newest of the first kind it has.
 ReaderKind = Literal["verified", "vote", "model", "builtin", "imported"]
 YES, NO = "yes", "no"
+# The fields of a user's own questions start with this.
+CUSTOM = "custom_"
 
 
 class Frozen(BaseModel):
@@ -34,6 +36,7 @@ class Question(Frozen):
     text: str
     choices: tuple[str, ...] = (YES, NO)
     details: tuple[Detail, ...] = ()
+    keywords: tuple[str, ...] = ()
 
     @property
     def is_yes_no(self) -> bool:
@@ -128,11 +131,19 @@ PRACTICES = (*METHODS, "validates_judge")
 # A paper counts as read once these are answered.
 MAIN_QUESTIONS = ("is_nlg", *METHODS)
 METADATA_FIELDS = ("title", "venue", "year")
-LABELS: dict[str, str] = {
-    **{name: name.capitalize() for name in METADATA_FIELDS},
-    **{question.name: question.label for question in QUESTIONS.values()},
-    **{detail.name: detail.label for detail in DETAILS.values()},
-}
+
+
+class _Labels(dict[str, str]):
+    def __missing__(self, field: str) -> str:
+        """A user's own field is labelled by its name."""
+        return f"{field.removeprefix(CUSTOM).replace('_', ' ').capitalize()} (custom)"
+
+
+LABELS = _Labels(
+    {name: name.capitalize() for name in METADATA_FIELDS}
+    | {question.name: question.label for question in QUESTIONS.values()}
+    | {detail.name: detail.label for detail in DETAILS.values()}
+)
 
 
 class Evidence(Frozen):

@@ -10,6 +10,7 @@ import evalatlas
 from tests.servers import FakeOllama, Site, serving
 from tests.support import EXAMPLES, ROOT, run_cli
 
+pytest_plugins = ["tests.browser"]
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 

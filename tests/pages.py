@@ -9,14 +9,21 @@ from unittest import mock
 import pyarrow as pa
 from streamlit.testing.v1 import AppTest
 
-from evalatlas.ui import associations, guide, trends
+from evalatlas.ui import accuracy, associations, guide, terms, trends, validation
 from tests.support import ROOT
 
 VIEWS = [
-    *((page, {}) for page in ("Overview", "Judges", "Papers", "Paper")),
+    *((page, {}) for page in ("Overview", "Judges", "Papers", "Paper", "Review")),
     *(
         (page, {"view": view})
-        for page, module in (("Trends", trends), ("Associations", associations), ("Guide", guide))
+        for page, module in (
+            ("Trends", trends),
+            ("Associations", associations),
+            ("Guide", guide),
+            ("Validation", validation),
+            ("Accuracy", accuracy),
+            ("Terms", terms),
+        )
         for view in module.VIEWS
     ),
 ]

@@ -143,7 +143,10 @@ def test_a_verifier_has_room_for_every_drafted_item():
     names = [f"M{number}" for number in range(30)]
     draft = Reading(reader="a", kind="model", signature="a", answers=(yes(*names),))
     reply = {"uses_metrics": {"answer": "yes", "sentences": [1], "metrics": names}}
-    assert form(["uses_metrics"], 1, False, draft).model_validate(reply).model_dump() == reply
+    assert (
+        form([QUESTIONS["uses_metrics"]], 1, False, draft).model_validate(reply).model_dump()
+        == reply
+    )
 
 
 def test_a_doubtful_no_to_generation_reopens_what_hangs_on_it():

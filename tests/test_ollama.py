@@ -13,6 +13,8 @@ from extraction.readers.model.server import Model, PromptTooLongError
 from extraction.schema import QUESTIONS
 from tests.servers import free_port, wait_until_up
 from tests.support import EXAMPLES, ROOT, missing_tool, paper, write
+from tests.test_own_questions import QUESTIONS as OWN_QUESTIONS
+from tests.test_own_questions import SAID
 
 MODEL, TWIN = "smollm2:135m", "twin:135m"
 CACHE = ROOT / ".cache" / "ollama-home"
@@ -125,3 +127,16 @@ def test_the_server_refuses_a_long_prompt_instead_of_cutting_it(host):
     model = Model.find(MODEL, host, 2048)
     with pytest.raises(PromptTooLongError):
         model.chat([{"role": "user", "content": "kettle and teapot " * 2000}], {"type": "object"})
+
+
+def test_the_server_takes_each_kind_of_custom_question(cli, atlas, host, tmp_path):
+    files = (
+        write(tmp_path / "a.md", paper(experiments=SAID)),
+        write(tmp_path / "q.toml", OWN_QUESTIONS),
+    )
+    result = cli("extract", files[0], "--questions", files[1], "--model", MODEL, "--host", host)
+    assert result.code == 0, result.err
+    assert cli("questions").out.count("1 of 1 answered") == 4
+    evidence = atlas.evidence().query("reader == @MODEL")
+    assert len(evidence)
+    assert all(row.quote in atlas.text(row.paper_id) for row in evidence.itertuples())

@@ -45,7 +45,8 @@ def test_a_view_says_what_it_counts_and_each_mark_leads_to_as_many_papers(
     starter, figures, page, parameters
 ):
     app = run_page(starter, page, **parameters)
-    assert bool(figures) == (page not in ("Papers", "Paper") and parameters != {"view": "Examples"})
+    has_charts = page in ("Overview", "Trends", "Associations", "Judges", "Guide")
+    assert bool(figures) == (has_charts and parameters != {"view": "Examples"})
     assert shown(app).count("Counts the") >= len(figures)
     for chart in app.get("vega_lite_chart")[:1]:
         alt.LayerChart.validate(json.loads(chart.proto.spec) | {"data": {"name": "rows"}})

@@ -22,7 +22,13 @@ PAGES = [ROOT / "app.py", *(ROOT / "pages").glob("*.py")]
 
 def test_every_command_option_and_field_is_documented():
     manual = (ROOT / "docs" / "commands.md").read_text()
-    for name, command in typer.main.get_command(app).commands.items():
+    groups = typer.main.get_command(app).commands
+    inner = {
+        f"{g} {n}": c
+        for g, group in groups.items()
+        for n, c in getattr(group, "commands", {}).items()
+    }
+    for name, command in (groups | inner).items():
         options = [
             o for p in command.params for o in (p.secondary_opts or p.opts) if o.startswith("--")
         ]

@@ -8,22 +8,22 @@ from backend.analysis.population import population
 from backend.analysis.task_adjustment import task_sums, with_task_adjustment
 from backend.store.papers import QCET_FIELDS, Papers, Terms
 from extraction.errors import UsageError
-from extraction.schema import DETAILS, QUESTIONS
+from extraction.questionnaire import Questionnaire
 
 DEFAULT_PAIR = "metrics:human_criteria"
-PAIRABLE = (
-    *(name for name, question in QUESTIONS.items() if question.is_yes_no),
-    *(name for name, d in DETAILS.items() if d.is_list and d.kind != "agreement"),
-    *QCET_FIELDS,
-)
 MAX_PAIRS = 5_000_000
+
+
+def pairable(questionnaire: Questionnaire) -> list[str]:
+    lists = (n for n, d in questionnaire.details.items() if d.is_list and d.kind != "agreement")
+    return [*questionnaire.questions, *lists, *QCET_FIELDS]
 
 
 def associations(
     papers: Papers, pair: str = DEFAULT_PAIR, among: str = "default", min_papers: int = 1
 ) -> pd.DataFrame:
     """A row for every pair of terms that are each in ``min_papers`` papers or more."""
-    first, second = _fields(pair)
+    first, second = _fields(pair, pairable(papers.index.questionnaire))
     papers = population(papers, first, second, among=among)
     terms_a, terms_b = (_frequent(papers, field, min_papers) for field in (first, second))
     if len(terms_a.names) * len(terms_b.names) > MAX_PAIRS:
@@ -88,10 +88,10 @@ def spearman(first: pd.Series, second: pd.Series) -> tuple[float, float, int] | 
     return float(result.statistic), float(result.pvalue), int(known.sum())
 
 
-def _fields(pair: str) -> tuple[str, str]:
+def _fields(pair: str, allowed: list[str]) -> tuple[str, str]:
     first, _, second = (part.strip() for part in pair.partition(":"))
-    if first not in PAIRABLE or second not in PAIRABLE:
-        raise UsageError(f"a pair is written FIELD:FIELD, from {', '.join(PAIRABLE)}; not {pair!r}")
+    if first not in allowed or second not in allowed:
+        raise UsageError(f"a pair is written FIELD:FIELD, from {', '.join(allowed)}; not {pair!r}")
     return first, second
 
 

@@ -66,7 +66,10 @@ def method_shares(
     return table.rename(columns={"term": "method"}).reset_index(drop=True)
 
 
-def adoption(papers: Papers) -> pd.DataFrame:
+def adoption(papers: Papers, methods: Sequence[str] = ()) -> pd.DataFrame:
     """How many papers use each way of evaluating, by year."""
-    table = method_shares(papers, "year")
+    questionnaire = papers.index.questionnaire
+    table = method_shares(
+        papers, "year", methods or [*PRACTICES, *filter(questionnaire.is_yes_no, questionnaire.own)]
+    )
     return table.assign(year=pd.to_numeric(table["year"], errors="coerce")).astype(_ADOPTION)

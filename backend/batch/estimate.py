@@ -71,13 +71,20 @@ def estimate(job: Job, store: Path, progress: Progress) -> Estimate:
         pending += [
             cost for cost in costs if not cost.signature and (pending or text_hash not in verified)
         ]
+        result.to_read.update(dict.fromkeys((cost.name for cost in pending), 1))
         for cost in pending:
-            result.to_read[cost.name] += 1
             result.calls[cost.name] += cost.calls
             result.tokens[cost.name] += cost.tokens
 
     def tasks(submit: executors.Submit) -> Iterator[tuple[None, Future[tuple[str, list[Cost]]]]]:
-        options = (list(readers.values()), verifier, job.questions, job.only_uncertain)
+        options = (
+            list(readers.values()),
+            verifier,
+            job.questions,
+            job.custom_questions,
+            job.only_uncertain,
+            job.uses_builtin,
+        )
         yield from ((None, submit(cost_of, path, *options)) for path in files)
         yield from (
             (None, submit(cost_of, d, *options)) for d in stored_documents(snapshot, text_hashes)
@@ -116,4 +123,6 @@ def _reader(job: Job, name: str, result: Estimate) -> ModelReader:
         return planning.model_reader(job, name)
     except ReaderUnavailableError as error:
         result.notes.append(f"Counting every paper as unread by {name}, because {error}.")
-        return ModelReader(Model(name, "", "", WINDOWS[job.context]), job.context)
+        return ModelReader(
+            Model(name, "", "", WINDOWS[job.context]), job.context, job.questionnaire
+        )

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from backend.store.catalogue import Collection
 from backend.store.filters import Filters
+from extraction.questionnaire import CustomQuestion, Questionnaire
 from extraction.readers.model.reader import Context
 from extraction.schema import QUESTIONS
 
@@ -25,14 +26,25 @@ class Job:
     host: str | None = None
     context: Context = "evidence"
     questions: tuple[str, ...] = tuple(QUESTIONS)
+    custom: tuple[CustomQuestion, ...] = ()
     only_uncertain: bool = False
     workers: int | None = None
     retry_failed: bool = False
 
     @property
     def uses_builtin(self) -> bool:
-        """It never stands in for a model: it runs alone, or first to find questions or tasks."""
-        return self.only_uncertain or not self.models or bool(self.sources and self.filters.task)
+        """It never stands in for a model: it runs alone, first, or for what no model is asked."""
+        is_needed = self.filters.task or not self.questions
+        return self.only_uncertain or not self.models or bool(self.sources and is_needed)
+
+    @property
+    def questionnaire(self) -> Questionnaire:
+        return Questionnaire(self.custom)
+
+    @property
+    def custom_questions(self) -> list[str]:
+        """Each gets a reading of its own, so that adding one asks no other again."""
+        return list(self.questionnaire.own.values())
 
 
 class Failure(NamedTuple):

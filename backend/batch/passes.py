@@ -51,6 +51,18 @@ class Passes:
                 p: uncertain_questions(r, self.job.questions) for p, r in self._stored(drafts)
             }
             questions = {paper_id: asked for paper_id, asked in unsure.items() if asked}
+        if self.job.questions:
+            self._ask(models, verifier, questions, drafts)
+        for name in self.job.custom_questions:
+            self._ask(models, verifier, dict.fromkeys(self.texts, (name,)), {})
+
+    def _ask(
+        self,
+        models: list[ModelReader],
+        verifier: ModelReader | None,
+        questions: dict[str, tuple[str, ...]],
+        drafts: Signatures,
+    ) -> None:
         ballots = [self._model(reader, questions, {}) for reader in models]
         if ballots:
             drafts = self._vote(ballots) if len(ballots) > 1 else ballots[0]
@@ -89,9 +101,9 @@ class Passes:
 
     def _vote(self, ballots: list[Signatures]) -> Signatures:
         done = readings_done(self.writer.snapshot())
-        signatures = {}
+        signatures, questionnaire = {}, self.job.questionnaire
         for count, votes in enumerate(zip(*map(self._stored, ballots), strict=True), 1):
-            paper_id, result = votes[0][0], vote([reading for _, reading in votes])
+            paper_id, result = votes[0][0], vote([r for _, r in votes], questionnaire)
             signatures[paper_id] = result.signature
             if (paper_id, result.signature) not in done:
                 self.writer.add(reading_entry(paper_id, result))

@@ -25,6 +25,10 @@ def check(job: Job) -> None:
         raise UsageError(f"there is no question {unknown[0]!r}; they are {', '.join(QUESTIONS)}")
     if twice := [name for name in job.models if job.models.count(name) > 1]:
         raise UsageError(f"--model {twice[0]} is given twice, and a model has one vote")
+    if job.custom and not job.models:
+        raise UsageError(
+            "a question of your own needs --model; the builtin reader cannot answer it"
+        )
     for_models = {
         "--only-uncertain": job.only_uncertain,
         "--context full": job.context == "full",
@@ -37,7 +41,11 @@ def check(job: Job) -> None:
 
 def model_reader(job: Job, name: str) -> ModelReader:
     """Raises ReaderUnavailableError if the server or the model is missing."""
-    return ModelReader(Model.find(name, resolve_host(job.host), WINDOWS[job.context]), job.context)
+    return ModelReader(
+        Model.find(name, resolve_host(job.host), WINDOWS[job.context]),
+        job.context,
+        job.questionnaire,
+    )
 
 
 def chosen_sources(job: Job, sources: list[Source], metadata: Metadata) -> list[Source]:

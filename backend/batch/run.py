@@ -12,6 +12,7 @@ from backend.sources.metadata import Metadata, load_metadata
 from backend.store import catalogue
 from backend.store.catalogue import DEFAULT_COLLECTION, Collection
 from backend.store.filters import Filters
+from backend.store.questions import add_questions
 from backend.store.snapshot import Snapshot
 from backend.store.writer import Writer
 from extraction.errors import UsageError
@@ -31,6 +32,8 @@ def run(job: Job, store: Path, progress: Progress, summary: Summary) -> None:
             f"Passed over {len(found.ignored):,} of another type, such as {found.ignored[0].name}."
         )
 
+    if job.custom:
+        add_questions(store, list(job.custom))
     with Writer(store) as writer:
         registry = Registry(writer.snapshot())
         if found.papers:

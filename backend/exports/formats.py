@@ -7,11 +7,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from backend.exports.tables import LIST_COLUMNS
 from extraction.errors import UsageError
 
 # Text that already starts with apostrophes is guarded too, so that the guard can be removed.
@@ -37,9 +37,12 @@ def _rows(table: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
 
 
 def _arrow(table: pd.DataFrame) -> pa.Table:
+    """Only lists are held as Python objects."""
     columns = {
-        str(name): pa.array(table[name], pa.list_(pa.string()) if name in LIST_COLUMNS else None)
-        for name in table.columns
+        str(name): pa.array(
+            table[name], pa.list_(pa.string()) if kind is np.dtype(object) else None
+        )
+        for name, kind in table.dtypes.items()
     }
     return pa.table(columns)
 

@@ -40,18 +40,22 @@ class Row:
 
 
 def read_table(
-    path: Path, keys: Sequence[str], synonyms: Mapping[str, str] | None = None
+    path: Path,
+    keys: Sequence[str],
+    synonyms: Mapping[str, str] | None = None,
+    content: bytes | None = None,
 ) -> list[Row]:
     """The rows under the first line that names one of ``keys`` and another column.
 
-    Column names come back in lower case with underscores, and through ``synonyms``.
+    Column names come back in lower case with underscores, and through ``synonyms``. An upload
+    gives its ``content``, and ``path`` only names it.
     """
 
     def names(cells: list[str]) -> list[str]:
         plain = (re.sub(r"[\W_]+", "_", cell.lower()).strip("_") for cell in cells)
         return [(synonyms or {}).get(name, name) for name in plain]
 
-    for grid in _grids(path):
+    for grid in _grids(path, content):
         for index, (_, cells) in enumerate(grid[:_HEADER_WITHIN]):
             header = names(cells)
             if set(header) & set(keys) and sum(map(bool, header)) > 1:
@@ -73,11 +77,11 @@ def _rows(path: Path, header: list[str], body: Grid) -> Iterator[Row]:
         yield row
 
 
-def _grids(path: Path) -> Iterator[Grid]:
+def _grids(path: Path, content: bytes | None) -> Iterator[Grid]:
     """Each way to see the file as a grid without blank rows: by sheet, or by delimiter."""
     try:
-        check_size(path.stat().st_size)
-        content = path.read_bytes()
+        check_size(path.stat().st_size if content is None else len(content))
+        content = path.read_bytes() if content is None else content
         if content.startswith(b"PK\x03\x04"):
             yield from _sheets(content)
             return

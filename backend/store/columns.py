@@ -1,6 +1,6 @@
 """The chosen answers as Arrow columns with a row a paper, built without a loop over papers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,18 +8,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from extraction.schema import DETAILS, MAIN_QUESTIONS, QUESTIONS, TermKind
+from backend.store.naming import Naming
+from extraction.schema import MAIN_QUESTIONS, Detail
 
-Names = Mapping[TermKind, Mapping[str, str]]
 LIST = pa.list_(pa.string())
 
 
-def answer_columns(papers: pa.Table, chosen: pa.Table, answers: pa.Table, names: Names) -> pa.Table:
+def answer_columns(
+    papers: pa.Table, chosen: pa.Table, answers: pa.Table, naming: Naming
+) -> pa.Table:
     """``papers`` with status, readers, answers and named terms added."""
     last_seq = pc.max(answers["seq"]).as_py() or 0
     columns, readers = {}, {}
     failed = pc.and_(papers["file_failed"], papers["text_hash"].is_null())
-    for name, question in QUESTIONS.items():
+    for name, question in naming.questionnaire.questions.items():
         own = chosen.filter(pc.equal(chosen["question"], name))
         own = own.take(pc.index_in(papers["paper_id"], own["paper_id"].combine_chunks()))
         columns[name] = own["value"]
@@ -33,22 +35,27 @@ def answer_columns(papers: pa.Table, chosen: pa.Table, answers: pa.Table, names:
             items = answers.select(["seq", "value"]).filter(pc.equal(answers["field"], detail.name))
             rows = paper_of[items["seq"].to_numpy()]
             spellings = items["value"].filter(pa.array(rows >= 0)).combine_chunks()
-            columns[detail.name] = _terms(
-                detail.name, rows[rows >= 0], spellings, as_written, names
-            )
+            columns[detail.name] = _terms(detail, rows[rows >= 0], spellings, as_written, naming)
     columns |= dict(_provenance(readers, failed))
     return pa.table({**dict(zip(papers.column_names, papers.columns, strict=True)), **columns})
 
 
 def _terms(
-    field: str, rows: NDArray[Any], spellings: pa.Array, as_written: NDArray[Any], names: Names
+    detail: Detail,
+    rows: NDArray[Any],
+    spellings: pa.Array,
+    as_written: NDArray[Any],
+    naming: Naming,
 ) -> pa.Array:
-    detail, encoded = DETAILS[field], spellings.dictionary_encode()
-    written, named = encoded.dictionary.to_pylist(), names.get(detail.kind, {})
-    terms = sorted({*written, *(named.get(spelling, spelling) for spelling in written)})
-    place = {term: number for number, term in enumerate(terms)}
-    places = np.array([[place[named.get(s, s)], place[s]] for s in written], int).reshape(-1, 2)
-    keys = rows * len(terms) + places[np.asarray(encoded.indices), as_written[rows].astype(int)]
+    encoded = spellings.dictionary_encode()
+    written = encoded.dictionary.to_pylist()
+    # Each spelling is named once, or twice if some readings keep it as written.
+    kinds, kind_of = np.unique(
+        2 * np.asarray(encoded.indices) + as_written[rows], return_inverse=True
+    )
+    named = [naming.name(detail.name, written[kind // 2], bool(kind % 2)) for kind in kinds]
+    terms, places = np.unique(np.array(named, object), return_inverse=True)
+    keys = rows * len(terms) + places[kind_of]
     # Two equal reported values are two values; two spellings of a term are one term.
     keys = np.sort(keys) if detail.kind == "agreement" else np.unique(keys)
     rows, codes = np.divmod(keys, max(len(terms), 1))

@@ -4,10 +4,9 @@ from typing import Any
 
 from backend.store.filters import Filters
 from backend.store.log import LATEST, Correction, Log, Operation, in_force
-from backend.store.values import check_field, clean_text, is_list, parse_item, parse_value
+from backend.store.values import check_field, clean_text, parse_item, parse_value
 from backend.store.view import View
 from extraction.errors import UsageError
-from extraction.schema import DETAILS
 from extraction.terms import identity
 
 
@@ -23,30 +22,38 @@ def correct(
     follows: str | None = LATEST,
 ) -> Correction:
     """Raises UsageError for a bad request, and ConflictError if ``follows`` is out of date."""
-    check_field(field)
+    check_field(field, view.questionnaire)
     paper_id = view.paper(paper, Filters())["paper_id"].iloc[0]
     if op in ("add", "remove"):
-        if not is_list(field):
+        if not view.questionnaire.is_list(field):
             raise UsageError(f"{field} is not a list, so set it instead")
         value = parse_item(field, value)
         if op == "remove":
             _check_present(view, paper_id, field, value)
+            value = _before_edits(view, paper_id, field, value)
     elif op in ("set", "confirm"):
-        value = parse_value(field, value)
+        value = parse_value(field, value, view.questionnaire)
     else:
         raise UsageError(f"the operation must be set, add, remove or confirm, not {op!r}")
     return _append(view, paper_id, field, op, value, who, why, follows)
 
 
-def undo(view: View, entry_id: str, *, who: str | None = None, why: str = "") -> Correction:
+def undo(
+    view: View,
+    entry_id: str,
+    *,
+    who: str | None = None,
+    why: str = "",
+    follows: str | None = LATEST,
+) -> Correction:
     entry = next((entry for entry in in_force(view.log) if entry.id == entry_id), None)
     if entry is None:
         raise UsageError(f"there is no correction {entry_id!r} in force")
-    return _append(view, entry.paper_id, entry.field, "undo", entry.id, who, why, LATEST)
+    return _append(view, entry.paper_id, entry.field, "undo", entry.id, who, why, follows)
 
 
 def last_in_force(view: View, paper: str, field: str) -> Correction:
-    check_field(field)
+    check_field(field, view.questionnaire)
     paper_id = str(view.paper(paper, Filters())["paper_id"].iloc[0])
     for entry in in_force(view.log)[::-1]:
         if (entry.paper_id, entry.field) == (paper_id, field):
@@ -56,7 +63,7 @@ def last_in_force(view: View, paper: str, field: str) -> Correction:
 
 def _check_present(view: View, paper_id: str, field: str, value: str) -> None:
     """A mistyped term would otherwise be logged and remove nothing."""
-    kind = DETAILS[field].kind
+    kind = view.questionnaire.details[field].kind
     terms = [
         t.value
         for r in view.readings(paper_id)
@@ -69,6 +76,15 @@ def _check_present(view: View, paper_id: str, field: str, value: str) -> None:
         raise UsageError(
             f"{field} of {paper_id} has no {value!r}; it has: {'; '.join(current) or 'nothing'}"
         )
+
+
+def _before_edits(view: View, paper_id: str, field: str, term: str) -> str:
+    """A renamed term is removed under the paper's spelling, so it stays out after an undo."""
+    records, kind = view.records(Filters()), view.questionnaire.details[field].kind
+    terms = (t for r in view.readings(paper_id) for a in r.answers for t in a.terms)
+    own = [t.value for t in terms if t.field == field and records.name(field, t.value) == term]
+    is_renamed = own and all(identity(kind, spelling) != identity(kind, term) for spelling in own)
+    return own[0] if is_renamed else term
 
 
 def _append(

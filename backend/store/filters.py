@@ -4,13 +4,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
+
 from backend.store.catalogue import Collection
 from backend.store.papers import Mask, Papers
 from backend.store.records import BEST
 from backend.store.scope import in_study_scope
-from backend.store.values import UNKNOWN, parse_year
+from backend.store.values import UNKNOWN, check_field, parse_value, parse_year
 from extraction.errors import UsageError
-from extraction.schema import DETAILS, PRACTICES, QUESTIONS
+from extraction.questionnaire import Questionnaire
+from extraction.schema import CUSTOM, PRACTICES, QUESTIONS, YES
 from extraction.terms import identity
 
 # The filters that take terms, with the fields that they look in.
@@ -39,6 +42,7 @@ class Filters:
     language: tuple[str, ...] = ()
     method: tuple[str, ...] = ()
     paper_type: tuple[str, ...] = ()
+    where: tuple[str, ...] = ()
     reader: str | None = None
     search: str = ""
     generation_only: bool = False
@@ -105,6 +109,8 @@ class Filters:
                 papers = papers.where(_with_terms(papers, fields, wanted))
         for question in (*self.method, *["is_nlg"] * self.generation_only):
             papers = papers.naming(question)
+        for field, wanted in _conditions(self.where, papers.index.questionnaire).items():
+            papers = papers.where(_answering(papers, field, wanted))
         if self.single_task:
             papers = papers.where(papers.lengths("tasks") == 1)
         for word in self.search.split():
@@ -112,9 +118,39 @@ class Filters:
         return papers
 
 
+def _conditions(written: Iterable[str], questionnaire: Questionnaire) -> dict[str, list[str]]:
+    conditions: dict[str, list[str]] = {}
+    for name, sign, value in (condition.partition("=") for condition in written):
+        if not sign:
+            raise UsageError(f"a condition is written FIELD=VALUE, not {name!r}")
+        field = name.strip().lower()
+        field = (
+            CUSTOM + field
+            if field not in questionnaire.question_of and CUSTOM + field in questionnaire.own
+            else field
+        )
+        check_field(field, questionnaire)
+        conditions.setdefault(field, []).append(value.strip())
+    return conditions
+
+
+def _answering(papers: Papers, field: str, wanted: list[str]) -> Mask:
+    """Which papers have any of these values in the field."""
+    questionnaire = papers.index.questionnaire
+    if questionnaire.is_list(field):
+        return _with_terms(papers, (field,), tuple(wanted))
+    values = [parse_value(field, value, questionnaire) for value in wanted]
+    if questionnaire.is_yes_no(field):
+        values = [value and value == YES for value in values]
+    column = papers.column(field)
+    found = column.isin([value for value in values if value is not None])
+    return np.asarray(found | (column.isna() & (None in values)), bool)
+
+
 def matching(papers: Papers, fields: Iterable[str], wanted: Iterable[str]) -> list[str]:
     """The terms of these papers that are named exactly, or else by a synonym."""
-    used = {term: DETAILS[field].kind for field in fields for term in papers.commonest(field)}
+    details = papers.index.questionnaire.details
+    used = {term: details[field].kind for field in fields for term in papers.commonest(field)}
     exact = [term for term in wanted if term in used]
     loose = {identity(k, term) for k in set(used.values()) for term in wanted if term not in used}
     return exact + [

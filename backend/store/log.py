@@ -4,15 +4,17 @@ import getpass
 import json
 import sqlite3
 import uuid
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from backend.store.database import Database
 from backend.store.manifest import StoreError
 
-Operation = Literal["set", "add", "remove", "confirm", "undo"]
+Operation = Literal["set", "add", "remove", "confirm", "undo", "merge", "split", "distinct"]
+# These edit terms. They have no paper, and their value is {"from": [names], "to": name}.
+TERM_OPERATIONS = ("merge", "split", "distinct")
 LOG = "corrections.sqlite"
 # Pass as ``follows`` to append whatever the field's last entry is.
 LATEST = "latest"
@@ -51,16 +53,16 @@ class Correction(NamedTuple):
 
 class Log:
     def __init__(self, directory: Path) -> None:
-        self._path = directory / LOG
+        self._database = Database(directory / LOG, _SCHEMA)
 
     def entries(self) -> list[Correction]:
-        rows = self._select(f"SELECT {_COLUMNS} FROM corrections ORDER BY position")
+        rows = self._database.select(f"SELECT {_COLUMNS} FROM corrections ORDER BY position")
         return [
             entry._replace(value=json.loads(entry.value)) for entry in map(Correction._make, rows)
         ]
 
     def revision(self) -> str:
-        rows = self._select("SELECT id FROM corrections ORDER BY position DESC LIMIT 1")
+        rows = self._database.select("SELECT id FROM corrections ORDER BY position DESC LIMIT 1")
         return rows[0][0] if rows else ""
 
     def append(
@@ -75,9 +77,7 @@ class Log:
         follows: str | None,
     ) -> Correction:
         """Raises ConflictError unless ``follows`` is LATEST or the field's last entry."""
-        with self._connect() as connection:
-            connection.executescript(_SCHEMA)
-            connection.execute("BEGIN IMMEDIATE")
+        with self._database.writing() as connection:
             last, author = connection.execute(
                 "SELECT id, who FROM corrections WHERE paper_id = ? AND field = ?"
                 " ORDER BY position DESC LIMIT 1",
@@ -87,32 +87,37 @@ class Log:
                 raise ConflictError(
                     f"{author} corrected {field} in the meantime; check the new value and try again"
                 )
-            when = datetime.now(UTC).isoformat(timespec="seconds")
-            entry = Correction(
-                uuid.uuid4().hex[:16], last, paper_id, field, op, value, who or _login(), when, why
-            )
-            connection.execute(
-                f"INSERT INTO corrections ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                entry._replace(value=json.dumps(value)),
-            )
-            connection.execute("COMMIT")
+            entry = new_entry(last, paper_id, field, op, value, who, why)
+            _insert(connection, [entry])
         return entry
 
-    def _select(self, sql: str) -> list[Any]:
-        if not self._path.exists():
-            return []
-        with self._connect() as connection:
-            if not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
-                return []
-            return connection.execute(sql).fetchall()
+    def extend(self, plan: Callable[[list[Correction]], list[Correction]]) -> None:
+        """Append what ``plan`` makes of the present entries, with nobody writing in between."""
+        with self._database.writing() as connection:
+            _insert(connection, plan(self.entries()))
 
-    @contextmanager
-    def _connect(self) -> Iterator[sqlite3.Connection]:
-        try:
-            with closing(sqlite3.connect(self._path, timeout=30, isolation_level=None)) as database:
-                yield database
-        except sqlite3.Error as error:
-            raise StoreError(f"cannot use the corrections log {self._path}: {error}") from error
+
+def new_entry(
+    follows: str | None,
+    paper_id: str,
+    field: str,
+    op: Operation,
+    value: Any,
+    who: str | None,
+    why: str,
+) -> Correction:
+    """Its id starts with a letter, so that no spreadsheet takes it for a number."""
+    when = datetime.now(UTC).isoformat(timespec="microseconds")
+    return Correction(
+        f"c{uuid.uuid4().hex[:15]}", follows, paper_id, field, op, value, who or _login(), when, why
+    )
+
+
+def _insert(connection: sqlite3.Connection, entries: list[Correction]) -> None:
+    connection.executemany(
+        f"INSERT INTO corrections ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [entry._replace(value=json.dumps(entry.value)) for entry in entries],
+    )
 
 
 def in_force(entries: list[Correction]) -> list[Correction]:

@@ -13,13 +13,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from backend.store.values import UNKNOWN
-from extraction.schema import DETAILS, QUESTION_OF
+from extraction.questionnaire import STANDARD, Questionnaire
 from extraction.terms.criteria import qcet_name
 
 Mask = NDArray[np.bool_]
 # Each is its criteria field, under the names of the QCET taxonomy.
 QCET_FIELDS = {"judge_criteria_qcet": "judge_criteria", "human_criteria_qcet": "human_criteria"}
-_SEARCHED = [n for n, detail in DETAILS.items() if detail.is_list and detail.kind != "agreement"]
 
 
 class Terms(NamedTuple):
@@ -38,8 +37,8 @@ class Terms(NamedTuple):
 class Index:
     """What all selections from one table of records share. It is filled as it is needed."""
 
-    def __init__(self, frame: pd.DataFrame) -> None:
-        self.frame = frame
+    def __init__(self, frame: pd.DataFrame, questionnaire: Questionnaire) -> None:
+        self.frame, self.questionnaire = frame, questionnaire
         self._terms: dict[str, Terms] = {}
         self._lowered: dict[str, pa.Array] = {}
 
@@ -79,8 +78,9 @@ class Index:
         """The papers with the word in their id, their title or one of their terms."""
         found = np.zeros(len(self.frame), bool)
         wanted = pc.utf8_lower(pa.scalar(word)).as_py()
-        for field in ("paper_id", "title", *_SEARCHED):
-            terms = self.terms(field) if field in DETAILS else None
+        lists = [f for f in self.frame if self.questionnaire.is_list(f) and f != "judge_agreement"]
+        for field in ("paper_id", "title", *lists):
+            terms = self.terms(field) if field in lists else None
             if field not in self._lowered:
                 texts = pa.array(terms.names, pa.string()) if terms else self._arrow(field)
                 self._lowered[field] = pc.utf8_lower(texts.fill_null(""))
@@ -108,8 +108,8 @@ class Papers:
     tasks: frozenset[str] | None = None
 
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> Self:
-        return cls(Index(frame), np.arange(len(frame)))
+    def of(cls, frame: pd.DataFrame, questionnaire: Questionnaire = STANDARD) -> Self:
+        return cls(Index(frame, questionnaire), np.arange(len(frame)))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -129,6 +129,11 @@ class Papers:
     def where(self, kept: Any) -> Self:
         """``kept`` is a mask, a slice or a list of positions."""
         return replace(self, rows=self.rows[kept])
+
+    def with_ids(self, ids: Collection[str]) -> Self:
+        wanted = pa.array(list(ids), pa.string())
+        found = pc.is_in(pa.array(self.index.frame["paper_id"]).cast(pa.string()), wanted)
+        return self.where(np.asarray(found, bool)[self.rows])
 
     def within(self, *parts: "Papers") -> Self:
         """Those that are in any of ``parts``."""
@@ -167,5 +172,5 @@ class Papers:
 
     def answered(self, field: str) -> Self:
         """Those with an answer to the field's question: failed and unread are never a "no"."""
-        question = QUESTION_OF[QCET_FIELDS.get(field, field)]
+        question = self.index.questionnaire.question_of[QCET_FIELDS.get(field, field)]
         return self.where(self.index.frame[question].notna().to_numpy()[self.rows])

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from backend.store.records import Records
 from backend.store.snapshot import Snapshot
-from extraction.schema import DETAILS, QUESTION_OF, QUESTIONS, YES
+from extraction.schema import YES
 
 COLUMNS = [
     "paper_id",
@@ -45,16 +46,18 @@ def current_quotes(snapshot: Snapshot, records: Records, papers: pd.DataFrame) -
         readings=readings,
         chosen=records.chosen,
     )
-    current = set(_current_values(papers))
+    questionnaire = records.papers.index.questionnaire
+    fields = list(questionnaire.question_of)
+    current = set(_current_values(papers, fields))
     speaker: dict[tuple[str, str, str], int] = {}
     rows = {}
     for row in quotes.to_pylist():
-        if row["field"] in DETAILS and not row["keep_terms"]:
-            row["value"] = records.name(row["field"], row["value"])
+        if row["field"] in questionnaire.details:
+            row["value"] = records.name(row["field"], row["value"], row["keep_terms"])
         claim = (row["paper_id"], row["field"], row["value"])
         if claim in current and speaker.setdefault(claim, row["seq"]) == row["seq"]:
             rows[*claim, row["quote"]] = row
-    order = {field: position for position, field in enumerate(QUESTION_OF)}
+    order = {field: position for position, field in enumerate(fields)}
     ordered = sorted(rows.values(), key=lambda r: (r["paper_id"], order[r["field"]], r["value"]))
     table = pa.Table.from_pylist(ordered, quotes.schema).select(COLUMNS)
     return table.to_pandas(
@@ -62,18 +65,18 @@ def current_quotes(snapshot: Snapshot, records: Records, papers: pd.DataFrame) -
     )
 
 
-def _current_values(papers: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
-    for field in QUESTION_OF:
+def _current_values(papers: pd.DataFrame, fields: list[str]) -> Iterator[tuple[str, str, str]]:
+    for field in fields:
         for paper_id, value in zip(papers["paper_id"], papers[field], strict=True):
-            yield from ((paper_id, field, item) for item in claims(field, value))
+            yield from ((paper_id, field, item) for item in claims(value))
 
 
-def claims(field: str, value: Any) -> list[str]:
+def claims(value: Any) -> list[str]:
     """The values of a record's field that call for evidence, as they are stored."""
     if isinstance(value, list):
         return value
     if pd.isna(value):
         return []
-    if field in QUESTIONS and QUESTIONS[field].is_yes_no:
+    if isinstance(value, bool | np.bool_):
         return [YES] if value else []
-    return [str(value)]
+    return [f"{value:.12g}" if isinstance(value, float) else str(value)]

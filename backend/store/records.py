@@ -1,8 +1,8 @@
 """The current record of every paper: the chosen reader's answers plus corrections."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, get_args
 
 import numpy as np
@@ -11,51 +11,55 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from backend.store import catalogue
-from backend.store.columns import LIST, Names, answer_columns
+from backend.store.columns import LIST, answer_columns
 from backend.store.log import Correction, in_force
+from backend.store.naming import Naming
 from backend.store.papers import Papers
 from backend.store.replay import hide_details, replay
 from backend.store.snapshot import Snapshot
-from extraction.schema import DETAILS, NO, QUESTION_OF, QUESTIONS, YES, ReaderKind, TermKind
-from extraction.terms import normalise, unify
+from extraction.questionnaire import Questionnaire
+from extraction.schema import DETAILS, NO, QUESTION_OF, QUESTIONS, YES, ReaderKind
 
 BEST = "best"
 _STUDY_READERS = ["study", "study:verified", "study:vote"]
-_NUMBERS = ("year", *(name for name, detail in DETAILS.items() if detail.kind == "number"))
-_COLUMNS = (
-    *("paper_id", "title", "venue", "year", "status", "reader"),
-    *QUESTIONS,
-    *DETAILS,
-    *("collections", "anthology_id", "authors", "readers", "corrected", "text_hash"),
-)
+_NUMBERS = {"number": pa.int64(), "decimal": pa.float64()}
+
+
+@dataclass(frozen=True)
+class Answers:
+    """One reader's own answers, all as text. ``chosen`` names the reading behind each."""
+
+    table: pa.Table
+    chosen: pa.Table
+    naming: Naming
 
 
 @dataclass(frozen=True)
 class Records:
-    """``chosen`` names the reading behind each answer of ``papers``."""
-
     papers: Papers
     chosen: pa.Table
-    names: Names
-
-    def name(self, field: str, spelling: str) -> str:
-        return _name(self.names, field, spelling)
+    name: Callable[..., str]
 
 
-def _name(names: Names, field: str, spelling: str) -> str:
-    kind = DETAILS[field].kind
-    return names.get(kind, {}).get(spelling) or normalise(kind, spelling)
-
-
-def current_records(snapshot: Snapshot, log: list[Correction], reader: str) -> Records:
-    chosen, names = _choose(snapshot, reader), _name_terms(snapshot, log)
+def own_answers(snapshot: Snapshot, naming: Naming, reader: str) -> Answers:
+    chosen = _choose(snapshot, reader)
     papers = catalogue.papers(snapshot).rename_columns({"groups": "collections"})
-    table = answer_columns(papers, chosen, snapshot.table("answers"), names).select(_COLUMNS)
-    kinds = {
-        field.name: LIST if pa.types.is_list(field.type) else pa.string() for field in table.schema
-    }
-    table = _corrected(table.cast(pa.schema(kinds)), log, names)
-    return Records(Papers.of(_frame(table)), chosen, names)
+    columns = dict.fromkeys(
+        [
+            *("paper_id", "title", "venue", "year", "status", "reader", *QUESTIONS, *DETAILS),
+            *("collections", "anthology_id", "authors", "readers", "corrected", "text_hash"),
+            *naming.questionnaire.question_of,
+        ]
+    )
+    table = answer_columns(papers, chosen, snapshot.table("answers"), naming).select(list(columns))
+    kinds = {f.name: LIST if pa.types.is_list(f.type) else pa.string() for f in table.schema}
+    return Answers(table.cast(pa.schema(kinds)), chosen, naming)
+
+
+def current_records(answers: Answers, log: list[Correction]) -> Records:
+    questionnaire = answers.naming.questionnaire
+    frame = _frame(_corrected(answers.table, log, answers.naming), questionnaire)
+    return Records(Papers.of(frame, questionnaire), answers.chosen, answers.naming.name)
 
 
 def _choose(snapshot: Snapshot, reader: str) -> pa.Table:
@@ -80,24 +84,7 @@ def _choose(snapshot: Snapshot, reader: str) -> pa.Table:
     )
 
 
-def _name_terms(snapshot: Snapshot, log: list[Correction]) -> dict[TermKind, dict[str, str]]:
-    counts: dict[TermKind, Counter[str]] = defaultdict(Counter)
-    rows = snapshot.query(
-        """
-        SELECT field, value, count(*) AS n FROM answers JOIN readings USING (seq)
-        WHERE field != question AND NOT keep_terms GROUP BY ALL
-        """
-    )
-    for row in rows.to_pylist():
-        counts[DETAILS[row["field"]].kind][row["value"]] += row["n"]
-    for entry in in_force(log):
-        if entry.field in DETAILS and DETAILS[entry.field].is_list and entry.op != "remove":
-            items = entry.value if isinstance(entry.value, list) else [entry.value]
-            counts[DETAILS[entry.field].kind].update(items)
-    return {kind: unify(kind, spellings) for kind, spellings in counts.items()}
-
-
-def _corrected(table: pa.Table, log: list[Correction], names: Names) -> pa.Table:
+def _corrected(table: pa.Table, log: list[Correction], naming: Naming) -> pa.Table:
     """Only the few rows that may change are turned into Python objects."""
     corrections = defaultdict(list)
     for entry in in_force(log):
@@ -110,9 +97,9 @@ def _corrected(table: pa.Table, log: list[Correction], names: Names) -> pa.Table
         return table
     for record in records:
         entries = corrections[record["paper_id"]]
-        replay(record, entries, partial(_name, names))
+        replay(record, entries, naming.name, naming.questionnaire)
         record["corrected"] = sorted({entry.field for entry in entries})
-        record.update({name: str(record[name]) for name in _NUMBERS if record[name] is not None})
+        record.update({name: str(v) for name, v in record.items() if isinstance(v, int | float)})
         _drop_impossible_comparison(record)
     changed = pa.Table.from_pylist(records, table.schema)
     order = np.arange(len(table))
@@ -134,16 +121,18 @@ def _drop_impossible_comparison(record: dict[str, Any]) -> None:
         hide_details(record, comparison)
 
 
-def _frame(table: pa.Table) -> pd.DataFrame:
+def _frame(table: pa.Table, questionnaire: Questionnaire) -> pd.DataFrame:
     columns = {}
+    kinds = {"year": "number"} | {name: d.kind for name, d in questionnaire.details.items()}
     for name in table.column_names:
         column = table[name].combine_chunks()
-        if name in QUESTIONS and QUESTIONS[name].is_yes_no:
+        if questionnaire.is_yes_no(name):
             column = pc.equal(column, YES)
-        columns[name] = column.cast(pa.int64()) if name in _NUMBERS else column
+        columns[name] = column.cast(_NUMBERS.get(kinds.get(name, ""), column.type))
     types = {
         pa.bool_(): pd.BooleanDtype(),
         pa.int64(): pd.Int64Dtype(),
+        pa.float64(): pd.Float64Dtype(),
         pa.string(): pd.StringDtype(),
         LIST: pd.ArrowDtype(LIST),
     }

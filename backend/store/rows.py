@@ -50,7 +50,7 @@ def reading_entry(paper_id: str, reading: Reading) -> Entry:
         "failure": reading.failure,
     }
     answers, evidence = [], []
-    for question in QUESTIONS:
+    for question in dict.fromkeys([*QUESTIONS, *(a.question for a in reading.answers)]):
         answer = reading.answer(question)
         own = answer.model_dump(include={"status", "confidence", "note"})
         items = [(question, answer.value, answer.evidence, own)]

@@ -55,6 +55,14 @@ class Snapshot:
             self._tables[name] = pa.concat_tables(parts or [SCHEMAS[name].empty_table()])
         return self._tables[name]
 
+    def columns(self, name: str, *columns: str) -> pa.Table:
+        """Only these are read, and they are not kept."""
+        parts = [SCHEMAS[name].empty_table().select(columns)]
+        for path, content in self._files[name].items():
+            with open_parquet(path, content) as file:
+                parts.append(file.read(list(columns)))
+        return pa.concat_tables(parts)
+
     def lookup(self, name: str, column: str, values: Collection[Any]) -> pa.Table:
         """The rows whose ``column`` is in ``values``, reading only the row groups that have any."""
         wanted = pa.array(list(values), SCHEMAS[name].field(column).type)

@@ -21,6 +21,8 @@ SCHEMAS: dict[str, pa.Schema] = {
         authors=_TEXT,
     ),
     "collections": _table(name=_TEXT, description=_TEXT, reader=_TEXT, fictional=_BOOL),
+    # The user's own questions, as JSON. The last of a name holds.
+    "questions": _table(definition=_TEXT),
     "members": _table(paper_id=_TEXT, collection=_TEXT),
     # One attempt to take in one file: it has a text_hash, an error, or neither for a copy.
     "sources": _table(

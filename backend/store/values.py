@@ -1,6 +1,7 @@
 """What people type or save for a field, checked and put in the form that is stored."""
 
 import json
+import math
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -10,34 +11,35 @@ from rapidfuzz import process
 
 from extraction.agreement import ReportedValue, in_range, statistic_named
 from extraction.errors import UsageError
-from extraction.schema import DETAILS, LABELS, NO, QUESTIONS, YES
+from extraction.questionnaire import STANDARD, Questionnaire
+from extraction.schema import CUSTOM, METADATA_FIELDS, NO, YES
 
 MAX_LENGTH = 2000
 MAX_ITEMS = 500
 UNKNOWN = "unknown"
 _YEARS = range(1900, 2101)
 _ANSWERS = {
-    **dict.fromkeys(("yes", "y", "true", "1", "1.0"), YES),
-    **dict.fromkeys(("no", "n", "false", "0", "0.0"), NO),
+    **dict.fromkeys(("yes", "y", "true", "1"), YES),
+    **dict.fromkeys(("no", "n", "false", "0"), NO),
 }
+_WHOLE = re.compile(r"(\d{1,9}|\d{1,3}(?:[, ]\d{3}){1,2})(?:[.,]00?)?")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
 
-def check_field(field: str) -> None:
-    if field not in LABELS:
-        close = process.extractOne(field, list(LABELS), score_cutoff=70)
-        hint = f"did you mean {close[0]}?" if close else f"the fields are {', '.join(LABELS)}"
+def check_field(field: str, questionnaire: Questionnaire = STANDARD) -> None:
+    fields = [*METADATA_FIELDS, *questionnaire.question_of]
+    if field not in fields:
+        close = process.extractOne(field, fields, score_cutoff=70)
+        hint = f"did you mean {close[0]}?" if close else f"the fields are {', '.join(fields)}"
+        if field.startswith(CUSTOM):
+            hint = "add its question with evalatlas questions FILE"
         raise UsageError(f"there is no field {field!r}; {hint}")
 
 
-def is_list(field: str) -> bool:
-    return field in DETAILS and DETAILS[field].is_list
-
-
-def parse_value(field: str, value: Any) -> Any:
+def parse_value(field: str, value: Any, questionnaire: Questionnaire = STANDARD) -> Any:
     """A list of strings for a list field; else a string, a number or None. Raises UsageError."""
-    check_field(field)
-    if is_list(field):
+    check_field(field, questionnaire)
+    if questionnaire.is_list(field):
         items = [parse_item(field, item) for item in split_list(value) if str(item).strip()]
         if len(items) > MAX_ITEMS:
             raise UsageError(f"{field} takes at most {MAX_ITEMS} items")
@@ -47,22 +49,34 @@ def parse_value(field: str, value: Any) -> Any:
         return None
     if field == "year":
         return parse_year(text)
-    owner = QUESTIONS.get(field) or DETAILS.get(field)
-    if owner and owner.choices:
-        choice = _ANSWERS.get(text.lower(), text.lower())
-        if choice not in owner.choices:
-            raise UsageError(f"{field} takes {', '.join(owner.choices)} or {UNKNOWN}, not {text!r}")
+    if choices := questionnaire.choices(field):
+        known = {choice.casefold(): choice for choice in choices}
+        answer = _ANSWERS.get(re.sub(r"(?<=^[01])[.,]0+$", "", text.lower()), "")
+        if not (choice := known.get(text.casefold()) or known.get(answer)):
+            raise UsageError(f"{field} takes {', '.join(choices)} or {UNKNOWN}, not {text!r}")
         return choice
-    if field in DETAILS and DETAILS[field].kind == "number":
-        if not re.fullmatch(r"(?:\d{1,9}|\d{1,3}(?:,\d{3}){1,2})(?:\.0)?", text):
+    kind = questionnaire.details[field].kind if field in questionnaire.details else None
+    if kind == "number":
+        if not (match := _WHOLE.fullmatch(text)):
             raise UsageError(f"{field} takes a whole number, not {text!r}")
-        return int(float(text.replace(",", "")))
+        return int(re.sub("[, ]", "", match[1]))
+    if kind == "decimal":
+        return value if isinstance(value, float) and math.isfinite(value) else _decimal(field, text)
     return text
+
+
+def _decimal(field: str, text: str) -> float:
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
+        readings = f"{text.replace(',', '')} or {float(text.replace(',', '.'))}"
+        raise UsageError(f"{text} may mean {readings}; write the one that you mean")
+    if not re.fullmatch(r"[-+−]?\d{0,15}[.,]?\d{1,20}(?:[eE][-+]?\d{1,2})?", text):
+        raise UsageError(f"{field} takes a number without separators of thousands, not {text!r}")
+    return float(text.replace(",", ".").replace("−", "-"))
 
 
 def parse_item(field: str, item: Any) -> str:
     """One item of a list field."""
-    if DETAILS[field].kind == "agreement":
+    if field == "judge_agreement":
         return _reported_value(item)
     if not (text := clean_text(str(item))):
         raise UsageError(f"an item of {field} cannot be empty")

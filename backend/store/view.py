@@ -11,17 +11,21 @@ import pandas as pd
 from backend.sources.anthology_ids import id_of
 from backend.store import catalogue
 from backend.store.filters import Filters
-from backend.store.log import Correction, Log
+from backend.store.log import Correction, Log, in_force
 from backend.store.manifest import read_manifest
+from backend.store.naming import Naming, bears_on_names
 from backend.store.papers import Papers
-from backend.store.records import BEST, Records, current_records
+from backend.store.questions import stored_questionnaire
+from backend.store.records import BEST, Answers, Records, current_records, own_answers
 from backend.store.rows import load_readings
 from backend.store.snapshot import Snapshot
+from backend.store.spellings import Spellings
 from extraction.errors import UsageError
 from extraction.schema import Reading
 
 STATUSES = ("read", "partial", "unread", "failed")
-_READERS_KEPT = 3
+# Readers' records are dropped, oldest first, once they add up to more papers than this.
+_PAPERS_KEPT = 300_000
 
 
 def revision_of(directory: Path) -> str:
@@ -30,13 +34,24 @@ def revision_of(directory: Path) -> str:
 
 
 class View:
-    def __init__(self, directory: Path) -> None:
+    """What depends on the tables alone is taken over from ``previous`` if they have not changed."""
+
+    def __init__(self, directory: Path, previous: "View | None" = None) -> None:
         self.directory = directory
-        self.snapshot = Snapshot(directory)
+        revision = read_manifest(directory).revision
+        same = previous if previous and previous.snapshot.manifest.revision == revision else None
+        self.snapshot: Snapshot = same.snapshot if same else Snapshot(directory)
+        self.questionnaire = stored_questionnaire(self.snapshot)
         self.log: list[Correction] = Log(directory).entries()
+        self._naming_log: list[Correction] = [
+            e for e in in_force(self.log) if bears_on_names(e, self.questionnaire)
+        ]
+        is_named_alike = same and same._naming_log == self._naming_log
+        self._answers: dict[str, Answers] = dict(same._answers) if same and is_named_alike else {}
         self.revision = f"{self.snapshot.manifest.revision}.{self.log[-1].id if self.log else ''}"
         self.collections = catalogue.collections(self.snapshot)
-        self._records: dict[str, Records] = {}
+        self._records: dict[tuple[str, bool], Records] = {}
+        self._spellings: dict[tuple[str, str], Spellings] = {}
         self._lock = Lock()
 
     @cached_property
@@ -47,22 +62,55 @@ class View:
         return [BEST, *sorted(names - {None, BEST})]
 
     @cached_property
+    def own_readers(self) -> list[str]:
+        """The readers themselves, without the names that choose among them."""
+        return sorted(self.snapshot.table("readings")["reader"].unique().to_pylist())
+
+    @property
+    def everything(self) -> Papers:
+        """The best records of all papers, the fictional ones too."""
+        return self.records(Filters()).papers
+
+    def paper_ids(self) -> dict[str, str]:
+        """Each paper's id, by that id and by its Anthology id in lower case."""
+        rows = self.everything.frame("anthology_id", "paper_id").fillna("").to_numpy()
+        return {row[column].casefold(): row[1] for column in (0, 1) for row in rows if row[column]}
+
+    @cached_property
     def failures(self) -> list[dict[str, str | None]]:
         return catalogue.failures(self.snapshot)
 
-    def records(self, filters: Filters) -> Records:
+    def records(self, filters: Filters, corrected: bool = True) -> Records:
         """Of all papers, by the reader that ``filters`` choose."""
         reader = filters.reader_for(self.collections)
         if filters.reader and reader not in self.readers:
             raise UsageError(
                 f"there is no reader {reader!r}; the store has: {', '.join(self.readers)}"
             )
+        key = (reader, corrected and bool(self.log))
         with self._lock:
-            records = self._records.pop(reader, None)
-            if len(self._records) == _READERS_KEPT:
-                del self._records[next(iter(self._records))]
-            self._records[reader] = records or current_records(self.snapshot, self.log, reader)
-            return self._records[reader]
+            if key not in self._records:
+                self._records[key] = current_records(
+                    self._own_answers(reader), self.log if corrected else []
+                )
+            return self._records[key]
+
+    def _own_answers(self, reader: str) -> Answers:
+        if reader not in self._answers:
+            other = next(iter(self._answers.values()), None)
+            naming = other.naming if other else Naming(self.snapshot, self.log, self.questionnaire)
+            if other and (len(self._answers) + 1) * len(other.table) > _PAPERS_KEPT:
+                oldest = next(iter(self._answers))
+                del self._answers[oldest]
+                self._records = {k: found for k, found in self._records.items() if k[0] != oldest}
+            self._answers[reader] = own_answers(self.snapshot, naming, reader)
+        return self._answers[reader]
+
+    def spellings(self, filters: Filters, field: str) -> Spellings:
+        key = (filters.reader_for(self.collections), field)
+        if key not in self._spellings:
+            self._spellings[key] = Spellings(self.snapshot, self.records(filters), field)
+        return self._spellings[key]
 
     def papers(self, filters: Filters) -> Papers:
         return filters.apply(self.records(filters).papers, self.collections)
@@ -84,7 +132,7 @@ class View:
         ]
 
     def status(self) -> dict[str, Any]:
-        papers = self.records(Filters()).papers
+        papers = self.everything
         statuses, members = (Counter(papers.counts(f).to_dict()) for f in ("status", "collections"))
         readers = self.snapshot.query(
             """

@@ -6,7 +6,18 @@ from typing import Annotated
 
 import typer
 
-from evalatlas.cli import correct, dashboard, export, extract, importing, status
+from evalatlas.cli import (
+    correct,
+    dashboard,
+    export,
+    extract,
+    importing,
+    labels,
+    questions,
+    score,
+    status,
+    terms,
+)
 from evalatlas.cli.console import say
 from extraction.errors import AtlasError, UsageError
 
@@ -24,6 +35,10 @@ app.command("import")(importing.import_results)
 app.command("export")(export.export)
 app.command("correct")(correct.correct)
 app.command("status")(status.status)
+app.command("score")(score.score)
+app.command("questions")(questions.questions)
+app.add_typer(labels.app, name="labels")
+app.add_typer(terms.app, name="terms")
 
 
 def _show_version(asked: bool) -> None:

@@ -7,7 +7,7 @@ import typer
 from backend.store import correcting
 from backend.store.filters import Filters
 from backend.store.log import Operation
-from backend.store.values import is_list, parse_value
+from backend.store.values import parse_value
 from backend.store.view import View
 from evalatlas.cli import options
 from evalatlas.cli.console import printable
@@ -28,8 +28,8 @@ def correct(
     add: Annotated[bool, typer.Option("--add", help="Add VALUE to a list.")] = False,
     remove: Annotated[bool, typer.Option("--remove", help="Remove VALUE from a list.")] = False,
     undo: Annotated[bool, typer.Option("--undo", help="Undo the field's last correction.")] = False,
-    who: Annotated[str | None, typer.Option(help="Default: your login name.")] = None,
-    why: Annotated[str, typer.Option(help="A reason for the log.")] = "",
+    who: options.Who = None,
+    why: options.Why = "",
 ) -> None:
     """Correct one field of one paper. It holds for every reader and survives re-extraction."""
     if add + remove + undo > 1:
@@ -43,8 +43,12 @@ def correct(
         )
     else:
         op: Operation = "add" if add else "remove" if remove else "set"
-        items = parse_value(field, value) if op != "set" and is_list(field) else []
+        items = (
+            parse_value(field, value, view.questionnaire)
+            if op != "set" and view.questionnaire.is_list(field)
+            else []
+        )
         for item in items or [value]:
             entry = correcting.correct(view, paper, field, item, op, who=who, why=why)
-    now = View(view.directory).paper(entry.paper_id, Filters())[field].iloc[0]
+    now = View(view.directory, view).paper(entry.paper_id, Filters())[field].iloc[0]
     print(printable(f"{entry.paper_id} {field} is now: {shown(field, now)}"))

@@ -21,11 +21,16 @@ def app(
     store: options.Store = None,
     port: Port = None,
     address: Annotated[
-        str, typer.Option(help="Any address but loopback is served read-only.")
+        str, typer.Option(help="Any address but loopback is read-only by default.")
     ] = LOOPBACK,
     read_only: Annotated[
-        bool, typer.Option("--read-only", help="Allow no corrections or downloads of papers.")
-    ] = False,
+        bool | None,
+        typer.Option(
+            "--read-only/--writable",
+            help="Read-only changes nothing and starts nothing.",
+            show_default=False,
+        ),
+    ] = None,
     browser: Browser = True,
 ) -> None:
     """Open the dashboard."""

@@ -9,11 +9,13 @@ import typer
 from backend.batch.estimate import Estimate, estimate
 from backend.batch.job import Job, Summary
 from backend.batch.run import run
+from backend.sources.imports.results import read_text
 from backend.store.catalogue import DEFAULT_COLLECTION, Collection
 from backend.store.filters import Filters
 from evalatlas.cli import options
 from evalatlas.cli.console import count, printable, progress_bar, say
 from extraction.errors import AtlasError, UsageError
+from extraction.questionnaire import parse_questions
 from extraction.schema import QUESTIONS
 
 _MODELS = "Models"
@@ -95,7 +97,8 @@ def extract(
     questions: Annotated[
         list[str] | None,
         typer.Option(
-            help="Ask only these questions, separated by commas.", rich_help_panel=_MODELS
+            help="A TOML file of your own questions, or standard ones separated by commas.",
+            rich_help_panel=_MODELS,
         ),
     ] = None,
     venue: options.Venue = None,
@@ -107,7 +110,9 @@ def extract(
         raise UsageError("give one --host")
     if sources and len(collection or []) > 1:
         raise UsageError("sources go into one --collection")
-    asked = {name.strip() for names in questions or [] for name in names.split(",")}
+    files = [Path(q) for q in questions or [] if q.lower().endswith(".toml") or Path(q).is_file()]
+    names = [q for q in questions or [] if Path(q) not in files]
+    asked = {name.strip() for listed in names for name in listed.split(",")}
     job = Job(
         sources=tuple(sources or ()),
         metadata=tuple(metadata or ()),
@@ -121,7 +126,11 @@ def extract(
         verifier=verifier,
         host=host[0] if host else None,
         context=context,
-        questions=(*(q for q in QUESTIONS if q in asked or not asked), *(asked - QUESTIONS.keys())),
+        questions=(
+            *(q for q in QUESTIONS if q in asked or not questions),
+            *(asked - QUESTIONS.keys()),
+        ),
+        custom=tuple(q for file in files for q in parse_questions(read_text(file), file)),
         only_uncertain=only_uncertain,
         workers=workers,
         retry_failed=retry_failed,

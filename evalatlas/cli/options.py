@@ -36,6 +36,26 @@ Year = Annotated[
 Task = Annotated[
     list[str] | None, typer.Option(help="A generation task. Repeatable.", rich_help_panel=_FILTERS)
 ]
+Collections = Annotated[
+    list[str] | None,
+    typer.Option(
+        help="Repeatable. Default: all but the fictional examples.", rich_help_panel=_FILTERS
+    ),
+]
+GenerationOnly = Annotated[
+    bool,
+    typer.Option(
+        "--generation-only", help="Only papers that generate text.", rich_help_panel=_FILTERS
+    ),
+]
+StudyScope = Annotated[
+    bool,
+    typer.Option(
+        "--study-scope", help="Only the tasks that the study would keep.", rich_help_panel=_FILTERS
+    ),
+]
+Who = Annotated[str | None, typer.Option(help="Default: your login name.")]
+Why = Annotated[str, typer.Option(help="A reason for the log.")]
 
 
 def named_store(given: Path | None) -> Path:

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from backend.analysis.associations import PAIRABLE, method_leanings, spearman
+from backend.analysis.associations import method_leanings, pairable, spearman
 from backend.analysis.population import is_criteria, population
 from evalatlas.ui import controls, phrases
 from evalatlas.ui.charts.scatter import scatter
@@ -113,9 +113,10 @@ def judge_or_human(page: Page) -> None:
 
 def any_pair(page: Page) -> None:
     st.markdown(CO_USE)
+    fields = pairable(page.view.questionnaire)
     with controls.row():
-        first = controls.field("Rows", "rows", PAIRABLE, "tasks")
-        second = controls.field("Columns", "columns", PAIRABLE, "metrics")
+        first = controls.field("Rows", "rows", fields, "tasks")
+        second = controls.field("Columns", "columns", fields, "metrics")
         minimum = _minimum()
         adjusted = "tasks" not in (first, second) and _adjusted()
     with controls.row():
@@ -130,7 +131,7 @@ def any_pair(page: Page) -> None:
     )
     Heatmap(
         name="pairs",
-        title=f"{phrases.FIELD_LABELS[first]} by {phrases.FIELD_LABELS[second]}",
+        title=f"{phrases.label(first)} by {phrases.label(second)}",
         papers=page.papers,
         field=first,
         sides={"": second},

@@ -32,7 +32,7 @@ def segments(label: str, key: str, options: Mapping[str, T], **more: Any) -> T:
 
 
 def field(label: str, key: str, fields: Sequence[str], default: str | None = None) -> str:
-    options = {phrases.FIELD_LABELS[name]: name for name in fields}
+    options = {phrases.label(name): name for name in fields}
     index = fields.index(default) if default else 0
     return options[st.selectbox(label, list(options), index, key=key, width=230, **_BOUND)]
 

@@ -3,7 +3,6 @@
 Each page calls this itself, because a deep link on a cold server runs that page alone.
 """
 
-import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
@@ -15,7 +14,7 @@ from backend.store.papers import Papers
 from backend.store.view import View
 from evalatlas.paths import store_directory
 from evalatlas.ui import onboarding, queries, sidebar, text
-from evalatlas.ui.launch import READ_ONLY_VARIABLE, is_loopback
+from evalatlas.ui.launch import is_read_only
 from extraction.errors import AtlasError
 
 _STYLE = Path(__file__).with_name("style.css")
@@ -55,10 +54,8 @@ class Page:
 def frame(title: str, show_title: bool = True, has_search: bool = False) -> Page:
     st.set_page_config(f"{title} · Eval Atlas", page_icon="🧭", layout="wide")
     st.html(_STYLE)
-    read_only = bool(os.environ.get(READ_ONLY_VARIABLE)) or not is_loopback(
-        st.get_option("server.address")
-    )
-    navigation = st.sidebar.container(gap="xsmall")
+    read_only = is_read_only(st.get_option("server.address"))
+    navigation = st.sidebar.container(gap=None, key="navigation")
     if show_title:
         st.title(title, anchor=False)
     try:
@@ -68,7 +65,7 @@ def frame(title: str, show_title: bool = True, has_search: bool = False) -> Page
             st.stop()
         filters = sidebar.filters(view, st.container() if has_search else None)
         sidebar.navigation(navigation, read_only)
-        view.records(filters)
+        queries.papers(view, filters)
     except AtlasError as error:
         text.notice(f"{str(error)[:1].upper()}{str(error)[1:]}.", "bad")
         st.stop()

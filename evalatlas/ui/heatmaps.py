@@ -89,7 +89,7 @@ class Heatmap:
         self._figure(page, cells, counted, which, f"{_KEY} q is over {tested}.")
         with st.expander("Every pair, for download"):
             for side, table in tables.items():
-                label = phrases.FIELD_LABELS[self.sides[side]]
+                label = phrases.label(self.sides[side])
                 downloads(f"associations-{self.sides[side]}", label, table.copy)
 
     def _minimum(self, side: str, papers: Papers) -> int:

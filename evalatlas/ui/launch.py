@@ -20,20 +20,25 @@ def is_loopback(address: str | None) -> bool:
         return False
 
 
+def is_read_only(address: str | None) -> bool:
+    setting = os.environ.get(READ_ONLY_VARIABLE)
+    return setting != "0" if setting else not is_loopback(address)
+
+
 def launch(
     store: Path,
     *,
     port: int | None,
     browser: bool,
     address: str = LOOPBACK,
-    read_only: bool = False,
+    read_only: bool | None = None,
 ) -> None:
     """Serves until interrupted, then exits the process."""
     from streamlit.web import cli  # Slow to import, and only two commands need it.
 
     os.environ[STORE_VARIABLE] = str(store)
-    if read_only:
-        os.environ[READ_ONLY_VARIABLE] = "1"
+    if read_only is not None:
+        os.environ[READ_ONLY_VARIABLE] = str(int(read_only))
     settings = dict(_flatten(tomllib.loads((BUNDLE / ".streamlit" / "config.toml").read_text())))
     settings["server.address"] = address
     # Without this, Streamlit asks an outside service for the machine's public address.

@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from backend.analysis.shares import adoption, method_shares
+from backend.analysis.shares import method_shares
+from backend.exports.tables import build
 from backend.sources.imports.study_corpus import STUDY
 from backend.store.papers import Papers
 from backend.store.values import UNKNOWN
@@ -50,7 +51,8 @@ def tiles(papers: Papers, label: str, remark: str) -> None:
 
 
 def adoption_by_year(page: Page) -> None:
-    papers, table = page.papers, adoption(page.papers)
+    papers, table = page.papers, build(page.view, "adoption", page.filters)
+    table = table[table["method"].isin(METHOD_COLOURS)]
     years, names = table["year"].astype("string").fillna(UNKNOWN), table["method"].map(LABELS)
     is_limited = page.filters.generation_only or page.filters.study_scope
     rows = zip(names, years, table.itertuples(), strict=True)
@@ -61,7 +63,10 @@ def adoption_by_year(page: Page) -> None:
         drawn={
             "year": years,
             "series": names,
-            "label": [f"{name}, {year}: {phrases.share_of(row)}" for name, year, row in rows],
+            "label": [
+                f"{name}, {year}: {phrases.share_of(row)}{phrases.correction(row)}"
+                for name, year, row in rows
+            ],
         },
         chart=partial(
             lines,
@@ -73,7 +78,7 @@ def adoption_by_year(page: Page) -> None:
         counted=papers.having("status", "read", "partial"),
         which=f"{'that generate text and' if is_limited else 'on any topic that'} have an answer",
         reading="Bars and brackets are 95% Wilson intervals. Click any point, bar or cell in this"
-        " dashboard to list its papers and their quotes.",
+        " dashboard to list its papers and their quotes." + phrases.corrections_note(table),
         smallest=table["n"].min(),
     ).show(page)
 

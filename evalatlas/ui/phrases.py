@@ -6,21 +6,25 @@ import pandas as pd
 
 from backend.analysis.population import is_criteria
 from backend.store.papers import QCET_FIELDS, Papers
-from extraction.schema import LABELS, QUESTION_OF, QUESTIONS
+from backend.validation.corrected import LEAST_LABELS
+from extraction.schema import LABELS, QUESTION_OF
 from extraction.terms.criteria import qcet_labels
 
-FIELD_LABELS = LABELS | {name: f"{LABELS[own]} by QCET" for name, own in QCET_FIELDS.items()}
 FEW_PAPERS = 30
 
 
 def count(number: float, noun: str) -> str:
-    return f"{number:,.0f} {noun}{'s' * (number != 1)}"
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+
+
+def label(field: str) -> str:
+    return f"{LABELS[QCET_FIELDS[field]]} by QCET" if field in QCET_FIELDS else LABELS[field]
 
 
 def term(field: str, name: str) -> str:
     if field in QCET_FIELDS and name in qcet_labels():
         return f"{qcet_labels()[name]} ({name})"
-    return LABELS[field] if field in QUESTIONS else name
+    return LABELS[field] if name == field else name  # A yes is named after its question.
 
 
 def share(yes: int, n: int, low: float, high: float) -> str:
@@ -65,8 +69,27 @@ def population(*fields: str, among: str = "default") -> str:
 
 
 def _topic(field: str) -> str:
-    label = LABELS[QUESTION_OF[QCET_FIELDS.get(field, field)]]
-    return "LLM judges" if label.startswith("LLM") else label.lower()
+    field = QCET_FIELDS.get(field, field)
+    topic = LABELS[QUESTION_OF.get(field, field)]
+    return "LLM judges" if topic.startswith("LLM") else topic.lower()
+
+
+def correction(row: Any) -> str:
+    """What a sample's labels make of a row's share, if anything."""
+    if pd.isna(getattr(row, "corrected", None)):
+        return ""
+    interval = f"{row.corrected_low:.1%}–{row.corrected_high:.1%}"
+    return f". Corrected by {row.n_labelled:,} labels: {row.corrected:.1%} (95%: {interval})"
+
+
+def corrections_note(table: pd.DataFrame) -> str:
+    if not (names := ", ".join(table["sample"].dropna().unique())):
+        return ""
+    return (
+        " A ring beside a point is its share corrected for the reader's errors by the sample"
+        f" {names}."
+        f" A year needs {LEAST_LABELS} labels."
+    )
 
 
 def cautions(papers: Papers, smallest: int | None = None) -> str:

@@ -19,6 +19,10 @@ _PAGES = (
     ("pages/Guide.py", "Task guide", ":material/menu_book:"),
     (PAPERS, "Papers", ":material/table_rows:"),
     (PAPER, "Paper", ":material/format_quote:"),
+    ("pages/Review.py", "Review", ":material/fact_check:"),
+    ("pages/Validation.py", "Validation", ":material/casino:"),
+    ("pages/Accuracy.py", "Accuracy", ":material/target:"),
+    ("pages/Terms.py", "Terms", ":material/spellcheck:"),
 )
 _KEYS = tuple(field.name for field in fields(Filters))
 _MORE = (
@@ -28,6 +32,7 @@ _MORE = (
     "language",
     "method",
     "paper_type",
+    "where",
     "search",
     "reader",
 )
@@ -89,6 +94,7 @@ def filters(view: View, search_place: DeltaGenerator | None) -> Filters:
                 _several(key, options[key])
             _several("method", list(METHOD_NAMES), "Any; each one chosen is required")
             _several("paper_type", list(PAPER_TYPES))
+            _several("where", options["where"], "Your own questions, or FIELD=VALUE")
             (search_place or st).text_input(
                 "Search",
                 placeholder="Words in the id, title or terms",
@@ -129,7 +135,7 @@ def _several(key: str, options: list[str], placeholder: str = "All") -> None:
         _with_linked(key, options),
         placeholder=placeholder,
         key=key,
-        accept_new_options=key in TERM_FILTERS,  # Only the commonest terms are offered.
+        accept_new_options=key in (*TERM_FILTERS, "where"),  # Only the commonest terms are offered.
         select_all=False,
         **_BOUND,
     )

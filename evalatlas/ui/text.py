@@ -1,5 +1,6 @@
 """Showing papers' and users' text as text. Streamlit renders most strings as Markdown."""
 
+import re
 from html import escape
 from typing import Literal
 
@@ -20,3 +21,8 @@ def notice(text: str, tone: Literal["good", "bad", "neutral"], floating: bool = 
     st.html(
         f'<p class="atlas notice {tone}{" floating" * floating}" role="{role}">{escape(text)}</p>'
     )
+
+
+def literal(text: str) -> str:
+    """For a label, which Streamlit reads as Markdown."""
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)

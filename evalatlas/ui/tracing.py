@@ -16,7 +16,7 @@ from backend.store.values import UNKNOWN
 from evalatlas.ui import phrases, sidebar, text
 from evalatlas.ui.downloads import downloads
 from evalatlas.ui.frame import Page
-from extraction.schema import LABELS, QUESTIONS
+from extraction.schema import LABELS
 from extraction.terms.criteria import qcet_name
 
 _ROUND = "clicks closed"
@@ -70,14 +70,18 @@ def paged(total: int, size: int, key: str) -> int:
     return (st.pagination(pages, key=f"page-{key}-{total}") - 1) * size if pages > 1 else 0
 
 
+def paper_link(paper_id: str, words: str) -> str:
+    """It opens the Paper page in a new tab, so that this one stays as it is."""
+    query = urlencode(sidebar.parameters() | {"paper": [paper_id]}, doseq=True)
+    return f'<a href="Paper?{escape(query)}" target="_blank">{escape(words)}</a>'
+
+
 def _paper_list(page: Page, behind: Behind) -> None:
-    """Each title opens the Paper page in a new tab, so that the list stays."""
     frame = behind.papers.frame()
     quotes = current_quotes(page.view.snapshot, page.view.records(page.filters), frame)
     shown = _quotes_for(quotes, behind.claims)
     items = []
     for paper in frame.itertuples():
-        query = urlencode(sidebar.parameters() | {"paper": [paper.paper_id]}, doseq=True)
         title = paper.paper_id if pd.isna(paper.title) else paper.title
         facts = [UNKNOWN if pd.isna(fact) else str(fact) for fact in (paper.venue, paper.year)]
         own = [q for found in shown[paper.paper_id].values() for q in found[:_QUOTES]]
@@ -85,7 +89,7 @@ def _paper_list(page: Page, behind: Behind) -> None:
             not own and pd.isna(paper.text_hash)
         )
         items.append(
-            f'<li><a href="Paper?{escape(query)}" target="_blank">{escape(title)}</a>'
+            f"<li>{paper_link(paper.paper_id, title)}"
             f' <span class="note">{escape(" · ".join(facts))}</span>'
             f"{''.join(map(_quote, {q.quote: q for q in own}.values()))}</li>"
         )
@@ -94,7 +98,7 @@ def _paper_list(page: Page, behind: Behind) -> None:
 
 def _quotes_for(quotes: pd.DataFrame, claims: Sequence[Claim]) -> dict[str, dict[str, list[Any]]]:
     """By paper, then by field."""
-    wanted = {(field, None if field in QUESTIONS else term) for field, term in claims}
+    wanted = {(field, None if field == term else term) for field, term in claims}
     found: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for row in quotes.itertuples():
         shows = {(row.field, None), (row.field, row.value)}

@@ -7,10 +7,12 @@ import streamlit as st
 
 from backend.analysis import trends
 from backend.analysis.population import population
-from backend.analysis.shares import method_shares, shares
+from backend.analysis.shares import shares
 from backend.store.filters import matching
 from backend.store.papers import QCET_FIELDS, Papers
 from backend.store.scope import TOP_TASKS
+from backend.store.values import UNKNOWN
+from backend.validation.corrected import basis_for, corrected_adoption
 from evalatlas.ui import controls, phrases, text
 from evalatlas.ui.charts import shares as charts
 from evalatlas.ui.charts.bump import bump
@@ -41,8 +43,11 @@ def methods_by_task(page: Page) -> None:
     tasks = _panel_tasks(page)
     as_counts = controls.segments("Show", "show", {"Shares": False, "Counts": True})
     parts = {task: page.papers.having("tasks", task) for task in tasks}
-    tables = [method_shares(papers, "year", METHODS).assign(task=t) for t, papers in parts.items()]
-    table = pd.concat(tables, ignore_index=True)
+    basis = basis_for(page.view, page.filters, page.papers)
+    table = pd.concat(
+        corrected_adoption(p, basis, METHODS).assign(task=t) for t, p in parts.items()
+    )
+    table = table.assign(year=table["year"].astype("string").fillna(UNKNOWN)).reset_index(drop=True)
     Figure(
         name="methods-by-task",
         title="How each task is evaluated",
@@ -53,7 +58,8 @@ def methods_by_task(page: Page) -> None:
             ],
             "series": table["method"].map(LABELS),
             "label": [
-                f"{LABELS[r.method]} in {r.task}, {r.year}: {phrases.share_of(r)}"
+                f"{LABELS[r.method]} in {r.task}, {r.year}:"
+                f" {phrases.share_of(r)}{phrases.correction(r)}"
                 for r in table.itertuples()
             ],
         },
@@ -68,7 +74,8 @@ def methods_by_task(page: Page) -> None:
         counted=page.papers.having("tasks", *tasks),
         which="on these tasks; one with several tasks counts in each",
         reading="Bars are 95% Wilson intervals. " * (not as_counts)
-        + "Choose other tasks in the sidebar.",
+        + "Choose other tasks in the sidebar."
+        + phrases.corrections_note(table) * (not as_counts),
         smallest=table["n"].min(),
         columns=min(len(tasks), 2),
     ).show(page)
@@ -136,7 +143,7 @@ def _volumes(papers: Papers) -> None:
 
 
 def top_terms(page: Page) -> None:
-    field = controls.field("Terms", "field", _FIELDS)
+    field = controls.field("Terms", "field", [*_FIELDS, *page.view.questionnaire.own])
     parts = {_ALL: page.papers} | {t: page.papers.having("tasks", t) for t in _panel_tasks(page)}
     tables = [
         shares(papers, field, population(papers, field).commonest(field, _TOP)).assign(task=task)
@@ -147,7 +154,7 @@ def top_terms(page: Page) -> None:
     rows = zip(names, table.itertuples(), strict=True)
     Figure(
         name="top-terms",
-        title=f"{phrases.FIELD_LABELS[field]}: the commonest in each task",
+        title=f"{phrases.label(field)}: the commonest in each task",
         table=table,
         drawn={
             "panel": table["task"],
@@ -166,17 +173,18 @@ def top_terms(page: Page) -> None:
 
 def terms_by_year(page: Page) -> None:
     with controls.row():
-        field = controls.field("Terms", "field", _FIELDS)
+        field = controls.field("Terms", "field", [*_FIELDS, *page.view.questionnaire.own])
         papers = population(page.papers, field)
         common = papers.commonest(field)
         chosen = controls.terms("Which", "term", common, "The commonest")
-    known = chosen if field in QCET_FIELDS else matching(papers, [field], chosen) or chosen
+    is_list = page.view.questionnaire.is_list(field)
+    known = (is_list and matching(papers, [field], chosen)) or chosen
     table = shares(papers, field, (known[:_MOST_PANELS] or common[:_PANELS]), "year")
     names = [phrases.term(field, term) for term in table["term"]]
     rows = zip(names, table.itertuples(), strict=True)
     Figure(
         name="terms-by-year",
-        title=f"{phrases.FIELD_LABELS[field]}, by year",
+        title=f"{phrases.label(field)}, by year",
         table=table,
         drawn={
             "panel": names,
@@ -217,9 +225,9 @@ def rankings(page: Page) -> None:
         counted=papers.answered("tasks"),
         which=f"of any task, {len(own):,} of them on {task}; for criteria, those that name one",
         reading=f"Each year's {_TOP} commonest terms in the task, ranked by how much likelier"
-        " they are"
-        " there than in the other papers (LR). Size is the share of the task's papers, and a hollow"
-        " dot may be chance (q ≥ 0.05). The study draws this for single-task papers only.",
+        " they are there than in the other papers (LR). Size is the share of the task's"
+        " papers, and a"
+        " hollow dot may be chance (q ≥ 0.05). The study draws this for single-task papers only.",
         smallest=table["n_a"].min(),
     ).show(page)
 

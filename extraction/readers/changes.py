@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
-from extraction.schema import DETAILS, Answer, Change, Term
+from extraction.questionnaire import STANDARD, Questionnaire
+from extraction.schema import Answer, Change, Term
 from extraction.terms import identity
 
 
-def changes_between(draft: Answer, checked: Answer) -> Iterator[Change]:
+def changes_between(
+    draft: Answer, checked: Answer, questionnaire: Questionnaire = STANDARD
+) -> Iterator[Change]:
     if checked.value is None:
         return
     same = draft.value == checked.value
@@ -16,7 +19,9 @@ def changes_between(draft: Answer, checked: Answer) -> Iterator[Change]:
         before=draft.value,
         after=checked.value,
     )
-    before, after = ({_slot(term): term.value for term in a.terms} for a in (draft, checked))
+    before, after = (
+        {_slot(term, questionnaire): term.value for term in a.terms} for a in (draft, checked)
+    )
     for slot in before | after:
         field, old, new = slot[0], before.get(slot), after.get(slot)
         if old is None or new is None:
@@ -24,12 +29,12 @@ def changes_between(draft: Answer, checked: Answer) -> Iterator[Change]:
         elif old == new:
             yield Change(field=field, action="confirmed", before=old, after=new)
         else:
-            action = "normalised" if DETAILS[field].is_list else "corrected"
+            action = "normalised" if questionnaire.details[field].is_list else "corrected"
             yield Change.model_validate(
                 {"field": field, "action": action, "before": old, "after": new}
             )
 
 
-def _slot(term: Term) -> tuple[str, str]:
-    detail = DETAILS[term.field]
+def _slot(term: Term, questionnaire: Questionnaire) -> tuple[str, str]:
+    detail = questionnaire.details[term.field]
     return term.field, identity(detail.kind, term.value) if detail.is_list else ""

@@ -3,21 +3,22 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from extraction.questionnaire import STANDARD, Questionnaire
 from extraction.readers.merging import harmonise, join
 from extraction.readers.signature import digest
-from extraction.schema import QUESTIONS, Answer, Reading
+from extraction.schema import Answer, Reading
 
 VOTE = "vote"
 
 
-def vote(readings: Sequence[Reading]) -> Reading:
+def vote(readings: Sequence[Reading], questionnaire: Questionnaire = STANDARD) -> Reading:
     """A reader that failed abstains. A tie goes to the reader that comes first.
 
     Lists are merged from the readers on the winning side. Every answer's note gives the ballot.
     """
     answers = harmonise(
-        _count({reading.reader: reading.answer(question) for reading in readings})
-        for question in QUESTIONS
+        _count({reading.reader: reading.answer(question) for reading in readings}, questionnaire)
+        for question in questionnaire.questions
         if any(reading.answer(question).status != "not_asked" for reading in readings)
     )
     ballots = [(r.signature, [a.model_dump() for a in r.answers]) for r in readings]
@@ -30,7 +31,7 @@ def vote(readings: Sequence[Reading]) -> Reading:
     )
 
 
-def _count(ballot: dict[str, Answer]) -> Answer:
+def _count(ballot: dict[str, Answer], questionnaire: Questionnaire) -> Answer:
     cast = [answer for answer in ballot.values() if answer.value is not None]
     note = "; ".join(
         f"{name}: {a.value or a.status.replace('_', ' ')}" for name, a in ballot.items()
@@ -44,4 +45,4 @@ def _count(ballot: dict[str, Answer]) -> Answer:
         first = next(name for name, answer in ballot.items() if answer.value == winner)
         note = f"A tie, settled for {first} because it was named first. {note}"
     winners = [answer for answer in cast if answer.value == winner]
-    return join(winners, note, confidence=round(votes / len(ballot), 3))
+    return join(winners, questionnaire, note, confidence=round(votes / len(ballot), 3))

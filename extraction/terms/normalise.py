@@ -10,7 +10,7 @@ import pycountry
 from extraction.agreement import ReportedValue, statistic_named
 from extraction.schema import TermKind
 from extraction.terms.model_names import normalise_model
-from extraction.terms.spelling import key, title_case, words
+from extraction.terms.spelling import key, plain_key, title_case, words
 from extraction.terms.vocabulary import Vocabulary, vocabulary
 
 _BRACKETS = re.compile(r"\s*\(([^()]*)\)")
@@ -45,8 +45,7 @@ def identity(kind: TermKind, spelling: str) -> str:
     name = normalise(kind, spelling)
     if kind not in _NORMALISERS or kind == "agreement":
         return name.casefold()
-    # Numbers keep their boundaries: Llama-3-3B is not Llama-33B, nor 1.5 15.
-    return key(re.sub(r"(?<=\d)[\W_]+(?=\d)", "dot", name)) or name
+    return plain_key(name)
 
 
 def unify(kind: TermKind, counts: Mapping[str, int]) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 TOKEN = re.compile(r"[^\W\d_]+|\d+|[+@]")
 _ASCII_TOKEN = re.compile(r"[a-z]+|[0-9]+|[+@]")  # The same for lower-case ASCII, and faster.
@@ -28,6 +29,12 @@ def words(spelling: str) -> list[str]:
 def key(spelling: str) -> str:
     """Equal for spellings that differ only in case, accents and separators."""
     return "".join(words(spelling))
+
+
+@lru_cache(maxsize=100_000)
+def plain_key(name: str) -> str:
+    """Like ``key``, but numbers keep their boundaries: Llama-3-3B is not Llama-33B, nor 1.5 15."""
+    return key(re.sub(r"(?<=\d)[\W_]+(?=\d)", "dot", name)) or name
 
 
 def title_case(spelling: str) -> str:

@@ -101,6 +101,10 @@ def vocabulary(kind: str) -> Vocabulary:
     return Vocabulary(entries, names)
 
 
+def is_known(kind: str, name: str) -> bool:
+    return (DIRECTORY / f"{kind}.toml").exists() and name in vocabulary(kind).entries
+
+
 def _iso_languages() -> list[str]:
     """The ISO 639-1 languages, without remarks such as "(macrolanguage)"."""
     return [

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from backend.review.sharing import are_corrections
 from backend.sources.download import Downloader
 from backend.sources.imports import own_exports, study_corpus, study_files
 from backend.sources.imports.results import ImportedPaper, parse_json, read_text
 from backend.sources.imports.study_corpus import STUDY
+from backend.sources.tabular import Row
 from extraction.documents.decoding import decode
 from extraction.errors import UsageError
+from extraction.questionnaire import STANDARD, Questionnaire
 
 
 @dataclass
@@ -20,11 +23,14 @@ class Loaded:
     collection: str
     description: str
     passed_over: list[Path] = field(default_factory=list)
+    corrections: list[Row] = field(default_factory=list)
 
 
-def load(sources: Sequence[str]) -> Loaded:
+def load(sources: Sequence[str], questionnaire: Questionnaire = STANDARD) -> Loaded:
     """Raises UsageError for a bad file, and DocumentError if the study cannot be downloaded."""
-    papers, rows, paper_files, passed_over = [], [], {}, []
+    papers, paper_files, passed_over, is_table = [], {}, [], False
+    rows: list[Row] = []
+    corrections: list[Row] = []
     for source in sources:
         path = Path(source)
         if source == STUDY:
@@ -34,7 +40,9 @@ def load(sources: Sequence[str]) -> Loaded:
         elif not path.exists():
             raise UsageError(f"{source} is not a file or folder, nor the word {STUDY}")
         elif path.is_file() and path.suffix.lower() != ".json":
-            rows += own_exports.export_rows(path)
+            found = own_exports.table_rows(path)
+            (corrections if are_corrections(found) else rows).extend(found)
+            is_table = True
         else:
             for file in sorted(path.rglob("[!.]*.json")) if path.is_dir() else [path]:
                 content = parse_json(read_text(file), file)
@@ -44,7 +52,15 @@ def load(sources: Sequence[str]) -> Loaded:
                     paper_files[file] = content
                 else:
                     passed_over.append(file)
-    papers = study_files.file_papers(paper_files) + papers + own_exports.export_papers(rows)
+    papers = (
+        study_files.file_papers(paper_files)
+        + papers
+        + own_exports.export_papers(rows, questionnaire=questionnaire)
+    )
+    if corrections and papers:
+        raise UsageError("import the papers first, and then the corrections by themselves")
+    if corrections or (is_table and not papers):
+        return Loaded([], "", "", corrections=corrections)
     if not papers:
         raise UsageError(
             f"found no results in {', '.join(sources)}; import takes the study's corpus.json, its"

@@ -1,7 +1,7 @@
 """Our own ``papers`` export in any of its formats, with the ``evidence`` export if there is one."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,14 @@ from backend.exports.formats import unguard
 from backend.sources.anthology_ids import id_of
 from backend.sources.imports.results import ImportedPaper, imported_reading, parse_json, read_text
 from backend.sources.tabular import Row, read_table
-from backend.store.values import clean_text, parse_value, split_list
+from backend.store.quotes import claims
+from backend.store.values import check_field, clean_text, parse_value, split_list
 from extraction.agreement import ReportedValue
 from extraction.errors import UsageError
+from extraction.questionnaire import STANDARD, Questionnaire
 from extraction.readers.model.reader import VERIFIED
 from extraction.readers.voting import VOTE
-from extraction.schema import METADATA_FIELDS, QUESTIONS, Answer, Evidence, ReaderKind, Term
+from extraction.schema import CUSTOM, METADATA_FIELDS, Answer, Evidence, ReaderKind, Term
 
 _UNKNOWN_READER = "import"
 _KINDS: dict[str, ReaderKind] = {VERIFIED: "verified", VOTE: "vote", "builtin": "builtin"}
@@ -25,7 +27,10 @@ _IMPORTED = (_UNKNOWN_READER, "starter", "study")
 Quotes = dict[tuple[str, str, str], list[Evidence]]
 
 
-def export_rows(path: Path) -> list[Row]:
+def table_rows(
+    path: Path, keys: Sequence[str] = ("paper_id",), content: bytes | None = None
+) -> list[Row]:
+    """A table in any export format. An upload gives its ``content``."""
     suffix = path.suffix.lower()
     if suffix in (".jsonl", ".ndjson"):
         lines = enumerate(read_text(path).split("\n"), 1)
@@ -36,36 +41,42 @@ def export_rows(path: Path) -> list[Row]:
         except (pa.ArrowException, OSError) as error:
             raise UsageError(f"{path} is not a Parquet file that can be read") from error
     else:
-        rows = read_table(path, ("paper_id",))
+        rows = read_table(path, keys, None, content)
         restore = str if suffix == ".xlsx" else unguard
         return [Row(path, r.number, {k: restore(v) for k, v in r.cells.items()}) for r in rows]
     for number, record in records:
         if not isinstance(record, dict) or "paper_id" not in record:
-            raise UsageError(
-                f"{path}, row {number}, has no paper_id; import takes the papers export"
-            )
+            raise UsageError(f"{path}, row {number}, has no paper_id")
     return [Row(path, number, record) for number, record in records]
 
 
 def export_papers(
-    rows: list[Row], reader: str | None = None, credit: str | None = None
+    rows: list[Row],
+    reader: str | None = None,
+    credit: str | None = None,
+    questionnaire: Questionnaire = STANDARD,
 ) -> list[ImportedPaper]:
     """Each answer keeps its reader and so its rank, unless ``reader`` names one for them all."""
     quotes: Quotes = defaultdict(list)
     papers: dict[str, Row] = {}
+    for name in {name for row in rows for name in row.cells if name.startswith(CUSTOM)}:
+        check_field(name, questionnaire)
     for row in rows:
         paper_id = str(row.cells.get("paper_id") or "")
         paper_id = id_of(paper_id) or paper_id
         if "quote" in row.cells:
             place = (paper_id, str(row.cells.get("field")), str(row.cells.get("value")))
             quotes[place].append(_evidence(row))
-        elif not row.cells.keys() & QUESTIONS.keys():
+        elif not row.cells.keys() & questionnaire.questions.keys():
             raise row.error("is not from a papers or evidence export: it has no question's column")
         elif papers.setdefault(paper_id, row).cells != row.cells:
             raise row.error(f"repeats {paper_id} with other values")
     if quotes and not papers:
         raise UsageError("an evidence export is imported together with its papers export")
-    return [_paper(paper_id, row, quotes, reader, credit) for paper_id, row in papers.items()]
+    return [
+        _paper(paper_id, row, quotes, reader, credit, questionnaire)
+        for paper_id, row in papers.items()
+    ]
 
 
 def _evidence(row: Row) -> Evidence:
@@ -78,13 +89,18 @@ def _evidence(row: Row) -> Evidence:
 
 
 def _paper(
-    paper_id: str, row: Row, quotes: Quotes, reader: str | None, credit: str | None
+    paper_id: str,
+    row: Row,
+    quotes: Quotes,
+    reader: str | None,
+    credit: str | None,
+    questionnaire: Questionnaire,
 ) -> ImportedPaper:
     pairs = (str(pair).partition("=") for pair in row.parse("readers", split_list) or [])
     readers = {question: name for question, _, name in pairs}
     usual = str(row.cells.get("reader") or "mixed")
     answers = defaultdict(list)
-    for answer in _answers(paper_id, row, quotes):
+    for answer in _answers(paper_id, row, quotes, questionnaire):
         name = (
             reader
             or readers.get(answer.question)
@@ -105,17 +121,19 @@ def _paper(
         raise row.error(f"column paper_id: {error}") from error
 
 
-def _answers(paper_id: str, row: Row, quotes: Quotes) -> Iterator[Answer]:
+def _answers(
+    paper_id: str, row: Row, quotes: Quotes, questionnaire: Questionnaire
+) -> Iterator[Answer]:
     def evidence(field: str, value: str) -> tuple[Evidence, ...]:
         return tuple(quotes.get((paper_id, field, value), ()))
 
-    for question in QUESTIONS.values():
-        if (value := _value(row, question.name)) is None:
+    for question in questionnaire.questions.values():
+        if (value := _value(row, question.name, questionnaire)) is None:
             continue
         terms = []
         for detail in question.details:
-            found = _value(row, detail.name)
-            items = found if isinstance(found, list) else [] if found is None else [str(found)]
+            found = _value(row, detail.name, questionnaire)
+            items = claims(found)
             terms += [
                 Term(field=detail.name, value=i, evidence=evidence(detail.name, i)) for i in items
             ]
@@ -127,10 +145,10 @@ def _answers(paper_id: str, row: Row, quotes: Quotes) -> Iterator[Answer]:
         )
 
 
-def _value(row: Row, field: str) -> Any:
+def _value(row: Row, field: str, questionnaire: Questionnaire = STANDARD) -> Any:
     if field == "judge_agreement":
         return row.parse(field, _reported_values)
-    return row.parse(field, lambda value: parse_value(field, value))
+    return row.parse(field, lambda value: parse_value(field, value, questionnaire))
 
 
 def _reported_values(cell: Any) -> list[str]:

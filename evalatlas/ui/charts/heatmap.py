@@ -54,7 +54,7 @@ def heatmap(cells: pd.DataFrame, rows: list[str], columns: list[str], adjusted: 
         backdrop()
         .transform_filter(alt.datum.heading != "")
         .mark_text(color=INK, fontSize=13, fontWeight="bold", baseline="top", dy=8, aria=False)
-        .encode(x=alt.X("middle:N"), y=alt.YValue("height"), text=alt.Text("heading:N")),
+        .encode(x=alt.X("middle:N"), y=alt.YValue(value="height"), text=alt.Text("heading:N")),
         marks.transform_filter(alt.datum.n_both == 0)
         .mark_text(text="0", color=INK, fontSize=10, aria=False)
         .encode(opacity=strength),

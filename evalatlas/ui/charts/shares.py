@@ -12,6 +12,7 @@ from evalatlas.ui.charts.style import (
     GREY,
     INK,
     Chart,
+    Layer,
     backdrop,
     clickable,
     layered,
@@ -60,8 +61,29 @@ def lines(
         height,
         line.encode(y=y, **shared),
         *([] if as_counts else [interval.encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q"), **shared)]),
+        *(
+            _corrections(shared)
+            if "corrected" in rows and rows["corrected"].count() and not as_counts
+            else []
+        ),
         points.encode(y=y, shape=shape, **shared),
     )
+
+
+def _corrections(shared: dict[str, Any]) -> list[Layer]:
+    """A ring with its interval beside each point that has a corrected share."""
+    base = (
+        alt.Chart()
+        .transform_filter("isValid(datum.corrected)")
+        .encode(tooltip=alt.Tooltip("label:N"), **shared)
+    )
+    beside = alt.expr("9 + 6 * indexof(domain('color'), datum.series)")
+    interval = base.mark_rule(strokeWidth=1.5, xOffset=beside, aria=False)
+    ring = base.mark_point(size=45, opacity=1, xOffset=beside, cursor="pointer", aria=False)
+    return [
+        interval.encode(y=alt.Y("corrected_low:Q"), y2=alt.Y2("corrected_high:Q")),
+        ring.encode(y=alt.Y("corrected:Q")),
+    ]
 
 
 def bars(rows: pd.DataFrame, colour: str) -> Chart:

@@ -31,7 +31,7 @@ class Chart(NamedTuple):
 
 def colour_of(field: str) -> str:
     """That of the method which the field belongs to."""
-    return METHOD_COLOURS.get(QUESTION_OF[QCET_FIELDS.get(field, field)], GREY)
+    return METHOD_COLOURS.get(QUESTION_OF.get(QCET_FIELDS.get(field, field), ""), GREY)
 
 
 def clickable() -> Layer:

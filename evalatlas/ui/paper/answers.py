@@ -8,25 +8,36 @@ import streamlit as st
 from backend.store.quotes import claims
 from evalatlas.ui import text
 from evalatlas.ui.downloads import downloads
-from evalatlas.ui.paper import editing
+from evalatlas.ui.paper import editing, pdf_page
 from evalatlas.ui.paper.quoting import block, chip, quotation, remark
 from evalatlas.ui.paper.state import Paper
 from evalatlas.wording import shown
-from extraction.schema import LABELS, QUESTIONS, YES, Question
+from extraction.schema import LABELS, YES, Question
 
 
 def show(paper: Paper) -> None:
-    for question in QUESTIONS.values():
-        with st.container(border=True, key=f"question-{question.name}"):
-            _answer(paper, question)
-            filled = [d.name for d in question.details if claims(d.name, paper.record[d.name])]
-            for field in filled:
-                _row(paper, field, _values(paper, field))
-            empty = [detail.name for detail in question.details if detail.name not in filled]
-            if empty and paper.record[question.name]:
-                _not_found(paper, empty)
+    for question in paper.page.view.questionnaire.questions.values():
+        show_question(paper, question)
+    with_page = [q for q in paper.quote_rows if q["page"]]
+    if with_page and pdf_page.stored_pdf(paper.page.view, with_page[0]):
+        quotes = {f"{LABELS[q['field']]}: {q['quote'][:110]}": q for q in with_page}
+        if chosen := st.selectbox(
+            "See a quote on its page of the PDF", list(quotes), None, key=f"pdf-{paper.id}"
+        ):
+            pdf_page.show(paper.page.view, quotes[chosen])
     if len(paper.quotes):
         downloads("evidence", "These quotes", lambda: paper.quotes)
+
+
+def show_question(paper: Paper, question: Question) -> None:
+    with st.container(border=True, key=f"question-{question.name}"):
+        _answer(paper, question)
+        filled = [d.name for d in question.details if claims(paper.record[d.name])]
+        for field in filled:
+            _row(paper, field, _values(paper, field))
+        empty = [detail.name for detail in question.details if detail.name not in filled]
+        if empty and paper.record[question.name]:
+            _not_found(paper, empty)
 
 
 def _answer(paper: Paper, question: Question) -> None:
@@ -66,7 +77,7 @@ def _values(paper: Paper, field: str) -> Iterator[str]:
     """Terms that share their quotes stand together above them."""
     quotes = paper.quotes_of(field)
     groups = defaultdict(list)
-    for value in claims(field, paper.record[field]):
+    for value in claims(paper.record[field]):
         groups[tuple(quote["quote"] for quote in quotes[value])].append(value)
     for shared, values in sorted(groups.items(), key=lambda group: bool(group[0])):
         style = "" if shared else _style(paper, field)

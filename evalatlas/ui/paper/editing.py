@@ -1,23 +1,20 @@
 """Correcting a field in place."""
 
-from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
 
 from backend.store import correcting
 from backend.store.log import Operation
-from backend.store.values import MAX_LENGTH, UNKNOWN, is_list, parse_item
-from evalatlas.ui import text
+from backend.store.values import MAX_LENGTH, UNKNOWN, parse_item
+from evalatlas.ui.actions import WHO, attempt
+from evalatlas.ui.inputs import field_input
 from evalatlas.ui.paper.state import Paper
 from evalatlas.wording import shown
 from extraction.agreement import STATISTICS
-from extraction.errors import AtlasError, UsageError
-from extraction.schema import DETAILS, LABELS, QUESTIONS
-from extraction.terms.vocabulary import vocabulary
+from extraction.errors import UsageError
+from extraction.schema import LABELS
 
-_OUTCOME, WHO = "outcome", "who"
-_SUGGESTED = ("task", "dataset", "language", "metric", "method", "criterion")
 _VALUE_PARTS = ("criterion", "judge_model", "dataset")
 
 
@@ -44,28 +41,12 @@ def editor(paper: Paper, field: str, label: str = "Correct") -> None:
 
 
 def _input(paper: Paper, field: str, key: str) -> None:
-    value, label, key = paper.record[field], LABELS[field], f"{key}-value"
-    owner = QUESTIONS.get(field) or DETAILS.get(field)
+    value, key = paper.record[field], f"{key}-value"
     if field == "judge_agreement":
         _reported_values_input(value, key)
-    elif is_list(field):
-        kind = DETAILS[field].kind
-        known = sorted(vocabulary(kind).entries) if kind in _SUGGESTED else []
-        options = list(dict.fromkeys([*value, *known]))
-        st.multiselect(
-            label,
-            options,
-            value,
-            key=key,
-            accept_new_options=True,
-            placeholder="Choose or type",
-            select_all=False,
-        )
-    elif owner and owner.choices:
-        options = [*owner.choices, UNKNOWN]
-        st.radio(label, options, options.index(shown(field, value)), key=key, horizontal=True)
     else:
-        st.text_input(label, "" if value is None else str(value), key=key, placeholder=UNKNOWN)
+        stored = value if value is None or isinstance(value, list) else shown(field, value)
+        field_input(field, stored, key, paper.page.view.questionnaire)
 
 
 def _reported_values_input(values: list[str], key: str) -> None:
@@ -108,7 +89,7 @@ def _save(paper: Paper, field: str, key: str) -> str:
 def _changes(paper: Paper, field: str, key: str) -> list[tuple[Operation, Any]]:
     """A list is changed item by item, so that a later reading's other items still show."""
     old, new = paper.record[field], st.session_state.get(key)
-    if not is_list(field):
+    if not paper.page.view.questionnaire.is_list(field):
         return [("confirm" if (new or UNKNOWN) == shown(field, old) else "set", new)]
     removed: list[Any]
     added: list[Any]
@@ -127,18 +108,3 @@ def _changes(paper: Paper, field: str, key: str) -> list[tuple[Operation, Any]]:
     for item in added:  # Before anything is logged.
         parse_item(field, item)
     return [*(("remove", item) for item in removed), *(("add", item) for item in added)]
-
-
-def attempt(action: Callable[[], str]) -> None:
-    """Run a button's action, and keep what it says, or its error, for the rerun."""
-    try:
-        st.session_state[_OUTCOME] = (action(), "good")
-    except AtlasError as error:
-        st.session_state[_OUTCOME] = (f"Not saved: {error}.", "bad")
-
-
-def show_outcome() -> None:
-    place = st.empty()  # Always there, so that what follows keeps its position.
-    if outcome := st.session_state.pop(_OUTCOME, None):
-        with place:
-            text.notice(outcome[0], outcome[1], floating=True)

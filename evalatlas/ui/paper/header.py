@@ -10,7 +10,7 @@ import streamlit as st
 from backend.sources.anthology_ids import page_url
 from backend.store.values import UNKNOWN
 from evalatlas.paths import IMPORT_ROOT
-from evalatlas.ui import text
+from evalatlas.ui import actions, text
 from evalatlas.ui.paper import editing
 from evalatlas.ui.paper.state import Paper
 
@@ -38,7 +38,7 @@ def show(paper: Paper) -> None:
             )
         for field in ("title", "venue", "year"):
             editing.editor(paper, field, f"Correct {field}")
-    editing.show_outcome()
+    actions.show_outcome()
     collections = paper.page.view.collections
     if all(collections[name].fictional for name in record["collections"]):
         st.info("This paper is fictional. It and its results were made up as an example.")
@@ -48,10 +48,10 @@ def show(paper: Paper) -> None:
                 f"Failed ({failure['source'] or failure['reader']}): {failure['reason']}", "bad"
             )
     if not record["text_hash"] and record["anthology_id"]:
-        _offer_fetch(paper)
+        offer_fetch(paper)
 
 
-def _offer_fetch(paper: Paper) -> None:
+def offer_fetch(paper: Paper) -> None:
     with st.container(border=True):
         st.markdown("The store does not have this paper's text, so it has no quotes from it.")
         if paper.page.read_only or not st.button(

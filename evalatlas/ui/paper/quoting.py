@@ -26,7 +26,7 @@ def quotation(quote: Mapping[str, Any], texts: Mapping[str, str]) -> str:
     place = [
         quote["section"],
         quote["page"] and f"page {quote['page']}",
-        f"read by {quote['reader']}",
+        quote["reader"] and f"read by {quote['reader']}",
     ]
     if text is None or start is None:
         place.append("as imported, not checked against the paper")

@@ -1,6 +1,6 @@
 """Every reading of a paper side by side, with its evidence and a verifier's changes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 import streamlit as st
@@ -10,7 +10,7 @@ from evalatlas.ui.downloads import downloads
 from evalatlas.ui.paper.quoting import block, chip, quotation, remark
 from evalatlas.ui.paper.state import Paper
 from evalatlas.wording import shown
-from extraction.schema import LABELS, QUESTIONS, Evidence, Reading
+from extraction.schema import LABELS, Evidence, Reading
 
 
 def show(paper: Paper) -> None:
@@ -19,7 +19,9 @@ def show(paper: Paper) -> None:
     st.subheader("Readings", anchor=False)
     names = _names(paper.readings)
     if len(names) > 1:
-        _comparison(dict(zip(names, paper.readings, strict=True)))
+        _comparison(
+            dict(zip(names, paper.readings, strict=True)), paper.page.view.questionnaire.questions
+        )
     if verified := next((reading for reading in paper.readings if reading.changes), None):
         _changes(verified)
     with st.expander("One reading's own answers and evidence"):
@@ -36,9 +38,9 @@ def _names(readings: list[Reading]) -> list[str]:
     ]
 
 
-def _comparison(readings: dict[str, Reading]) -> None:
+def _comparison(readings: dict[str, Reading], questions: Iterable[str]) -> None:
     rows = []
-    for question in QUESTIONS:
+    for question in questions:
         answers = {name: reading.answer(question) for name, reading in readings.items()}
         values = {answer.value for answer in answers.values()} - {None}
         cells = {name: a.value or a.status.replace("_", " ") for name, a in answers.items()}

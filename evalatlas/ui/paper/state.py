@@ -37,12 +37,12 @@ class Paper:
         return str(self.record["paper_id"])
 
     @cached_property
-    def _quote_rows(self) -> list[dict[str, Any]]:
+    def quote_rows(self) -> list[dict[str, Any]]:
         return _plain_rows(self.quotes)
 
     def quotes_of(self, field: str) -> dict[str, list[dict[str, Any]]]:
         by_value = defaultdict(list)
-        for row in (row for row in self._quote_rows if row["field"] == field):
+        for row in (row for row in self.quote_rows if row["field"] == field):
             by_value[row["value"]].append(row)
         return by_value
 
@@ -55,15 +55,22 @@ def open_paper(page: Page) -> Paper:
     if not reference:
         _choose(page)
         st.stop()
-    view = page.view
     try:
-        row = view.paper(reference, page.filters)
+        paper = load_paper(page, reference)
     except UsageError:
         text.notice(f"The store has no paper {reference}.", "bad")
         _choose(page)
         st.stop()
+    st.session_state[sidebar.LAST_PAPER] = paper.id
+    return paper
+
+
+def load_paper(page: Page, reference: str) -> Paper:
+    """Raises UsageError."""
+    view = page.view
+    row = view.paper(reference, page.filters)
     record = _plain_rows(row)[0]
-    paper_id = st.session_state[sidebar.LAST_PAPER] = record["paper_id"]
+    paper_id = record["paper_id"]
     records = view.records(page.filters)
     seqs = view.snapshot.query(
         "SELECT question, seq FROM chosen WHERE paper_id = ?", [paper_id], chosen=records.chosen

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field, create_model
 
 from extraction.agreement import STATISTICS
-from extraction.schema import NO, QUESTIONS, YES, Detail, Question, Reading
+from extraction.schema import NO, YES, Detail, Question, Reading
 
 _NAME = Annotated[str, Field(min_length=1, max_length=60)]
 _MAX_ITEMS = {
@@ -36,7 +36,7 @@ def most_items(field: str, drafted: int = 0) -> int:
 
 
 def form(
-    questions: Sequence[str], sentences: int, has_statistics: bool, draft: Reading | None
+    questions: Sequence[Question], sentences: int, has_statistics: bool, draft: Reading | None
 ) -> type[BaseModel]:
     """Without ``has_statistics`` there is no room for values, which could only be invented."""
     number = Annotated[int, Field(ge=1, le=sentences)]
@@ -44,9 +44,7 @@ def form(
     drafted = Counter(
         term.field for answer in (draft.answers if draft else ()) for term in answer.terms
     )
-    return _model(
-        "Answers", **{q: _answer(QUESTIONS[q], number, left_out, drafted) for q in questions}
-    )
+    return _model("Answers", **{q.name: _answer(q, number, left_out, drafted) for q in questions})
 
 
 def _answer(question: Question, number: Any, left_out: Sequence[str], drafted: Counter[str]) -> Any:
@@ -74,6 +72,8 @@ def _detail(detail: Detail, number: Any, drafted: int) -> Any:
         item = _model(detail.name, **fields, sentence=number)
     elif detail.kind == "number":
         item = _model(detail.name, value=Annotated[int, Field(ge=1, le=999_999)], sentence=number)
+    elif detail.kind == "decimal":
+        item = _model(detail.name, value=float, sentence=number)
     elif detail.choices:
         item = _model(detail.name, value=_one_of(detail.choices), sentence=number)
     else:

@@ -10,25 +10,30 @@ from extraction.documents import Document
 from extraction.evidence.mentions import KINDS, mentions_in
 from extraction.evidence.numbers import COUNT, NUMBER, count_of, scaled
 from extraction.evidence.parties import is_among_people
+from extraction.questionnaire import STANDARD, Questionnaire
 from extraction.readers.merging import merge_terms
 from extraction.readers.model.forms import most_items
-from extraction.schema import QUESTIONS, Answer, Detail, Term
+from extraction.schema import Answer, Detail, Term
 from extraction.terms import identity, normalise
 from extraction.terms.spelling import key, words
 from extraction.terms.vocabulary import vocabulary
+
+_DECIMAL = re.compile(r"(?<![\w.])[-−]?(?:\d{1,3}(?:,\d{3})+|\d*\.?\d+)(?:e[-−]?\d+)?")
 
 
 class Grounding:
     """``numbers`` are the sentences that the model saw, which it knows as 1, 2, 3 and so on."""
 
-    def __init__(self, document: Document, numbers: Sequence[int]) -> None:
-        self._document, self._numbers = document, numbers
+    def __init__(
+        self, document: Document, numbers: Sequence[int], questionnaire: Questionnaire = STANDARD
+    ) -> None:
+        self._document, self._numbers, self._questionnaire = document, numbers, questionnaire
 
     def answer(self, question: str, reply: dict[str, Any]) -> Answer:
         """An item that the sentences do not bear out is left out, and named in the note."""
         cited = list(dict.fromkeys(self._numbers[n - 1] for n in reply.get("sentences", ())))
         terms, rejected, notes = [], [], []
-        for detail in QUESTIONS[question].details:
+        for detail in self._questionnaire.questions[question].details:
             found = reply.get(detail.name) or []
             for item in found if isinstance(found, list) else [found]:
                 value, number = self._ground(detail, item, cited)
@@ -45,7 +50,7 @@ class Grounding:
             question=question,
             value=reply["answer"],
             evidence=tuple(map(self._document.evidence, cited)),
-            terms=merge_terms(terms),
+            terms=merge_terms(terms, self._questionnaire),
             note=" ".join(notes) or None,
         )
 
@@ -61,7 +66,12 @@ class Grounding:
         if "statistic" in item:
             reported = self._reported(detail, item, number)
             return (reported, number) if reported else (f"{item['value']:g}", None)
-        counts = map(count_of, re.findall(f"(?i){COUNT}", quote))
+        counts = list(map(count_of, re.findall(f"(?i){COUNT}", quote)))
+        if detail.kind == "decimal":
+            written = [
+                float(match.replace("−", "-").replace(",", "")) for match in _DECIMAL.findall(quote)
+            ]
+            return f"{item['value']:.12g}", number if item["value"] in (*counts, *written) else None
         return str(item["value"]), number if detail.choices or item["value"] in counts else None
 
     def _sentence_naming(self, detail: Detail, name: str, cited: list[int]) -> int | None:
@@ -118,7 +128,7 @@ class Grounding:
 def _is_something_else(detail: Detail, name: str) -> bool:
     """Small models file a metric under tasks, or a model under data sets."""
     kinds = {m.kind for m in mentions_in(name) if key(m.spelling) == key(name)}
-    return detail.kind not in kinds and bool(kinds & {"metric", "model", "dataset"})
+    return detail.kind not in (*kinds, "name") and bool(kinds & {"metric", "model", "dataset"})
 
 
 def _names(detail: Detail, name: str, sentence: str) -> bool:

@@ -5,7 +5,9 @@ from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from extraction.documents import Document
+from extraction.evidence.relevance import relevant_lines
 from extraction.evidence.scan import Line
+from extraction.evidence.scan import scan as scan_of
 from extraction.evidence.usage import use_score
 from extraction.readers.builtin import experiments, protocol
 from extraction.readers.builtin.comparison import reported_values
@@ -13,7 +15,7 @@ from extraction.readers.builtin.reader import signals_of
 from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, Signals
 from extraction.readers.builtin.terms import ranked_terms
 from extraction.readers.builtin.weights import shipped_weights
-from extraction.schema import Reading
+from extraction.schema import Question, Reading
 
 _GROUPS = (("is_nlg", "uses_metrics", "paper_type"), (JUDGE, HUMAN, COMPARISON))
 # In characters.
@@ -21,6 +23,7 @@ _BUDGETS = {
     "is_nlg": 1700, "uses_metrics": 1500, "paper_type": 700,
     JUDGE: 1400, HUMAN: 3000, COMPARISON: 900,
 }  # fmt: skip
+_CUSTOM_BUDGET = 3000
 _LINE_OVERHEAD = 8
 _WORTH_SHOWING = 0.08
 _PLAUSIBLE_TERM = 0.05
@@ -44,6 +47,23 @@ def evidence_calls(
             numbers |= _cited(document, draft, asked)
             calls.append(Call(asked, sorted(numbers) or [0]))
     return calls
+
+
+def custom_call(document: Document, question: Question, draft: Reading | None) -> Call:
+    numbers = {*_within(_CUSTOM_BUDGET, relevant_lines(scan_of(document), question))}
+    return Call((question.name,), sorted(numbers | _cited(document, draft, [question.name])) or [0])
+
+
+def best_sentences(document: Document, question: Question) -> list[int]:
+    """Those that come closest to answering it, best first."""
+    if question.name in _BUDGETS:
+        signals = signals_of(document)
+        is_scored = question.name in signals.sentences
+        lines = signals.best(question.name) if is_scored else _ranked(signals, question.name)
+    else:
+        lines = []
+    found = [*lines, *relevant_lines(scan_of(document), question)]
+    return list(dict.fromkeys(line.number for line in found if line.kind != "heading"))
 
 
 def full_calls(document: Document, questions: Sequence[str], characters: int) -> list[Call]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from extraction.agreement import ReportedValue
 from extraction.documents import Document
-from extraction.schema import DETAILS, QUESTIONS, Answer, Reading
+from extraction.schema import Answer, Question, Reading
 
 PATH = Path(__file__).with_name("prompts.toml")
 _PROMPTS = tomllib.loads(PATH.read_text(encoding="utf-8"))
@@ -17,7 +17,7 @@ Message = dict[str, str]
 
 
 def messages(
-    document: Document, numbers: Sequence[int], questions: Sequence[str], draft: Reading | None
+    document: Document, numbers: Sequence[int], questions: Sequence[Question], draft: Reading | None
 ) -> list[Message]:
     """The sentences are numbered from 1, in the order of ``numbers``."""
     lines, section = [], None
@@ -27,11 +27,11 @@ def messages(
             lines.append(f"# {document.sections[sentence.section].title[:50]}")
         section = sentence.section
         lines.append(f"[{shown}] {document.quote(number)}")
-    asked = [f"{question}: {_PROMPTS['questions'][question]}" for question in questions]
+    asked = [f"{question.name}: {_asking(question)}" for question in questions]
     parts = ["\n".join(lines), "\n".join(asked)]
     if draft:
         parts.append(
-            "\n".join([_PROMPTS["draft"], *(_summary(draft.answer(q)) for q in questions)])
+            "\n".join([_PROMPTS["draft"], *(_summary(q, draft.answer(q.name)) for q in questions)])
         )
     return [
         {"role": "system", "content": _PROMPTS["system"]},
@@ -43,9 +43,19 @@ def estimate_tokens(call: list[Message]) -> int:
     return round(sum(len(message["content"]) for message in call) / CHARACTERS_A_TOKEN) + 15
 
 
-def _summary(answer: Answer) -> str:
+def _asking(question: Question) -> str:
+    if question.name in _PROMPTS["questions"]:
+        return str(_PROMPTS["questions"][question.name])
+    if question.details:
+        detail = question.details[0]
+        return f"{question.text} {_PROMPTS['custom'][detail.kind].format(field=detail.name)}"
+    choices = _PROMPTS["custom"]["choice"].format(choices="; ".join(question.choices))
+    return question.text if question.is_yes_no else f"{question.text} {choices}"
+
+
+def _summary(question: Question, answer: Answer) -> str:
     parts = [f"{answer.question}: {answer.value or 'unanswered'}"]
-    for detail in QUESTIONS[answer.question].details:
+    for detail in question.details:
         values = [_shown(t.field, t.value) for t in answer.terms if t.field == detail.name]
         if values:
             parts.append(f"  {detail.name}: {'; '.join(values)}")
@@ -53,6 +63,6 @@ def _summary(answer: Answer) -> str:
 
 
 def _shown(field: str, value: str) -> str:
-    if DETAILS[field].kind == "agreement":
+    if field == "judge_agreement":
         return ReportedValue.model_validate_json(value).describe()
     return value[:200]

@@ -8,16 +8,17 @@ from typing import Literal
 
 from extraction.documents import Document
 from extraction.evidence.numbers import NUMBER, statistic_values
+from extraction.questionnaire import STANDARD, Questionnaire
 from extraction.readers.changes import changes_between
 from extraction.readers.merging import harmonise, merge_parts
 from extraction.readers.model import prompts
 from extraction.readers.model.forms import form
 from extraction.readers.model.grounding import Grounding
-from extraction.readers.model.passages import Call, evidence_calls, full_calls
+from extraction.readers.model.passages import Call, custom_call, evidence_calls, full_calls
 from extraction.readers.model.server import InvalidReplyError, Model, PromptTooLongError
 from extraction.readers.model.structured import Usage, ask
 from extraction.readers.signature import digest, digest_files, vocabulary_digest
-from extraction.schema import Answer, Reading
+from extraction.schema import QUESTIONS, Answer, Question, Reading
 
 Context = Literal["evidence", "full"]
 VERIFIED = "verified"
@@ -35,6 +36,7 @@ _PROMPT_DIGEST = digest_files([prompts.PATH])
 class ModelReader:
     model: Model
     context: Context = "evidence"
+    questionnaire: Questionnaire = STANDARD
 
     def signature(
         self, text_hash: str, questions: Sequence[str], draft: Reading | None = None
@@ -43,16 +45,30 @@ class ModelReader:
         return digest(
             *(_REVISION, _PROMPT_DIGEST, vocabulary_digest()),
             *(self.model.name, self.model.digest, self.context),
-            *(text_hash, list(questions), checked),
+            *(text_hash, [q.model_dump() for q in self._asked(questions)], checked),
         )
 
     def calls(
         self, document: Document, questions: Sequence[str], draft: Reading | None = None
     ) -> list[Call]:
         if self.context == "evidence":
-            return evidence_calls(document, questions, draft)
+            own = [
+                question for question in self._asked(questions) if question.name not in QUESTIONS
+            ]
+            return [
+                *evidence_calls(document, questions, draft),
+                *(custom_call(document, q, draft) for q in own),
+            ]
         room = self.model.window - self.model.reply_tokens - _INSTRUCTION_TOKENS
         return full_calls(document, questions, int(max(room, 300) * _CAUTIOUS_CHARACTERS_A_TOKEN))
+
+    def messages(
+        self, document: Document, call: Call, draft: Reading | None
+    ) -> list[prompts.Message]:
+        return prompts.messages(document, call.numbers, self._asked(call.questions), draft)
+
+    def _asked(self, questions: Sequence[str]) -> list[Question]:
+        return [self.questionnaire.questions[name] for name in questions]
 
     def read(
         self, document: Document, questions: Sequence[str], draft: Reading | None = None
@@ -63,9 +79,13 @@ class ModelReader:
         for call in self.calls(document, questions, draft):
             for answer in self._answers(document, call, draft, usage):
                 parts[answer.question].append(answer)
-        answers = harmonise(map(merge_parts, parts.values()))
+        answers = harmonise(merge_parts(found, self.questionnaire) for found in parts.values())
         changes = (
-            [c for a in answers for c in changes_between(draft.answer(a.question), a)]
+            [
+                c
+                for a in answers
+                for c in changes_between(draft.answer(a.question), a, self.questionnaire)
+            ]
             if draft
             else []
         )
@@ -86,11 +106,14 @@ class ModelReader:
         self, document: Document, call: Call, draft: Reading | None, usage: Usage
     ) -> Iterator[Answer]:
         questions, numbers = call
-        messages = prompts.messages(document, numbers, questions, draft)
+        messages = self.messages(document, call, draft)
         has_statistics = any(_has_value(document, number) for number in numbers)
         try:
             reply = ask(
-                self.model, messages, form(questions, len(numbers), has_statistics, draft), usage
+                self.model,
+                messages,
+                form(self._asked(questions), len(numbers), has_statistics, draft),
+                usage,
             )
         except InvalidReplyError as error:
             if isinstance(error, PromptTooLongError) and len(numbers) > 1:
@@ -101,7 +124,7 @@ class ModelReader:
                 note = f"invalid answer from {self.model.name}: {error}"
                 yield from (Answer(question=q, status="failed", note=note) for q in questions)
             return
-        grounding = Grounding(document, numbers)
+        grounding = Grounding(document, numbers, self.questionnaire)
         yield from (grounding.answer(question, reply[question]) for question in questions)
 
 

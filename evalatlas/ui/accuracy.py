@@ -1,0 +1,175 @@
+"""The parts of the Accuracy page."""
+
+from html import escape
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from backend.analysis.shares import method_shares, with_share
+from backend.sources.imports.own_exports import table_rows
+from backend.validation import corrected, reliability, scoring, sheets
+from backend.validation.labels import Labels
+from evalatlas.ui import phrases, text, tracing
+from evalatlas.ui.downloads import downloads
+from evalatlas.ui.frame import Page
+from evalatlas.ui.validation.drawing import choose_sample
+from evalatlas.wording import accuracy_in_words, agreement_in_words, shown
+from extraction.errors import UsageError
+from extraction.schema import LABELS, YES
+
+_MISTAKES = 200
+_CHANCE = "κ is Cohen's and α Krippendorff's; both are undefined where every answer is the same."
+
+
+def against_a_sample(page: Page) -> None:
+    if not (sample := choose_sample(page)):
+        return
+    labels = sample.labels(page.view.questionnaire)
+    text.plain(sample.progress(labels))
+    if sample.settled_papers(labels) < len(sample.papers):
+        text.notice(
+            "This sample is unfinished. Unresolved papers are left out, and they tend to be"
+            " the hard"
+            " ones, so the figures may flatter the readers.",
+            "bad",
+        )
+    _scores(page, labels, "the whole sample, whatever the sidebar selects")
+    _corrected_shares(page)
+
+
+def against_a_file(page: Page) -> None:
+    upload = st.file_uploader(
+        "A table with paper_id and a column for each labelled field",
+        ["csv", "tsv", "txt", "xlsx"],
+        max_upload_size=20,
+    )
+    text.note(
+        "Nothing is stored. Unless its papers were drawn at random, the figures hold for those"
+        " papers alone."
+    )
+    if not upload:
+        return
+    try:
+        sheet = sheets.read_sheet(
+            page.view, table_rows(Path(upload.name), sheets.KEYS, upload.getvalue())
+        )
+    except UsageError as error:
+        text.notice(f"{error}.", "bad")
+        return
+    text.note(" ".join(sheet.remarks()))
+    _scores(page, Labels(sheet.labels, page.view.questionnaire), "the file's papers")
+
+
+def _scores(page: Page, labels: Labels, scope: str) -> None:
+    settled = labels.settled()
+    st.subheader("Readers against the labels", anchor=False)
+    table = scoring.accuracy(page.view, settled)
+    if table.empty:
+        text.notice("No label is settled yet for a paper that a reader has answered.", "neutral")
+    else:
+        _table("accuracy", table, accuracy_in_words(table))
+        text.note(
+            f"Counts {scope}. Each reader is scored on its own answers, never on corrected"
+            " ones, and"
+            " only where it answered. Brackets are 95% intervals. For a list, agreement means"
+            " the whole"
+            " list, and the other measures count terms."
+        )
+        _mistakes(page, scoring.mistakes(page.view, settled))
+    if len(between := reliability.between_annotators(labels)):
+        st.subheader("Agreement between annotators", anchor=False)
+        _table("annotator-agreement", between, agreement_in_words(between))
+        text.note(f"Counts the papers that both labelled, before any was resolved. {_CHANCE}")
+
+
+def _mistakes(page: Page, table: pd.DataFrame) -> None:
+    with st.expander(f"Where a reader and the label differ ({len(table):,})"):
+        items = [
+            f"<li>{tracing.paper_link(r.paper_id, r.paper_id)} "
+            + escape(
+                f"{LABELS[r.field]}: {r.reader} says {shown(r.field, r.answer)}; the label is"
+                f" {shown(r.field, r.label)}."
+            )
+            + "</li>"
+            for r in table.head(_MISTAKES).itertuples()
+        ]
+        st.html(f'<ul class="atlas papers">{"".join(items)}</ul>')
+        worded = table.assign(
+            **{c: list(map(shown, table["field"], table[c])) for c in ("answer", "label")}
+        )
+        downloads("differences", "All of them", lambda: worded)
+
+
+def _corrected_shares(page: Page) -> None:
+    basis = corrected.basis_for(page.view, page.filters, page.papers)
+    methods = list(filter(page.view.questionnaire.is_yes_no, page.view.questionnaire.questions))
+    rows = list(corrected.corrected_rows(basis, page.papers, methods)) if basis else []
+    if not (basis and rows):
+        return
+    st.subheader("Shares corrected for the reader's errors", anchor=False)
+    table = method_shares(page.papers, methods=methods).merge(pd.DataFrame(rows))
+    ids = set(basis.papers.with_ids(basis.sample.papers).column("paper_id"))
+    yes = [
+        sum(v == YES for (p, f), v in basis.settled.items() if f == m and p in ids)
+        for m in table["method"]
+    ]
+    total = [sum(f == m and p in ids for p, f in basis.settled) for m in table["method"]]
+    alone = with_share(pd.DataFrame({"n": total, "n_yes": yes}))
+
+    def interval(frame: pd.DataFrame, *columns: str) -> list[str]:
+        return ["{:.1%} ({:.1%}–{:.1%})".format(*row) for row in frame[list(columns)].to_numpy()]
+
+    words = {
+        "Field": table["method"],
+        "Papers": table["n"],
+        "As recorded": interval(table, "share", "low", "high"),
+        "Labels": table["n_labelled"],
+        "From labels alone": interval(alone, "share", "low", "high"),
+        "Corrected": interval(table, "corrected", "corrected_low", "corrected_high"),
+    }
+    _table("corrected-shares", table, pd.DataFrame(words))
+    text.note(
+        f"Counts the selected papers, with the labels of {basis.sample.name}. Overview has these"
+        " by year."
+    )
+
+
+def between_readers(page: Page) -> None:
+    st.subheader("Agreement between readers", anchor=False)
+    table = reliability.between_readers(page.view, page.papers)
+    if table.empty:
+        text.notice(
+            "No selected paper has two readers. Add one with evalatlas extract --model NAME.",
+            "neutral",
+        )
+    else:
+        _table("reader-agreement", table, agreement_in_words(table))
+        text.note(
+            "Counts the selected papers that both answered. “all” leaves out the vote and the"
+            f" verifier. {_CHANCE}"
+        )
+    if len(rates := reliability.yes_rates(page.view, page.papers)):
+        st.subheader("How often each says yes", anchor=False)
+        words = {
+            "Reader": rates["reader"],
+            "Field": rates["field"],
+            "Yes": [phrases.share_of(row) for row in rates.itertuples()],
+        }
+        _table("yes-rates", rates, pd.DataFrame(words))
+
+
+def _table(name: str, table: pd.DataFrame, words: pd.DataFrame) -> None:
+    words = words.assign(Field=words["Field"].map(LABELS.__getitem__))
+    st.html(
+        '<div class="atlas figures"'
+        f' data-name="{name}">{words.to_html(index=False, border=0)}</div>'
+    )
+    downloads(name, "This table", lambda: table)
+
+
+VIEWS = {
+    "Against a sample": against_a_sample,
+    "Against a file": against_a_file,
+    "Between readers": between_readers,
+}

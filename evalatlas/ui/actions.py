@@ -1,0 +1,37 @@
+"""Buttons that change the store: who presses them, and what came of it."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from evalatlas.ui import text
+from extraction.errors import AtlasError
+
+_OUTCOME, WHO = "outcome", "who"
+
+
+def attempt(action: Callable[[], str]) -> None:
+    """Run a button's action, and keep what it says, or its error, for the rerun."""
+    try:
+        st.session_state[_OUTCOME] = (action(), "good")
+    except AtlasError as error:
+        st.session_state[_OUTCOME] = (f"Not saved: {error}.", "bad")
+
+
+def show_outcome() -> None:
+    place = st.empty()  # Always there, so that what follows keeps its position.
+    if outcome := st.session_state.pop(_OUTCOME, None):
+        with place:
+            text.notice(outcome[0], outcome[1], floating=True)
+
+
+def who() -> str:
+    return str(st.session_state.get(WHO, ""))
+
+
+def ask_name(label: str) -> str:
+    """The name holds on every page of this browser tab."""
+    key = f"{WHO}-box"
+    st.session_state.setdefault(key, who())
+    st.session_state[WHO] = st.text_input(label, key=key, max_chars=100, width=230).strip()
+    return who()
