@@ -71,3 +71,19 @@ def test_a_pdf_joins_its_markdown_twin_and_agrees_with_it(corpus, tmp_path):
     assert (before[list(MAIN_QUESTIONS)] == after[list(MAIN_QUESTIONS)]).to_numpy(
         bool
     ).mean() >= 0.95
+
+
+@pytest.mark.parametrize("labels", KEYWORD_SEARCH)
+def test_our_scores_equal_the_reference_scorers(corpus, shared, labels):
+    def rows(*command):
+        lines = run_cli(*command, "--format=jsonl", "--store", corpus).raw.splitlines()
+        return list(map(json.loads, lines))
+
+    records = {row["paper_id"]: row for row in rows("export", "papers")}
+    wanted = reference.scorer().score(reference.label_rows(labels), records)
+    found = {row["field"]: row for row in rows("score", shared / "labels" / labels)}
+    for question in wanted.keys() & MAIN_QUESTIONS:
+        assert {name: found[question][name] for name in wanted[question]} == pytest.approx(
+            wanted[question]
+        )
+    assert found["metrics"]["f1_low"] < found["metrics"]["f1"] < found["metrics"]["f1_high"]

@@ -14,7 +14,7 @@ def test_the_queue_works_from_the_keyboard(visit, atlas, store, examples):
     first, second, third = queue.paper_id[:3]
     was = record(atlas, third).uses_llm_judge
     page = visit("Review?question=LLM+judge")
-    for key, left in (("c", 6), ("s", 5), ("x", 5), ("u", 4)):
+    for key, left in (("a", 6), ("s", 5), ("x", 5), ("u", 4)):
         expect(page.get_by_text(f"{left} unchecked answers")).to_be_visible()
         settle(page)
         if key == "u":

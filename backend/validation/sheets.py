@@ -48,23 +48,26 @@ class Sheet:
 
 
 def with_implied(
-    values: dict[str, Any], fields: Sequence[str], questionnaire: Questionnaire
+    values: dict[str, Any], fields: Sequence[str], questionnaire: Questionnaire, strict: bool = True
 ) -> dict[str, Any]:
-    """Under a no, a list is empty. Raises UsageError for a detail that contradicts its question."""
+    """Under a no, a list is empty. If ``strict``, a detail under a no raises UsageError."""
     implied = dict(values)
     for name in (f for f in fields if f in questionnaire.details):
         question = questionnaire.question_of[name]
-        if values.get(question) == NO and values.get(name) not in (None, []):
+        if strict and values.get(question) == NO and values.get(name) not in (None, []):
             raise UsageError(f"column {name}: is filled, but {question} is no")
         if values.get(question) == NO and questionnaire.is_list(name):
-            implied[name] = []
+            implied.setdefault(name, [])
     return implied
 
 
 def read_sheet(
     view: View, rows: list[Row], sample: Sample | None = None, annotator: str | None = None
 ) -> Sheet:
-    """An empty cell is no label. With a ``sample``, every paper must be one of its."""
+    """An empty cell is no label. With a ``sample``, every paper must be one of its.
+
+    Other people's labels are taken as they are, even where they list terms under a no.
+    """
     questionnaire, ids = view.questionnaire, view.paper_ids()
     allowed = sample.fields if sample else labelable(questionnaire)
     columns = list(dict.fromkeys(name for row in rows for name in row.cells))
@@ -75,7 +78,7 @@ def read_sheet(
     seen: dict[tuple[Any, ...], tuple[Row, Any]] = {}
     spellings: dict[str, str] = {}
     for row in rows:
-        values = _values(row, fields, questionnaire)
+        values = _values(row, fields, questionnaire, strict=bool(sample))
         if not values:
             continue
         written = str(row.cells.get("paper_id") or row.cells.get("url") or "")
@@ -113,14 +116,16 @@ def read_sheet(
     return sheet
 
 
-def _values(row: Row, fields: list[str], questionnaire: Questionnaire) -> dict[str, Any]:
+def _values(
+    row: Row, fields: list[str], questionnaire: Questionnaire, strict: bool
+) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for name in fields:
         if str(row.cells.get(name)).lower() not in ("unknown", "n/a", "na", "#n/a", "?", "-"):
             value = row.parse(name, partial(parse_value, name, questionnaire=questionnaire))
             values |= {} if value is None else {name: value}
     try:
-        return with_implied(values, fields, questionnaire)
+        return with_implied(values, fields, questionnaire, strict)
     except UsageError as error:
         raise row.error(str(error)) from error
 

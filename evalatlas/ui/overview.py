@@ -78,7 +78,8 @@ def adoption_by_year(page: Page) -> None:
         counted=papers.having("status", "read", "partial"),
         which=f"{'that generate text and' if is_limited else 'on any topic that'} have an answer",
         reading="Bars and brackets are 95% Wilson intervals. Click any point, bar or cell in this"
-        " dashboard to list its papers and their quotes." + phrases.corrections_note(table),
+        " dashboard to list its papers and their quotes."
+        + phrases.corrections_note(page.view, table),
         smallest=table["n"].min(),
     ).show(page)
 

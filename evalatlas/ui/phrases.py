@@ -6,7 +6,9 @@ import pandas as pd
 
 from backend.analysis.population import is_criteria
 from backend.store.papers import QCET_FIELDS, Papers
+from backend.store.view import View
 from backend.validation.corrected import LEAST_LABELS
+from backend.validation.samples import sample_named
 from extraction.schema import LABELS, QUESTION_OF
 from extraction.terms.criteria import qcet_labels
 
@@ -82,13 +84,15 @@ def correction(row: Any) -> str:
     return f". Corrected by {row.n_labelled:,} labels: {row.corrected:.1%} (95%: {interval})"
 
 
-def corrections_note(table: pd.DataFrame) -> str:
-    if not (names := ", ".join(table["sample"].dropna().unique())):
+def corrections_note(view: View, table: pd.DataFrame) -> str:
+    if not len(names := table["sample"].dropna()):
         return ""
+    sample = sample_named(view.directory, names.iloc[0])
+    is_open = sample.settled_papers(sample.labels(view.questionnaire)) < len(sample.papers)
     return (
-        " A ring beside a point is its share corrected for the reader's errors by the sample"
-        f" {names}."
-        f" A year needs {LEAST_LABELS} labels."
+        " A ring beside a point is its share corrected for the reader's errors by the labels of"
+        f" the sample “{sample.name}”{', which is unfinished' * is_open}. A year needs"
+        f" {LEAST_LABELS}."
     )
 
 

@@ -98,7 +98,7 @@ def _buttons(paper: Paper, question: Question, value: str) -> None:
                 "Confirm",
                 f"confirm-{key}",
                 type="primary",
-                shortcut="C",
+                shortcut="A",
                 args=(partial(decide, "confirm", value),),
             )
             others = [choice for choice in question.choices if choice != value]
@@ -171,7 +171,7 @@ def _passages(paper: Paper, question: Question) -> list[dict[str, Any]]:
 def _other_opinions(paper: Paper, question: Question, value: str) -> list[str]:
     newest = {r.reader: a for r in reversed(paper.readings) if (a := r.answer(question.name)).value}
     return [
-        f"{reader} says {answer.value}"
+        f"Reader {reader} says {answer.value}"
         + (f": “{answer.evidence[0].quote}”" if answer.evidence else ".")
         for reader, answer in newest.items()
         if answer.value != value

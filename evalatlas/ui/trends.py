@@ -75,7 +75,7 @@ def methods_by_task(page: Page) -> None:
         which="on these tasks; one with several tasks counts in each",
         reading="Bars are 95% Wilson intervals. " * (not as_counts)
         + "Choose other tasks in the sidebar."
-        + phrases.corrections_note(table) * (not as_counts),
+        + phrases.corrections_note(page.view, table) * (not as_counts),
         smallest=table["n"].min(),
         columns=min(len(tasks), 2),
     ).show(page)

@@ -9,14 +9,14 @@ from threading import Lock
 from typing import Any
 
 import pypdfium2 as pdfium
-from PIL import ImageDraw
+from PIL import ImageDraw, ImageOps
 from rapidfuzz import fuzz
 
 from extraction.errors import DocumentError
 
 # PDFium is not thread-safe, and a server calls this from many threads.
 _LOCK = Lock()
-_LONG_SIDE = 1500
+_LONG_SIDE, _MARGIN = 1500, 20
 _MARK = (255, 210, 0, 90)
 _LEAST_LIKENESS = 80
 
@@ -34,6 +34,8 @@ def marked_page(path: Path, number: int, quote: str) -> tuple[bytes, bool]:
     pen = ImageDraw.Draw(image, "RGBA")
     for x0, y0, x1, y1 in boxes:
         pen.rectangle((min(x0, x1), min(y0, y1) - 2, max(x0, x1), max(y0, y1) + 2), _MARK)
+    if printed := ImageOps.invert(image).getbbox():  # Without its margins, it can be shown larger.
+        image = ImageOps.expand(image.crop(printed), _MARGIN, "white")
     file = io.BytesIO()
     image.save(file, "PNG", compress_level=3)
     return file.getvalue(), bool(boxes)

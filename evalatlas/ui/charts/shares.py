@@ -20,7 +20,7 @@ from evalatlas.ui.charts.style import (
     year_axis,
 )
 
-_ROW = 25
+_ROW, _BESIDE = 25, 9
 _LEGEND = alt.Legend(
     orient="top",
     title=None,
@@ -44,7 +44,18 @@ def lines(
     names = list(colours)
     legend = _LEGEND if len(names) > 1 else None
     scale = alt.Scale(domain=names, range=list(colours.values()))
-    shared = {"x": year_axis(years), "color": alt.Color("series:N", scale=scale, legend=legend)}
+    shared: dict[str, Any] = {
+        "x": year_axis(years),
+        "color": alt.Color("series:N", scale=scale, legend=legend),
+    }
+    is_corrected = "corrected" in rows and bool(rows["corrected"].count()) and not as_counts
+    # Side by side, so that equal values do not hide each other.
+    step = 2 * _BESIDE if is_corrected else 9
+    offsets = rows["series"].map(
+        {n: step * (i - (len(names) - 1) / 2) for i, n in enumerate(names)}
+    )
+    rows = rows.assign(offset=offsets, beside=offsets + _BESIDE)
+    shared["xOffset"] = alt.XOffset("offset:Q", scale=None)
     y = (
         alt.Y("n_yes:Q", title="Papers", axis=alt.Axis(tickMinStep=1, tickCount=4))
         if as_counts
@@ -61,11 +72,7 @@ def lines(
         height,
         line.encode(y=y, **shared),
         *([] if as_counts else [interval.encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q"), **shared)]),
-        *(
-            _corrections(shared)
-            if "corrected" in rows and rows["corrected"].count() and not as_counts
-            else []
-        ),
+        *(_corrections(shared) if is_corrected else []),
         points.encode(y=y, shape=shape, **shared),
     )
 
@@ -77,9 +84,9 @@ def _corrections(shared: dict[str, Any]) -> list[Layer]:
         .transform_filter("isValid(datum.corrected)")
         .encode(tooltip=alt.Tooltip("label:N"), **shared)
     )
-    beside = alt.expr("9 + 6 * indexof(domain('color'), datum.series)")
-    interval = base.mark_rule(strokeWidth=1.5, xOffset=beside, aria=False)
-    ring = base.mark_point(size=45, opacity=1, xOffset=beside, cursor="pointer", aria=False)
+    base = base.encode(xOffset=alt.XOffset("beside:Q", scale=None))
+    interval = base.mark_rule(strokeWidth=1.5, aria=False)
+    ring = base.mark_point(size=45, opacity=1, cursor="pointer", aria=False)
     return [
         interval.encode(y=alt.Y("corrected_low:Q"), y2=alt.Y2("corrected_high:Q")),
         ring.encode(y=alt.Y("corrected:Q")),
