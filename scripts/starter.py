@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import tempfile
 from pathlib import Path
 
@@ -46,8 +47,14 @@ def _write_titles(path: Path) -> None:
         ]
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows(
-            [("paper_id", "title"), *((r["paper_id"], r["title"]) for r in rows)]
+            [("paper_id", "title"), *((r["paper_id"], _without_latex(r["title"])) for r in rows)]
         )
+
+
+def _without_latex(title: str) -> str:
+    return re.sub(
+        r"\$([^$]+)\$ ?(?=:)|\$([^$]+)\$", lambda m: re.sub(r"\\\w+|[{}^_ $]", "", m[0]), title
+    )
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import evalatlas
 from backend.store import correcting
 from backend.store.log import ConflictError
 from backend.store.rows import reading_entry
+from backend.store.values import parse_value
 from backend.store.view import View
 from backend.store.writer import Writer
 from extraction.schema import Answer, Reading, Term
@@ -106,3 +107,8 @@ def test_several_items_at_once_and_clearing_a_list(cli, atlas, examples):
         "PARENT\n"
     )
     assert cli("correct", examples["Tide"], "metrics", "unknown").out.endswith("none\n")
+
+
+@pytest.mark.parametrize("written", ["1200", "1,200", "1 200", "1200,0", "1.20E+03"])
+def test_a_count_is_read_as_spreadsheets_write_it(written):
+    assert parse_value("human_items", written) == 1200

@@ -63,13 +63,32 @@ def test_filter_open_correct_see_the_chart_change_and_download(visit, examples, 
 def test_a_deep_link_works_on_a_cold_server(visit, examples):
     page = visit("Papers?year=2023&task=Question+Answering")
     expect(page.get_by_text("1 paper. Click one")).to_be_visible()
-    page.get_by_placeholder("Words in the id").fill("knitting")
+    page.get_by_placeholder("Id, title or terms").fill("knitting")
     page.keyboard.press("Enter")
     expect(page.get_by_text("search: knitting). Remove one")).to_be_visible()
     page.goto(page.url.partition("?")[0] + "?year=1999&study_scope=true&metric=BLEU")
     page.get_by_role("button", name="Clear the filters").click()
     expect(page.get_by_text("6 papers. Click one")).to_be_visible()
     expect(page).to_have_url(re.compile(r"/Papers\??$"))
+
+
+def test_filters_hold_from_a_link_across_pages_and_back(visit, examples):
+    def counts(n):
+        expect(page.get_by_text(re.compile(f"^Counts the {n} selected")).first).to_be_visible()
+
+    page = visit("Trends?year=2021&year=2022&view=Tasks&single_task=1")
+    counts(2)
+    go(page, "Judge versus human")
+    expect(page).to_have_url(re.compile(r"/Judges\?year=2021&year=2022&single_task=1$"))
+    counts(2)
+    page.get_by_role("button", name="Remove 2022").click()
+    counts(1)
+    page.go_back()
+    counts(2)
+    expect(page.get_by_role("button", name="Remove 2022")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("heading", name="The commonest tasks")).to_be_visible()
+    counts(2)
 
 
 def test_a_click_in_a_chart_leads_to_papers_and_quotes(visit, examples, cli):

@@ -76,7 +76,7 @@ def test_a_view_survives_few_papers_and_unknowns(store, atlas, examples, page, p
         {},
         {"year": "unknown"},
         {"year": "2025"},
-        {"search": "sorter"},
+        {"search": "sorting"},
         {"study_scope": "true"},
     ):
         assert shown(run_page(store, page, **parameters, **filters))
@@ -93,6 +93,20 @@ def test_few_papers_and_mixed_readers_are_said(store, examples):
 def test_an_empty_filter_says_what_to_do(starter):
     text = shown(run_page(starter, "Trends", metric="No such metric"))
     assert "No paper passes these filters (metric: No such metric). Remove one" in text
+
+
+def test_a_links_values_are_understood_or_reported(starter):
+    assert "papers on Machine Translation" in shown(run_page(starter, "Guide", for_task="MT"))
+    assert "there is no “Knitting” here" in shown(run_page(starter, "Guide", for_task="Knitting"))
+    for field in ("human_criteria", "HUMAN CRITERIA"):
+        text = shown(
+            run_page(starter, "Trends", view="terms-by-year", field=field, term=["fluent", "zzz"])
+        )
+        assert ("Fluency, 2023" in text, "zzz, 2023: 0 of" in text, "there is no" in text) == (
+            True,
+            True,
+            False,
+        )
 
 
 def test_statistics_never_share_an_axis(starter, figures):

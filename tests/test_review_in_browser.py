@@ -13,7 +13,7 @@ def test_the_queue_works_from_the_keyboard(visit, atlas, store, examples):
     queue = review_queue(View(store), "best").query("question == 'uses_llm_judge'")
     first, second, third = queue.paper_id[:3]
     was = record(atlas, third).uses_llm_judge
-    page = visit("Review?question=LLM+judge")
+    page = visit("Review?question=uses_llm_judge")
     for key, left in (("a", 6), ("s", 5), ("x", 5), ("u", 4)):
         expect(page.get_by_text(f"{left} unchecked answers")).to_be_visible()
         settle(page)
@@ -36,10 +36,10 @@ def test_the_queue_works_from_the_keyboard(visit, atlas, store, examples):
 
 
 def test_a_no_shows_its_best_passages_and_a_pdf_its_page(visit, examples):
-    page = visit("Review?question=Human+evaluation&search=sorter")
+    page = visit("Review?question=uses_human_eval&search=sorting")
     expect(page.get_by_text("The passages that come closest")).to_be_visible()
     expect(page.locator("mark").first).to_be_visible()
-    page.goto(page.url.replace("sorter", "allotment"))
+    page.goto(page.url.replace("sorting", "allotment"))
     expect(page.get_by_text("of the PDF, with the quote marked")).to_be_visible()
     expect(page.get_by_test_id("stImage").locator("img")).to_be_visible()
 

@@ -73,7 +73,7 @@ EDITS = st.sampled_from(
 )
 
 
-@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(EDITS, min_size=1, max_size=3), st.lists(EDITS, min_size=1, max_size=3))
 def test_two_stores_end_the_same(atlas, other, examples, ours, theirs):
     for store, edits in ((atlas, ours), (other, theirs)):
@@ -97,3 +97,22 @@ def test_a_typed_table_is_taken_whole_or_not_at_all(cli, atlas, examples, tmp_pa
     assert ("2 added" in result.out, "lacks: 1" in result.err) == (True, True)
     assert "0 added" in cli("import", file).out
     assert record(atlas, examples["Tide"]).uses_llm_judge
+
+
+def test_a_typed_table_clears_nothing_by_accident_and_its_last_row_holds(
+    cli, atlas, examples, tmp_path
+):
+    def typed(*values):
+        rows = "".join(f"{examples['Tide']},uses_llm_judge,{value}\n" for value in values)
+        return cli("import", write(tmp_path / "a.csv", f"paper_id,field,value\n{rows}"))
+
+    assert "row 2, column value: is empty" in typed("").err
+    assert "3 added" in typed("yes", "no", "yes").out
+    assert record(atlas, examples["Tide"]).uses_llm_judge
+
+
+def test_chained_edits_of_terms_end_the_same_in_both_stores(atlas, other):
+    run_cli("terms", "merge", "metrics", "METEOR", "--into=BLEU", "--store", atlas.directory)
+    run_cli("terms", "rename", "metrics", "BLEU", "Overlap", "--store", other.directory)
+    assert send(atlas, other).code == send(other, atlas).code == 0
+    assert atlas.papers().equals(other.papers())

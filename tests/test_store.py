@@ -14,7 +14,7 @@ from backend.store.rows import document_entry, load_documents, load_readings, re
 from backend.store.snapshot import Snapshot
 from backend.store.writer import Writer
 from extraction.schema import Answer, Evidence, Reading, Term
-from tests.support import EXAMPLES, document, paper, record
+from tests.support import EXAMPLES, document, paper, record, run_cli
 
 TEXT = st.text(min_size=1, max_size=20)
 EVIDENCE = st.lists(
@@ -153,7 +153,10 @@ def test_a_store_of_format_1_opens_whole():
     minutes = papers.loc[
         "Short Minutes: Summarizing Allotment Society Meetings (a fictional paper)"
     ]
-    assert (minutes.metrics, minutes.year) == (["BERTScore", "BLEURT", "ROUGE"], 2025)
+    assert (minutes.metrics, minutes.year) == (["BERTScore", "BLEURT", "Overlap"], 2025)
     assert atlas.judge_agreement().value.tolist() == [0.68]
     assert all(row.quote in atlas.text(row.paper_id) for row in atlas.evidence().itertuples())
-    assert (len(papers), atlas.corrections().op.tolist()) == (6, ["add", "set", "undo"])
+    assert atlas.corrections().op.tolist() == ["add", "set", "undo", "set", "merge"]
+    assert (len(papers), papers.custom_significance.dropna().tolist()) == (6, [False])
+    scores = run_cli("score", "check", "--format=csv", "--store", atlas.directory).out
+    assert "builtin,uses_llm_judge,1,0,1,1,1," in scores

@@ -95,3 +95,13 @@ def test_a_mistyped_or_stale_edit_is_refused(cli, examples, store):
     cli("terms", "rename", "metrics", "BLEU", "x", "--who=someone")
     with pytest.raises(ConflictError, match="someone"):
         terms.edit_terms(stale, "merge", "metrics", ["BLEU"], "y", follows=None)
+
+
+def test_edits_of_terms_leave_other_corrections_as_they_were_meant(cli, atlas, examples):
+    tide = examples["Tide"]
+    atlas.correct(tide, "metrics", "BLEU", op="remove")
+    cli("terms", "merge", "metrics", "BLEU", "--into=METEOR")
+    assert record(atlas, tide).metrics == ["METEOR", "PARENT"]
+    cli("terms", "rename", "metrics", "PARENT", "ROUGE (table)")
+    atlas.correct(tide, "metrics", record(atlas, tide).metrics, op="confirm")
+    assert record(atlas, tide).metrics == ["METEOR", "ROUGE (table)"]

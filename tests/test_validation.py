@@ -15,8 +15,10 @@ from sklearn import metrics
 from backend.store.view import View
 from backend.validation import samples
 from backend.validation.corrected import corrected_share
-from backend.validation.labels import Label
+from backend.validation.labels import Label, Labels
+from backend.validation.sheets import with_implied
 from evalatlas import UsageError
+from extraction.questionnaire import STANDARD
 from tests.support import write
 
 IDS = [f"{year}.acl-long.{n}" for year in (2023, 2024) for n in range(1, 61)]
@@ -190,7 +192,7 @@ def test_two_annotators_and_a_resolver_by_spreadsheet(cli, atlas, read, store, t
         "third person" in cli("labels", "import", "s", tmp_path / "all.xlsx", "--annotator=two").err
     )
     assert (
-        "62 labels: 2 new"
+        "2 labels: 2 new"
         in cli("labels", "import", "s", tmp_path / "all.xlsx", "--annotator=three").out
     )
     assert set(table(cli("score", "s", "--format=csv").out).n) == {30}
@@ -264,3 +266,36 @@ def test_corrected_intervals_cover_the_truth(share, missed, invented):
         _, low, high = corrected_share(said.sum(), 2000, said[:100], truth[:100])
         covered.append(low <= share <= high)
     assert np.mean(covered) >= 0.93
+
+
+def test_a_correction_or_a_second_sample_does_not_move_the_corrected_share(
+    cli, atlas, read, tmp_path
+):
+    def corrected():
+        return atlas.adoption(method="metrics").dropna(subset="corrected").corrected.tolist()
+
+    cli("labels", "draw", "s", "--size=30", "--year=2023", f"--field={JUDGE}", "--annotators=1")
+    label(cli, tmp_path, "s", "one", answers(0))
+    before = corrected()
+    for paper_id in (p for p in IDS[:60] if answers(0)[p] != answers(3)[p]):
+        atlas.correct(paper_id, "uses_metrics", "no")
+    cli("labels", "draw", "later", "--size=30", f"--field={JUDGE}", "--annotators=1", "--seed=5")
+    label(cli, tmp_path, "later", "one", {p: answers(0)[p] for p in IDS[60:70]})
+    assert corrected() == before != []
+
+
+def test_details_follow_their_question():
+    def settled(*labels):
+        return Labels([Label("p", *label) for label in labels], STANDARD).settled()
+
+    overruled = [
+        ("uses_metrics", "one", "yes"),
+        ("uses_metrics", "two", "no"),
+        ("metrics", "two", []),
+    ]
+    assert settled(*overruled, ("uses_metrics", "three", "yes", True)) == {
+        ("p", "uses_metrics"): "yes"
+    }
+    assert settled(*overruled, ("uses_metrics", "three", "no", True))["p", "metrics"] == []
+    fields = ["uses_human_eval", "human_items"]
+    assert with_implied({"uses_human_eval": "no"}, fields, STANDARD)["human_items"] is None

@@ -75,13 +75,16 @@ def with_task_adjustment(table: pd.DataFrame) -> pd.DataFrame:
         margin = np.exp(Z_95 * np.sqrt(variance))
         pooled = np.divide(*_smoothed(both * (1 - share), (n_b - both) * share, share)[:2])
         left_over = np.log(lr) / np.log(pooled)
+    low, high = np.where(never & is_known, 0.0, lr / margin), lr * margin
+    # A wide interval that still holds the pooled LR shows nothing about task.
+    has_moved = (left_over <= _LEFT_OVER) & ~table["lr"].between(low, high).to_numpy()
     is_firm = table["q"].to_numpy() < SIGNIFICANT
     return table.drop(columns=["above", "below", "spread"]).assign(
         lr_task=np.where(never & is_known, 0.0, lr),
-        lr_task_low=np.where(never & is_known, 0.0, lr / margin),
-        lr_task_high=lr * margin,
+        lr_task_low=low,
+        lr_task_high=high,
         task_smoothed=smoothed & is_known,
-        task_explains=is_firm & ~(left_over > _LEFT_OVER),
+        task_explains=is_firm & (has_moved | (~is_known & (both > 0))),
     )
 
 

@@ -83,7 +83,7 @@ def _terms(view: View, filters: Filters) -> pd.DataFrame:
 
 def _adoption(view: View, filters: Filters) -> pd.DataFrame:
     papers = view.papers(filters)
-    return corrected_adoption(papers, basis_for(view, filters, papers))
+    return corrected_adoption(papers, basis_for(view, filters))
 
 
 TABLES: dict[str, Callable[..., pd.DataFrame]] = {

@@ -1,7 +1,7 @@
 """Taking another store's corrections into this one's log."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, get_args
@@ -41,13 +41,13 @@ def are_corrections(rows: list[Row]) -> bool:
 def import_corrections(view: View, rows: list[Row], take_theirs: bool = False) -> Merged:
     """All rows are checked first. A field in conflict stays as it is, unless ``take_theirs``."""
     theirs: dict[str, Correction] = {}
-    ids = view.paper_ids()
-    for row in rows:
-        entry = _entry(row, view.questionnaire, ids)
+    ids, repeats = view.paper_ids(), Counter[str]()
+    entries = [(row, _entry(row, view.questionnaire, ids, repeats)) for row in rows]
+    for row, entry in entries:
         if theirs.setdefault(entry.id, entry)[2:6] != entry[2:6]:
             raise row.error(f"column id: repeats {entry.id} with other values")
     known = {entry.id: entry for entry in view.log}
-    for row, entry in ((row, _entry(row, view.questionnaire, ids)) for row in rows):
+    for row, entry in entries:
         if known.get(entry.id, entry)[3:6] != entry[3:6]:
             raise row.error(
                 "column value: differs from the stored entry with this id; empty its id to make it"
@@ -115,7 +115,8 @@ def _last_words(entries: list[Correction]) -> list[Correction]:
     last: dict[tuple[str, str, str], Correction] = {}
     for entry in entries:
         is_partial = entry.op in (*_ITEMS, *TERM_OPERATIONS)
-        last[entry.paper_id, entry.field, str(entry.value) * is_partial] = entry
+        # An add stays beside its removal, since it has also said yes to its question.
+        last[entry.paper_id, entry.field, f"{entry.op} {entry.value}" * is_partial] = entry
     return list(last.values())
 
 
@@ -148,7 +149,9 @@ def _contradict(one: Correction, other: Correction, questionnaire: Questionnaire
     return (second <= first) != (part.op == "add") if part.op in _ITEMS else first != second
 
 
-def _entry(row: Row, questionnaire: Questionnaire, ids: dict[str, str]) -> Correction:
+def _entry(
+    row: Row, questionnaire: Questionnaire, ids: dict[str, str], repeats: Counter[str]
+) -> Correction:
     def text(column: str, parser: Callable[[str], str] = str) -> str:
         return row.parse(column, lambda cell: parser(clean_text(str(cell)))) or ""
 
@@ -171,12 +174,18 @@ def _entry(row: Row, questionnaire: Questionnaire, ids: dict[str, str]) -> Corre
     value = row.parse("value", lambda cell: _value(op, name, cell, questionnaire))
     if value is None and op not in ("set", "confirm"):
         raise row.error(f"column value: {op} needs one")
+    if row.cells.get("value") in (None, "") and not text("id"):
+        raise row.error("column value: is empty; to clear the field, write unknown")
+    if op in TERM_OPERATIONS:
+        name = related_fields(name, questionnaire)[0]
     value = [] if value is None and questionnaire.is_list(name) else value
     entry = new_entry(
         text("follows").lower() or None, paper_id, name, op, value, text("who"), text("why")
     )
     # A table that was typed has no ids, so its content stands for one.
-    entry_id = text("id").lower() or f"c{digest(paper_id, name, op, value, text('who'))[:15]}"
+    content = digest(paper_id, name, op, value, text("who"))
+    repeats[content] += 1
+    entry_id = text("id").lower() or f"c{digest(content, repeats[content])[:15]}"
     return entry._replace(id=entry_id, when=text("when") or entry.when)
 
 

@@ -82,7 +82,9 @@ def _before_edits(view: View, paper_id: str, field: str, term: str) -> str:
     """A renamed term is removed under the paper's spelling, so it stays out after an undo."""
     records, kind = view.records(Filters()), view.questionnaire.details[field].kind
     terms = (t for r in view.readings(paper_id) for a in r.answers for t in a.terms)
-    own = [t.value for t in terms if t.field == field and records.name(field, t.value) == term]
+    own = [
+        t.value for t in terms if t.field == field and records.naming.name(field, t.value) == term
+    ]
     is_renamed = own and all(identity(kind, spelling) != identity(kind, term) for spelling in own)
     return own[0] if is_renamed else term
 

@@ -130,6 +130,8 @@ def _conditions(written: Iterable[str], questionnaire: Questionnaire) -> dict[st
             else field
         )
         check_field(field, questionnaire)
+        if field not in questionnaire.question_of or field == "judge_agreement":
+            raise UsageError(f"a condition cannot be on {field}")
         conditions.setdefault(field, []).append(value.strip())
     return conditions
 
@@ -148,13 +150,16 @@ def _answering(papers: Papers, field: str, wanted: list[str]) -> Mask:
 
 
 def matching(papers: Papers, fields: Iterable[str], wanted: Iterable[str]) -> list[str]:
-    """The terms of these papers that are named exactly, or else by a synonym."""
+    """The terms of these papers that are named in any letter case, or else by a synonym."""
     details = papers.index.questionnaire.details
     used = {term: details[field].kind for field in fields for term in papers.commonest(field)}
-    exact = [term for term in wanted if term in used]
-    loose = {identity(k, term) for k in set(used.values()) for term in wanted if term not in used}
-    return exact + [
-        t for t, k in used.items() if loose and t not in exact and identity(k, t) in loose
+    spelled = {term.casefold() for term in used}
+    exact = {term.casefold() for term in wanted}
+    loose = {
+        identity(k, t) for k in set(used.values()) for t in wanted if t.casefold() not in spelled
+    }
+    return [
+        t for t, k in used.items() if t.casefold() in exact or (loose and identity(k, t) in loose)
     ]
 
 

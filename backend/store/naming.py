@@ -9,6 +9,8 @@ from extraction.questionnaire import Questionnaire
 from extraction.terms import normalise, unify
 from extraction.terms.spelling import plain_key
 
+# As a reading has it, and whether it is exempt from the vocabulary.
+Spelling = tuple[str, bool]
 _PARTS = {"criterion": "judge_criteria", "judge_model": "judge_models", "dataset": "datasets"}
 
 
@@ -39,32 +41,42 @@ class Naming:
             else:
                 items = entry.value if isinstance(entry.value, list) else [entry.value]
                 counts[self._family(entry.field)].update(items)
+        for edits in self._edits.values():  # By time, so that two stores apply them alike.
+            edits.sort(key=lambda edit: edit.when)
         kinds = {self._family(name): d.kind for name, d in questionnaire.details.items()}
         self._names = {family: unify(kinds[family], found) for family, found in counts.items()}
 
-    def name(self, field: str, spelling: str, as_written: bool = False) -> str:
-        """``as_written`` is for terms that were imported as exempt from the vocabulary."""
+    def name(
+        self, field: str, spelling: str, as_written: bool = False, until: str | None = None
+    ) -> str:
+        """``as_written`` exempts it from the vocabulary, and ``until`` from later edits."""
         kind, family = self.questionnaire.details[field].kind, self._family(field)
         known = spelling if as_written else self._names.get(family, {}).get(spelling)
         term = known or normalise(kind, spelling)
         if kind == "agreement" and self._edits:
-            return self._reported(spelling, term)
-        return self._edited(family, spelling, term)
+            return self._reported(spelling, term, until)
+        return self._edited(field, spelling, term, until)
 
-    def _edited(self, family: str, spelling: str, term: str) -> str:
-        for edit in self._edits.get(family, ()):
+    def key(self, field: str, term: str) -> str:
+        """Equal for two names of one term: an unknown one goes by its commonest spelling."""
+        is_free = self.questionnaire.details[field].kind in ("name", "text", "agreement")
+        return term.casefold() if is_free else plain_key(term)
+
+    def _edited(self, field: str, spelling: str, term: str, until: str | None) -> str:
+        for edit in self._edits.get(self._family(field), ()):
             sources, target = edit.value["from"], edit.value["to"]
-            if edit.op == "split":
-                applies = spelling in sources or spelling == target
-            else:  # An unknown term goes by its commonest spelling, which may change.
-                applies = edit.op == "merge" and plain_key(term) in map(plain_key, sources)
-            term = target if applies else term
+            if edit.op == "distinct" or (until and edit.when > until):
+                continue
+            merged = {self.key(field, name) for name in sources} if edit.op == "merge" else ()
+            is_split = edit.op == "split" and spelling in sources
+            if spelling == target or is_split or self.key(field, term) in merged:
+                term = target
         return term
 
-    def _reported(self, spelling: str, term: str) -> str:
+    def _reported(self, spelling: str, term: str, until: str | None) -> str:
         written, named = map(ReportedValue.model_validate_json, (spelling, term))
         changes = {
-            part: self._edited(self._family(field), getattr(written, part), getattr(named, part))
+            part: self._edited(field, getattr(written, part), getattr(named, part), until)
             for part, field in _PARTS.items()
             if getattr(named, part)
         }

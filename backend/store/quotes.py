@@ -53,7 +53,7 @@ def current_quotes(snapshot: Snapshot, records: Records, papers: pd.DataFrame) -
     rows = {}
     for row in quotes.to_pylist():
         if row["field"] in questionnaire.details:
-            row["value"] = records.name(row["field"], row["value"], row["keep_terms"])
+            row["value"] = records.naming.name(row["field"], row["value"], row["keep_terms"])
         claim = (row["paper_id"], row["field"], row["value"])
         if claim in current and speaker.setdefault(claim, row["seq"]) == row["seq"]:
             rows[*claim, row["quote"]] = row

@@ -1,7 +1,6 @@
 """The current record of every paper: the chosen reader's answers plus corrections."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, get_args
 
@@ -13,7 +12,7 @@ import pyarrow.compute as pc
 from backend.store import catalogue
 from backend.store.columns import LIST, answer_columns
 from backend.store.log import Correction, in_force
-from backend.store.naming import Naming
+from backend.store.naming import Naming, Spelling
 from backend.store.papers import Papers
 from backend.store.replay import hide_details, replay
 from backend.store.snapshot import Snapshot
@@ -38,7 +37,7 @@ class Answers:
 class Records:
     papers: Papers
     chosen: pa.Table
-    name: Callable[..., str]
+    naming: Naming
 
 
 def own_answers(snapshot: Snapshot, naming: Naming, reader: str) -> Answers:
@@ -56,10 +55,10 @@ def own_answers(snapshot: Snapshot, naming: Naming, reader: str) -> Answers:
     return Answers(table.cast(pa.schema(kinds)), chosen, naming)
 
 
-def current_records(answers: Answers, log: list[Correction]) -> Records:
+def current_records(snapshot: Snapshot, answers: Answers, log: list[Correction]) -> Records:
     questionnaire = answers.naming.questionnaire
-    frame = _frame(_corrected(answers.table, log, answers.naming), questionnaire)
-    return Records(Papers.of(frame, questionnaire), answers.chosen, answers.naming.name)
+    frame = _frame(_corrected(snapshot, answers, log), questionnaire)
+    return Records(Papers.of(frame, questionnaire), answers.chosen, answers.naming)
 
 
 def _choose(snapshot: Snapshot, reader: str) -> pa.Table:
@@ -84,9 +83,9 @@ def _choose(snapshot: Snapshot, reader: str) -> pa.Table:
     )
 
 
-def _corrected(table: pa.Table, log: list[Correction], naming: Naming) -> pa.Table:
+def _corrected(snapshot: Snapshot, answers: Answers, log: list[Correction]) -> pa.Table:
     """Only the few rows that may change are turned into Python objects."""
-    corrections = defaultdict(list)
+    table, corrections = answers.table, defaultdict(list)
     for entry in in_force(log):
         corrections[entry.paper_id].append(entry)
     field = pc.field
@@ -95,9 +94,10 @@ def _corrected(table: pa.Table, log: list[Correction], naming: Naming) -> pa.Tab
     records = table.filter(doubtful | is_corrected).to_pylist()
     if not records:
         return table
+    spellings = _spellings(snapshot, answers.chosen.filter(is_corrected))
     for record in records:
         entries = corrections[record["paper_id"]]
-        replay(record, entries, naming.name, naming.questionnaire)
+        replay(record, entries, spellings[record["paper_id"]], answers.naming)
         record["corrected"] = sorted({entry.field for entry in entries})
         record.update({name: str(v) for name, v in record.items() if isinstance(v, int | float)})
         _drop_impossible_comparison(record)
@@ -106,6 +106,21 @@ def _corrected(table: pa.Table, log: list[Correction], naming: Naming) -> pa.Tab
     places = pc.index_in(changed["paper_id"], table["paper_id"].combine_chunks())
     order[places.to_numpy()] = len(table) + np.arange(len(changed))
     return pa.concat_tables([table, changed]).take(order)
+
+
+def _spellings(snapshot: Snapshot, chosen: pa.Table) -> dict[str, dict[str, list[Spelling]]]:
+    """By paper and field."""
+    rows = snapshot.query(
+        """
+        SELECT paper_id, field, a.value, keep_terms
+        FROM answers a JOIN chosen USING (seq, question) WHERE field != question
+        """,
+        chosen=chosen,
+    )
+    found: dict[str, dict[str, list[Spelling]]] = defaultdict(lambda: defaultdict(list))
+    for paper_id, field, spelling, as_written in zip(*rows.to_pydict().values(), strict=True):
+        found[paper_id][field].append((spelling, as_written))
+    return found
 
 
 def _drop_impossible_comparison(record: dict[str, Any]) -> None:

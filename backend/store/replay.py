@@ -1,44 +1,59 @@
 """Applying corrections to a paper's record, whichever reading it came from."""
 
-from collections.abc import Callable
 from typing import Any
 
 from backend.store.log import Correction
-from extraction.questionnaire import Questionnaire
+from backend.store.naming import Naming, Spelling
 from extraction.schema import YES, Question
-from extraction.terms.spelling import plain_key
 
 
 def replay(
     record: dict[str, Any],
     entries: list[Correction],
-    name: Callable[[str, str], str],
-    questionnaire: Questionnaire,
+    spellings: dict[str, list[Spelling]],
+    naming: Naming,
 ) -> None:
-    """Change ``record`` in place. ``name`` gives the term that a field's spelling stands for."""
+    """Change ``record`` in place. ``spellings`` are the reading's own, by field.
+
+    Lists are edited as spellings and named last, so a later merge of terms cannot widen a removal.
+    """
+    questionnaire = naming.questionnaire
+    lists: dict[str, list[Spelling]] = {}
     for entry in entries:
         field = entry.field
-        detail = questionnaire.details.get(field)
-        if detail is None or not detail.is_list:
-            record[field] = entry.value
-        elif entry.op in ("set", "confirm"):
-            record[field] = sorted({name(field, item) for item in entry.value})
+        if questionnaire.is_list(field):
+            lists[field] = _edited(lists.get(field, spellings.get(field, [])), entry, naming)
         else:
-            # A term that was imported as published may differ from ours in spelling alone.
-            terms, named = record[field], name(field, entry.value)
-            same = [term for term in terms if term == entry.value] or [
-                t for t in terms if plain_key(name(field, t)) == plain_key(named)
-            ]
-            if entry.op == "remove":
-                record[field] = [term for term in terms if term not in same]
-            elif not same:
-                record[field] = sorted([*terms, named])
-        if detail and entry.op != "remove" and entry.value not in (None, []):
+            record[field] = entry.value
+        if (
+            field in questionnaire.details
+            and entry.op != "remove"
+            and entry.value not in (None, [])
+        ):
             record[questionnaire.question_of[field]] = YES
+    for field, items in lists.items():
+        names = [naming.name(field, *item) for item in items]
+        record[field] = sorted(names if field == "judge_agreement" else set(names))
     # Hidden, not erased: undoing the "no" brings the details back.
     for question in questionnaire.questions.keys() & {entry.field for entry in entries}:
         if record[question] != YES:
             hide_details(record, questionnaire.questions[question])
+
+
+def _edited(items: list[Spelling], entry: Correction, naming: Naming) -> list[Spelling]:
+    field = entry.field
+    if entry.op in ("set", "confirm"):
+        return [(item, False) for item in entry.value]
+
+    def meaning(spelling: str) -> str:
+        return naming.key(field, naming.name(field, spelling, until=entry.when))
+
+    # A term that was imported as published may differ from ours in spelling alone.
+    same = [item for item in items if naming.name(field, *item, until=entry.when) == entry.value]
+    same = same or [item for item in items if meaning(item[0]) == meaning(entry.value)]
+    if entry.op == "remove":
+        return [item for item in items if item not in same]
+    return items if same else [*items, (entry.value, False)]
 
 
 def hide_details(record: dict[str, Any], question: Question) -> None:

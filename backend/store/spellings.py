@@ -28,7 +28,7 @@ class Spellings:
         ).to_pandas()
         names, matrix = everyone.terms(field)
         kinds = written[["spelling", "keep_terms"]].drop_duplicates()
-        terms = [records.name(field, *kind) for kind in kinds.itertuples(index=False)]
+        terms = [records.naming.name(field, *kind) for kind in kinds.itertuples(index=False)]
         written = written.merge(kinds.assign(code=pd.Index(names).get_indexer(terms)))
         current = pd.DataFrame(dict(zip(("row", "code"), matrix.tocoo().coords, strict=True)))
         found = current.merge(written, "left", ["row", "code"])

@@ -57,8 +57,10 @@ def parse_value(field: str, value: Any, questionnaire: Questionnaire = STANDARD)
         return choice
     kind = questionnaire.details[field].kind if field in questionnaire.details else None
     if kind == "number":
-        if not (match := _WHOLE.fullmatch(text)):
-            raise UsageError(f"{field} takes a whole number, not {text!r}")
+        if re.fullmatch(r"\d(?:[.,]\d+)?[eE]\+0?\d", text):  # As a spreadsheet may show it.
+            text = f"{float(text.replace(',', '.')):.12g}"
+        if not (match := _WHOLE.fullmatch(text)) or not match[1].strip("0, "):
+            raise UsageError(f"{field} takes a whole number above 0, not {text!r}")
         return int(re.sub("[, ]", "", match[1]))
     if kind == "decimal":
         return value if isinstance(value, float) and math.isfinite(value) else _decimal(field, text)

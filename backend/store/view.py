@@ -21,7 +21,7 @@ from backend.store.rows import load_readings
 from backend.store.snapshot import Snapshot
 from backend.store.spellings import Spellings
 from extraction.errors import UsageError
-from extraction.schema import Reading
+from extraction.schema import METADATA_FIELDS, Reading
 
 STATUSES = ("read", "partial", "unread", "failed")
 # Readers' records are dropped, oldest first, once they add up to more papers than this.
@@ -47,10 +47,11 @@ class View:
             e for e in in_force(self.log) if bears_on_names(e, self.questionnaire)
         ]
         is_named_alike = same and same._naming_log == self._naming_log
+        self._metadata_log = [entry for entry in self.log if entry.field in METADATA_FIELDS]
         self._answers: dict[str, Answers] = dict(same._answers) if same and is_named_alike else {}
         self.revision = f"{self.snapshot.manifest.revision}.{self.log[-1].id if self.log else ''}"
         self.collections = catalogue.collections(self.snapshot)
-        self._records: dict[tuple[str, bool], Records] = {}
+        self._records: dict[tuple[str, int], Records] = {}
         self._spellings: dict[tuple[str, str], Spellings] = {}
         self._lock = Lock()
 
@@ -81,18 +82,17 @@ class View:
         return catalogue.failures(self.snapshot)
 
     def records(self, filters: Filters, corrected: bool = True) -> Records:
-        """Of all papers, by the reader that ``filters`` choose."""
+        """Of all papers, by the reader that ``filters`` choose. Metadata is always corrected."""
         reader = filters.reader_for(self.collections)
         if filters.reader and reader not in self.readers:
             raise UsageError(
                 f"there is no reader {reader!r}; the store has: {', '.join(self.readers)}"
             )
-        key = (reader, corrected and bool(self.log))
+        log = self.log if corrected else self._metadata_log
+        key = (reader, len(log))
         with self._lock:
             if key not in self._records:
-                self._records[key] = current_records(
-                    self._own_answers(reader), self.log if corrected else []
-                )
+                self._records[key] = current_records(self.snapshot, self._own_answers(reader), log)
             return self._records[key]
 
     def _own_answers(self, reader: str) -> Answers:

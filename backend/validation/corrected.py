@@ -28,12 +28,25 @@ COLUMNS = {"sample": "string", "n_labelled": "Int64"} | dict.fromkeys(
 )
 
 
-class Basis(NamedTuple):
-    """A sample, its settled labels, and the uncorrected answers of the papers it can speak for."""
+class Labelled(NamedTuple):
+    """A sample, its settled labels, and which of the store's papers it was drawn from."""
 
     sample: Sample
     settled: dict[Item, Any]
+    population: NDArray[np.bool_]
+
+
+class Basis(NamedTuple):
+    """``papers`` are selected and answered by the reader alone.
+
+    A correction that followed a label would otherwise hide the reader's error.
+    """
+
     papers: Papers
+    samples: list[Labelled]
+
+    def having(self, field: str, term: str) -> "Basis":
+        return self._replace(papers=self.papers.having(field, term))
 
 
 def corrected_share(
@@ -57,44 +70,42 @@ def corrected_share(
     return float(estimate), float(max(estimate - down, 0)), float(min(estimate + up, 1))
 
 
-def basis_for(view: View, filters: Filters, papers: Papers) -> Basis | None:
-    """Of the samples that were drawn from all of ``papers``, the one with the most labels here."""
-    read = papers.having("status", "read", "partial")
-    options = []
+def basis_for(view: View, filters: Filters) -> Basis | None:
+    """None where no sample has a settled label."""
+    labelled = []
     for sample in samples(view.directory).values():
-        settled = sample.labels(view.questionnaire).settled()
-        ids = set(read.with_ids(sample.papers).column("paper_id")) if settled else set()
-        if settled := {item: value for item, value in settled.items() if item[0] in ids}:
-            # Corrections are left out: one that follows a label would hide the reader's error.
-            own = view.records(filters, corrected=False).papers.where(
-                read.with_ids(population_of(sample)).rows
-            )
-            options.append(Basis(sample, settled, own))
-    return max(options, key=lambda basis: (len(basis.papers), len(basis.settled)), default=None)
+        if settled := sample.labels(view.questionnaire).settled():
+            population = np.zeros(len(view.everything), bool)
+            population[view.everything.with_ids(population_of(sample)).rows] = True
+            labelled.append(Labelled(sample, settled, population))
+    if not labelled:
+        return None
+    own = filters.apply(view.records(filters, corrected=False).papers, view.collections)
+    return Basis(own.having("status", "read", "partial"), labelled)
 
 
-def corrected_rows(basis: Basis, papers: Papers, methods: list[str]) -> Iterator[dict[str, Any]]:
-    """For each method with enough labels among ``papers``, if the sample can speak for them all."""
-    covered = basis.papers.within(papers)
-    if len(covered) < len(papers.having("status", "read", "partial")):
-        return
-    drawn = covered.with_ids(basis.sample.papers)
-    for method in methods:
-        answered, everyone = drawn.answered(method), covered.answered(method)
-        rows = zip(answered.column("paper_id"), answered.column(method), strict=True)
-        pairs = [
-            (said, basis.settled[p, method] == YES)
-            for p, said in rows
-            if (p, method) in basis.settled
-        ]
+def corrected_rows(basis: Basis, methods: Sequence[str]) -> Iterator[dict[str, Any]]:
+    """For each method, by the sample with the most labels of those drawn from all these papers."""
+    able = [
+        (s, basis.papers.with_ids(s.sample.papers))
+        for s in basis.samples
+        if s.population[basis.papers.rows].all()
+    ]
+    for method in methods if able else ():
+        options = {s.sample.name: _pairs(drawn, s.settled, method) for s, drawn in able}
+        name, pairs = max(options.items(), key=lambda option: len(option[1]))
         if len(pairs) >= LEAST_LABELS:
-            figures = corrected_share(
-                len(everyone.naming(method)), len(everyone), *np.array(pairs, bool).T
-            )
-            yield {
-                "method": method,
-                **dict(zip(COLUMNS, (basis.sample.name, len(pairs), *figures), strict=True)),
-            }
+            everyone, (said, truth) = basis.papers.answered(method), np.array(pairs, bool).T
+            figures = corrected_share(len(everyone.naming(method)), len(everyone), said, truth)
+            values = zip(COLUMNS, (name, len(pairs), *figures), strict=True)
+            yield {"method": method, "n_labelled_yes": truth.sum(), **dict(values)}
+
+
+def _pairs(drawn: Papers, settled: dict[Item, Any], method: str) -> list[tuple[bool, bool]]:
+    """(what the reader says, the label) for each paper that has both."""
+    answered = drawn.answered(method)
+    rows = zip(answered.column("paper_id"), answered.column(method), strict=True)
+    return [(said, settled[p, method] == YES) for p, said in rows if (p, method) in settled]
 
 
 def corrected_adoption(
@@ -109,9 +120,7 @@ def corrected_adoption(
         row | {"year": None if year == UNKNOWN else int(year)}
         for year in (papers.commonest("year") if basis else ())
         if basis
-        for row in corrected_rows(
-            basis, papers.having("year", year), list(table["method"].unique())
-        )
+        for row in corrected_rows(basis.having("year", year), list(table["method"].unique()))
     ]
     types = {"year": "Int64", "method": "string"} | COLUMNS
     if not rows:

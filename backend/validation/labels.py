@@ -54,8 +54,9 @@ class Labels:
         return {item: votes[annotator] for item, votes in self.votes.items() if annotator in votes}
 
     def disputed(self) -> list[Item]:
-        """Those on which annotators differ, and which nobody has resolved."""
-        return [item for item in self.votes if self._differ(item) and item not in self.resolutions]
+        """Those on which all the needed annotators have labelled and differ, still unresolved."""
+        complete = (item for item, votes in self.votes.items() if len(votes) >= self.needed)
+        return [item for item in complete if self._differ(item) and item not in self.resolutions]
 
     def settled(self) -> dict[Item, Any]:
         agreed = {
@@ -63,7 +64,18 @@ class Labels:
             for item, votes in self.votes.items()
             if len(votes) >= self.needed and not self._differ(item)
         }
-        return agreed | {item: label.value for item, label in self.resolutions.items()}
+        settled = agreed | {item: label.value for item, label in self.resolutions.items()}
+        for paper_id, field in list(agreed):
+            question = (paper_id, self.questionnaire.question_of[field])
+            if question[1] == field or question not in self.resolutions:
+                continue
+            # A detail stands only if one of its labellers answered its question as was resolved.
+            answers = (
+                self.votes.get(question, {}).get(name) for name in self.votes[paper_id, field]
+            )
+            if settled[question] not in answers and (paper_id, field) not in self.resolutions:
+                del settled[paper_id, field]
+        return settled
 
     def _differ(self, item: Item) -> bool:
         return (

@@ -12,7 +12,6 @@ from backend.store.papers import Papers
 from backend.store.view import View
 from backend.validation.labels import Item
 from extraction.schema import NO, YES
-from extraction.terms import identity
 
 MEASURES = ("agreement", "precision", "recall", "f1")
 COLUMNS = [
@@ -47,10 +46,10 @@ def outcomes(
         for item in (item for item in labels if item in answers):
             field, pair = item[1], (answers[item], labels[item])
             if view.questionnaire.is_list(field):
-                kind = view.questionnaire.details[field].kind
+                naming = records.naming
                 # Labels go through the same edits of terms as the answers did.
                 got, want = (
-                    {identity(kind, records.name(field, t)) for t in side} for side in pair
+                    {naming.key(field, naming.name(field, t)) for t in side} for side in pair
                 )
             else:
                 got, want = ({side} - {None, NO} for side in pair)

@@ -32,6 +32,7 @@ _CONTEXT = {
     "disagreement",
 }
 _NO_NAME = "labels"
+_NO_LABEL = ("unknown", "n/a", "na", "#n/a", "?", "-")
 
 
 @dataclass
@@ -50,14 +51,17 @@ class Sheet:
 def with_implied(
     values: dict[str, Any], fields: Sequence[str], questionnaire: Questionnaire, strict: bool = True
 ) -> dict[str, Any]:
-    """Under a no, a list is empty. If ``strict``, a detail under a no raises UsageError."""
+    """Under a no, a list is empty and any other detail is taken back.
+
+    If ``strict``, a detail under a no raises UsageError.
+    """
     implied = dict(values)
     for name in (f for f in fields if f in questionnaire.details):
         question = questionnaire.question_of[name]
         if strict and values.get(question) == NO and values.get(name) not in (None, []):
             raise UsageError(f"column {name}: is filled, but {question} is no")
-        if values.get(question) == NO and questionnaire.is_list(name):
-            implied.setdefault(name, [])
+        if values.get(question) == NO:
+            implied.setdefault(name, [] if questionnaire.is_list(name) else None)
     return implied
 
 
@@ -77,6 +81,9 @@ def read_sheet(
     sheet = Sheet(other_columns=[name for name in columns if name not in {*fields, *_CONTEXT}])
     seen: dict[tuple[Any, ...], tuple[Row, Any]] = {}
     spellings: dict[str, str] = {}
+    # A resolver's sheet only quotes the annotators, who may have changed their minds since.
+    quoting = {row.path for row in rows if row.parse("role", _is_resolver)}
+    stored = sample.labels(questionnaire).votes if sample else {}
     for row in rows:
         values = _values(row, fields, questionnaire, strict=bool(sample))
         if not values:
@@ -112,7 +119,11 @@ def read_sheet(
                     f"column {column}: contradicts row {first.number}; for two people, add an"
                     " annotator column"
                 )
-            sheet.labels.append(Label(paper_id, column, name, value, resolves))
+            is_quoted = row.path in quoting and name in stored.get((paper_id, column), {})
+            if resolves:
+                sheet.labels += [Label(paper_id, column, name, value, True)] * (value is not None)
+            elif not is_quoted:
+                sheet.labels.append(Label(paper_id, column, name, value))
     return sheet
 
 
@@ -121,7 +132,8 @@ def _values(
 ) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for name in fields:
-        if str(row.cells.get(name)).lower() not in ("unknown", "n/a", "na", "#n/a", "?", "-"):
+        cell = str(row.cells.get(name)).casefold()
+        if cell not in _NO_LABEL or cell in map(str.casefold, questionnaire.choices(name)):
             value = row.parse(name, partial(parse_value, name, questionnaire=questionnaire))
             values |= {} if value is None else {name: value}
     try:

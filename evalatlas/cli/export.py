@@ -96,6 +96,12 @@ def export(
     else:
         raise UsageError(f"BibTeX is a format of the papers table, not of {table}")
     if not view.papers(filters):
-        say("No paper passes the filters." if view.collections else "The store is empty.")
-    if not collection and (fictional := [c.name for c in view.collections.values() if c.fictional]):
+        say(
+            f"No paper passes the filters ({filters.describe() or 'none'})."
+            if view.collections
+            else "The store is empty."
+        )
+    if filters == Filters() and (
+        fictional := [c.name for c in view.collections.values() if c.fictional]
+    ):
         say(f"Fictional papers are left out; get them with --collection {fictional[0]}")

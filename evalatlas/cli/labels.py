@@ -87,7 +87,7 @@ def import_labels(
         view, [row for file in files for row in table_rows(file, sheets.KEYS)], sample, annotator
     )
     if not sheet.labels:
-        raise UsageError("no cell of the labels is filled in")
+        raise UsageError("the sheets have no label that was filled in")
     changed = samples.save(sample, sheet.labels, view.questionnaire)
     for remark in sheet.remarks():
         say(remark)

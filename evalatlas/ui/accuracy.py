@@ -16,7 +16,7 @@ from evalatlas.ui.frame import Page
 from evalatlas.ui.validation.drawing import choose_sample
 from evalatlas.wording import accuracy_in_words, agreement_in_words, shown
 from extraction.errors import UsageError
-from extraction.schema import LABELS, YES
+from extraction.schema import LABELS
 
 _MISTAKES = 200
 _CHANCE = "κ is Cohen's and α Krippendorff's; both are undefined where every answer is the same."
@@ -35,7 +35,7 @@ def against_a_sample(page: Page) -> None:
             "bad",
         )
     _scores(page, labels, "the whole sample, whatever the sidebar selects")
-    _corrected_shares(page)
+    _corrected_shares(page, sample.name)
 
 
 def against_a_file(page: Page) -> None:
@@ -101,21 +101,20 @@ def _mistakes(page: Page, table: pd.DataFrame) -> None:
         downloads("differences", "All of them", lambda: worded)
 
 
-def _corrected_shares(page: Page) -> None:
-    basis = corrected.basis_for(page.view, page.filters, page.papers)
-    methods = list(filter(page.view.questionnaire.is_yes_no, page.view.questionnaire.questions))
-    rows = list(corrected.corrected_rows(basis, page.papers, methods)) if basis else []
-    if not (basis and rows):
+def _corrected_shares(page: Page, name: str) -> None:
+    if not (basis := corrected.basis_for(page.view, page.filters)):
         return
+    basis = basis._replace(samples=[found for found in basis.samples if found.sample.name == name])
+    methods = list(filter(page.view.questionnaire.is_yes_no, page.view.questionnaire.questions))
     st.subheader("Shares corrected for the reader's errors", anchor=False)
+    if not (rows := list(corrected.corrected_rows(basis, methods))):
+        text.note(
+            f"This needs {corrected.LEAST_LABELS} settled labels, and a selection in the sidebar"
+            " that has only papers which the sample was drawn from."
+        )
+        return
     table = method_shares(page.papers, methods=methods).merge(pd.DataFrame(rows))
-    ids = set(basis.papers.with_ids(basis.sample.papers).column("paper_id"))
-    yes = [
-        sum(v == YES for (p, f), v in basis.settled.items() if f == m and p in ids)
-        for m in table["method"]
-    ]
-    total = [sum(f == m and p in ids for p, f in basis.settled) for m in table["method"]]
-    alone = with_share(pd.DataFrame({"n": total, "n_yes": yes}))
+    alone = with_share(pd.DataFrame({"n": table["n_labelled"], "n_yes": table["n_labelled_yes"]}))
 
     def interval(frame: pd.DataFrame, *columns: str) -> list[str]:
         return ["{:.1%} ({:.1%}–{:.1%})".format(*row) for row in frame[list(columns)].to_numpy()]
@@ -129,10 +128,7 @@ def _corrected_shares(page: Page) -> None:
         "Corrected": interval(table, "corrected", "corrected_low", "corrected_high"),
     }
     _table("corrected-shares", table, pd.DataFrame(words))
-    text.note(
-        f"Counts the selected papers, with the labels of {basis.sample.name}. Overview has these"
-        " by year."
-    )
+    text.note(f"Counts the selected papers, with the labels of {name}. Overview has these by year.")
 
 
 def between_readers(page: Page) -> None:

@@ -9,7 +9,7 @@ import streamlit as st
 
 from backend.analysis.reported import LEAST_PAPERS, funnel, funnel_steps, reported_values, summaries
 from backend.store.papers import Papers
-from evalatlas.ui import controls, phrases
+from evalatlas.ui import controls, linked, phrases
 from evalatlas.ui.charts import shares as charts
 from evalatlas.ui.charts.strips import strips
 from evalatlas.ui.charts.style import colour_of
@@ -74,7 +74,7 @@ def judge_values(page: Page, papers: Papers) -> None:
         families = {label: name for name, label in _FAMILIES.items() if name in present}
         family = controls.segments("Statistics", "family", families)
         by = controls.segments("By", "by", _GROUPS)
-        per_paper = controls.switch(
+        per_paper = linked.switch(
             "One vote a paper",
             "per_paper",
             True,
@@ -139,7 +139,9 @@ def _values_figure(
         chart=partial(strips, colour=colour_of(field)),
         behind=behind,
         counted=papers.where(np.unique(values["position"].to_numpy(int))),
-        which=f"that report these {phrases.count(len(values), 'value')}",
+        which=f"that report these {phrases.count(len(values), 'value')}"
+        if len(values)
+        else "that report it",
         reading="Each dot is a value, and brackets give papers / values. The diamond is the"
         " mean and the"
         f" band the middle half of {votes}; under {LEAST_PAPERS} papers there are dots only."

@@ -6,7 +6,7 @@ import streamlit as st
 
 from backend.analysis.associations import method_leanings, pairable, spearman
 from backend.analysis.population import is_criteria, population
-from evalatlas.ui import controls, phrases
+from evalatlas.ui import controls, linked, phrases
 from evalatlas.ui.charts.scatter import scatter
 from evalatlas.ui.figure import Figure
 from evalatlas.ui.frame import Page
@@ -23,7 +23,7 @@ def criteria_sides(suffix: str = "") -> dict[str, str]:
 
 
 def _adjusted() -> bool:
-    return controls.switch(
+    return linked.switch(
         "Adjust for task",
         "adjusted",
         help_text="Draw the Mantel-Haenszel LR, which compares only papers on the same tasks.",
@@ -31,16 +31,7 @@ def _adjusted() -> bool:
 
 
 def _minimum() -> int | None:
-    return st.number_input(
-        "Papers a term needs",
-        1,
-        100_000,
-        None,
-        placeholder="Automatic",
-        key="min_papers",
-        bind="query-params",
-        width=170,
-    )
+    return linked.number("Papers a term needs", "min_papers", placeholder="Automatic", width=170)
 
 
 def metrics_and_criteria(page: Page) -> None:
@@ -100,12 +91,12 @@ def judge_or_human(page: Page) -> None:
             [("metrics", row.metric), *((m, None) for m in _METHODS)],
         ),
         counted=papers,
+        smallest=table[["human_n_a", "judge_n_a"]].min(axis=None),
         which="that have an answer on metrics, judges and human evaluation",
-        reading=f"{correlation} Shows metrics in {minimum:,} or more papers, sized by their"
-        " number. A"
-        " link is firm where q < 0.05 and the interval lies above 1. A diamond is off the scale,"
-        " such"
-        " as an LR of 0."
+        reading=f"{correlation} Shows metrics in {minimum:,} or more papers, sized by their number."
+        " A colour needs q < 0.05 and an interval above 1. A diamond is off the scale, such"
+        " as an LR"
+        " of 0."
         + f" {(~drawn).sum()} with no papers to compare are only in the data."
         * (not drawn.all()),
     ).show(page)
@@ -126,7 +117,7 @@ def any_pair(page: Page) -> None:
         columns = controls.terms(
             "Column terms", "b", page.papers.commonest(second), "The commonest and firmest"
         )
-    everyone = (is_criteria(first) or is_criteria(second)) and controls.switch(
+    everyone = (is_criteria(first) or is_criteria(second)) and linked.switch(
         "Also count papers that name no criterion", "among_all"
     )
     Heatmap(

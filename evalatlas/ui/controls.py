@@ -1,4 +1,4 @@
-"""A page's own controls. Like the filters, they live in the URL, under their labels' words."""
+"""A page's own controls. Like the filters, they live in the URL."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
@@ -6,11 +6,10 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from backend.store.filters import matching
-from evalatlas.ui import phrases, text
+from evalatlas.ui import linked, phrases, text
 from evalatlas.ui.frame import Page
 
 T = TypeVar("T")
-_BOUND: dict[str, Any] = {"bind": "query-params"}
 _OFFERED = 300
 
 
@@ -24,35 +23,22 @@ def views(page: Page, parts: Mapping[str, Callable[[Page], None]]) -> None:
 
 
 def segments(label: str, key: str, options: Mapping[str, T], **more: Any) -> T:
-    names = list(options)
-    chosen = st.segmented_control(
-        label, names, default=names[0], required=True, key=key, **_BOUND, **more
+    names = {name.lower().replace(" ", "-"): name for name in options}
+    chosen = linked.one(
+        st.segmented_control, label, key, names, next(iter(names)), required=True, **more
     )
-    return options[chosen if chosen in options else names[0]]
+    return options[names[chosen]]
 
 
 def field(label: str, key: str, fields: Sequence[str], default: str | None = None) -> str:
-    options = {phrases.label(name): name for name in fields}
-    index = fields.index(default) if default else 0
-    return options[st.selectbox(label, list(options), index, key=key, width=230, **_BOUND)]
-
-
-def switch(label: str, key: str, default: bool = False, help_text: str | None = None) -> bool:
-    return st.toggle(label, default, key=key, help=help_text, **_BOUND)
+    options = {name: phrases.label(name) for name in fields}
+    return str(linked.one(st.selectbox, label, key, options, default or fields[0], width=230))
 
 
 def terms(label: str, key: str, options: Sequence[str], placeholder: str) -> list[str]:
     """Offers the first of ``options``; the others can be typed."""
-    linked = [name for name in st.query_params.get_all(key) if name]
-    offered = list(dict.fromkeys([*options[:_OFFERED], *linked]))
-    return st.multiselect(
-        label,
-        offered,
-        key=key,
-        placeholder=placeholder,
-        accept_new_options=True,
-        select_all=False,
-        **_BOUND,
+    return linked.several(
+        label, key, options[:_OFFERED], placeholder=placeholder, accept_new_options=True
     )
 
 
@@ -74,4 +60,10 @@ def tasks(page: Page) -> list[str]:
 
 
 def one_task(page: Page) -> str:
-    return str(st.selectbox("Task", tasks(page)[:_OFFERED], key="for_task", width=320, **_BOUND))
+    offered = tasks(page)
+    asked = st.query_params.get("for_task")
+    same = [t for t in matching(page.papers, ["tasks"], [asked]) if t in offered] if asked else []
+    if same and same[0] != asked:
+        st.query_params["for_task"] = same[0]
+    options = {task: task for task in [*offered[:_OFFERED], *same]}
+    return str(linked.one(st.selectbox, "Task", "for_task", options, offered[0], width=320))

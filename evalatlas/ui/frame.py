@@ -48,7 +48,7 @@ class Page:
         st.stop()
 
     def open_paper(self, paper_id: str) -> NoReturn:
-        sidebar.switch(sidebar.PAPER, paper=paper_id)
+        st.switch_page(sidebar.PAPER, query_params=sidebar.parameters() | {"paper": [paper_id]})
 
 
 def frame(title: str, show_title: bool = True, has_search: bool = False) -> Page:
@@ -63,8 +63,8 @@ def frame(title: str, show_title: bool = True, has_search: bool = False) -> Page
         if not view.collections:
             onboarding.empty_store(view, read_only)
             st.stop()
-        filters = sidebar.filters(view, st.container() if has_search else None)
         sidebar.navigation(navigation, read_only)
+        filters = sidebar.filters(view, st.container() if has_search else None)
         queries.papers(view, filters)
     except AtlasError as error:
         text.notice(f"{str(error)[:1].upper()}{str(error)[1:]}.", "bad")

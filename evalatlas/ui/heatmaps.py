@@ -24,10 +24,12 @@ CO_USE = (
     " row's term than in those without. It means co-use, not that a metric measures a criterion."
 )
 _KEY = (
-    "Like rows and columns stand together. A faint cell may be chance (q ≥ 0.05), and 0 means no"
-    " paper; a blank row or column, that none on that side has the term. In a dashed cell task"
-    " explains the link: at least half of the log LR goes when only"
-    " papers on the same tasks are compared."
+    "Like rows and columns stand together. A faint cell may be chance (q ≥ 0.05). 0 means no paper,"
+    " and a blank that none on that side has the term."
+)
+_TASK_KEY = (
+    " In a dashed cell task explains the link: at least half of the log LR goes when only papers on"
+    " the same tasks are compared."
 )
 _ROWS, _COLUMNS = 18, 22
 # Unless the user sets a minimum, it rises until a side has no more terms than this.
@@ -84,13 +86,19 @@ class Heatmap:
             return
         tested = " and ".join(
             f"{len(t):,} pairs of terms in {least[side]:,} or more papers"
+            + f" ({side})" * bool(side)
             for side, t in tables.items()
         )
-        self._figure(page, cells, counted, which, f"{_KEY} q is over {tested}.")
+        key = _KEY + _TASK_KEY * self._is_adjustable
+        self._figure(page, cells, counted, which, f"{key} q is over {tested}.")
         with st.expander("Every pair, for download"):
             for side, table in tables.items():
                 label = phrases.label(self.sides[side])
                 downloads(f"associations-{self.sides[side]}", label, table.copy)
+
+    @property
+    def _is_adjustable(self) -> bool:
+        return "tasks" not in (self.field, *self.sides.values())
 
     def _minimum(self, side: str, papers: Papers) -> int:
         """Low enough for the terms that were asked for."""
@@ -154,12 +162,14 @@ class Heatmap:
             reading=reading,
             smallest=min(map(len, counted.values())),
         ).show(page)
-        _table(named, len(self.sides) > 1)
+        _table(named, len(self.sides) > 1, self._is_adjustable)
 
 
-def _table(cells: pd.DataFrame, has_sides: bool) -> None:
+def _table(cells: pd.DataFrame, has_sides: bool, is_adjustable: bool) -> None:
     text.plain(
-        "The same cells, firmest first, with the task-adjusted LR beside the pooled one", "label"
+        "The same cells, firmest first"
+        + ", with the task-adjusted LR beside the pooled one" * is_adjustable,
+        "label",
     )
     config = {
         name: st.column_config.NumberColumn(heading, format="%.3f" if name == "q" else "%.2f")
@@ -167,7 +177,9 @@ def _table(cells: pd.DataFrame, has_sides: bool) -> None:
         else heading
         for name, heading in _HEADINGS.items()
     }
-    shown = cells.sort_values("g2", ascending=False)[list(_HEADINGS)[not has_sides :]]
+    shown = cells.sort_values("g2", ascending=False)[
+        [n for n in list(_HEADINGS)[not has_sides :] if is_adjustable or "task" not in n]
+    ]
     st.dataframe(
         shown,
         hide_index=True,

@@ -87,12 +87,15 @@ def correction(row: Any) -> str:
 def corrections_note(view: View, table: pd.DataFrame) -> str:
     if not len(names := table["sample"].dropna()):
         return ""
-    sample = sample_named(view.directory, names.iloc[0])
-    is_open = sample.settled_papers(sample.labels(view.questionnaire)) < len(sample.papers)
+    used = (sample_named(view.directory, name) for name in names.unique())
+    listed = ", ".join(
+        f"“{s.name}”"
+        + " (unfinished)" * (s.settled_papers(s.labels(view.questionnaire)) < len(s.papers))
+        for s in used
+    )
     return (
         " A ring beside a point is its share corrected for the reader's errors by the labels of"
-        f" the sample “{sample.name}”{', which is unfinished' * is_open}. A year needs"
-        f" {LEAST_LABELS}."
+        f" {listed}. A year needs {LEAST_LABELS}."
     )
 
 

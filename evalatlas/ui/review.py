@@ -10,7 +10,7 @@ from backend.review.queue import reasons
 from backend.store import correcting
 from backend.store.log import Operation
 from backend.store.rows import load_documents
-from evalatlas.ui import actions, phrases, queries, text, tracing
+from evalatlas.ui import actions, linked, phrases, queries, text, tracing
 from evalatlas.ui.frame import Page
 from evalatlas.ui.paper import answers, header, pdf_page
 from evalatlas.ui.paper.quoting import block, quotation
@@ -26,22 +26,20 @@ _PASSAGES, _SHORTCUTS = 3, 9
 def show(page: Page) -> None:
     actions.show_outcome()
     questions = page.view.questionnaire.questions
-    names = {LABELS[name]: name for name in questions}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = st.multiselect(
+        chosen = linked.several(
             "Questions",
-            list(names),
-            key="question",
-            bind="query-params",
+            "question",
+            list(questions),
+            format_func=lambda name: LABELS[name] if name in questions else name,
             placeholder="All",
-            select_all=False,
         )
         if not page.read_only:
             actions.ask_name("Your name (optional)")
     queue = queries.review_queue(page.view, page.filters.reader_for(page.view.collections))
     wanted = np.isin(queue["row"], page.papers.rows, kind="table")
     if chosen:
-        wanted = wanted & queue["question"].isin([names[label] for label in chosen]).to_numpy()
+        wanted = wanted & queue["question"].isin(chosen).to_numpy()
     skipped: set[tuple[str, str]] = st.session_state.setdefault(_SKIPPED, set())
     front = queue.iloc[np.flatnonzero(wanted)[: len(skipped) + 1]]
     item = next((i for i in front.itertuples() if (i.paper_id, i.question) not in skipped), None)

@@ -1,14 +1,14 @@
 """Navigation, and the filters that all pages share and keep in the URL."""
 
 from dataclasses import fields
-from typing import Any, NoReturn
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from backend.store.filters import METHOD_NAMES, PAPER_TYPES, TERM_FILTERS, Filters
 from backend.store.view import View
-from evalatlas.ui import queries
+from evalatlas.ui import linked, queries
 
 PAPER, PAPERS = "pages/Paper.py", "pages/Papers.py"
 _PAGES = (
@@ -25,43 +25,18 @@ _PAGES = (
     ("pages/Terms.py", "Terms", ":material/spellcheck:"),
 )
 _KEYS = tuple(field.name for field in fields(Filters))
-_MORE = (
-    "metric",
-    "criterion",
-    "judge_model",
-    "language",
-    "method",
-    "paper_type",
-    "where",
-    "search",
-    "reader",
-)
-_BOUND: dict[str, Any] = {"bind": "query-params"}
-LAST_PAPER, _CARRIED = "last paper", "carried filters"
+LAST_PAPER, _OPENED = "last paper", "more filters opened"
 
 
 def parameters() -> dict[str, list[str]]:
     """The filters in force, as URL parameters."""
-    values = {key: st.session_state.get(key) for key in _KEYS}
-    return {
-        key: value if isinstance(value, list) else ["true" if value is True else value]
-        for key, value in values.items()
-        if value
-    }
+    return {key: st.query_params.get_all(key) for key in _KEYS if st.query_params.get(key)}
 
 
-def set_filters(**values: Any) -> None:
-    """From the next run on, these are the only filters."""
-    blank: dict[str, Any] = {
-        key: [] if value == () else value for key, value in vars(Filters()).items()
-    }
-    st.session_state[_CARRIED] = blank | values
-
-
-def switch(script: str, **extra: str) -> NoReturn:
-    """Streamlit drops a page's bound parameters when it leaves, so they travel in the session."""
-    set_filters(**{key: st.session_state[key] for key in _KEYS})
-    st.switch_page(script, query_params=extra)
+def set_filters(**values: list[str]) -> None:
+    """From now on, these are the only filters."""
+    others = {key: st.query_params.get_all(key) for key in st.query_params if key not in _KEYS}
+    st.query_params.from_dict(others | values)
 
 
 def navigation(place: DeltaGenerator, read_only: bool) -> None:
@@ -76,71 +51,75 @@ def navigation(place: DeltaGenerator, read_only: bool) -> None:
 
 def filters(view: View, search_place: DeltaGenerator | None) -> Filters:
     """The search box goes in ``search_place`` on a page that has one."""
-    st.session_state.update(st.session_state.pop(_CARRIED, {}))
     options = queries.filter_options(view)
     fictional = any(collection.fictional for collection in view.collections.values())
     with st.sidebar:
-        _several(
-            "collection", list(view.collections), "All but the examples" if fictional else "All"
+        everything = "All but the examples" if fictional else "All"
+        chosen: dict[str, Any] = {
+            "collection": _several("collection", list(view.collections), everything)
+        }
+        chosen |= {key: _several(key, options[key]) for key in ("venue", "year", "task")}
+        chosen |= _scope()
+        # Once open it stays so, or clearing its last filter would close it.
+        is_open = st.session_state[_OPENED] = st.session_state.get(_OPENED) or bool(
+            parameters().keys() - chosen.keys()
         )
-        for key in ("venue", "year", "task"):
-            _several(key, options[key])
-        _scope()
-        is_used = any(st.query_params.get(key) or st.session_state.get(key) for key in _MORE)
-        with st.expander(
-            "More filters", st.session_state.setdefault("more filters", is_used) or is_used
-        ):
-            for key in _MORE[:4]:
-                _several(key, options[key])
-            _several("method", list(METHOD_NAMES), "Any; each one chosen is required")
-            _several("paper_type", list(PAPER_TYPES))
-            _several("where", options["where"], "Your own questions, or FIELD=VALUE")
-            (search_place or st).text_input(
-                "Search",
-                placeholder="Words in the id, title or terms",
-                type="search",
-                key="search",
-                label_visibility="collapsed" if search_place else "visible",
-                **_BOUND,
+        with st.expander("More filters", is_open):
+            chosen |= {key: _several(key, options[key]) for key in TERM_FILTERS if key != "task"}
+            chosen["method"] = _several(
+                "method", list(METHOD_NAMES), "Any", help="A paper must have all that you choose."
             )
-            st.selectbox(
-                "Reader",
-                _with_linked("reader", view.readers),
-                index=None,
-                placeholder="The collection's default",
-                key="reader",
-                help="Whose answers to show. By default an imported collection shows its own, and"
-                " any other the best that the store has for each question.",
-                **_BOUND,
+            chosen["paper_type"] = _several("paper_type", list(PAPER_TYPES))
+            chosen["where"] = _several(
+                "where",
+                options["where"],
+                "Field=value",
+                help="Your own questions, or any other field.",
             )
-    return Filters.of(**{key: st.session_state[key] for key in _KEYS})
+            with search_place or st.container():
+                visibility = "collapsed" if search_place else "visible"
+                chosen["search"] = linked.words(
+                    "Search",
+                    "search",
+                    placeholder="Id, title or terms",
+                    label_visibility=visibility,
+                )
+            chosen["reader"] = _reader(view)
+    return Filters.of(**chosen)
 
 
-def _scope() -> None:
+def _scope() -> dict[str, bool]:
+    study = (
+        "As in Yang et al. 2026: generation papers on the 30 commonest tasks, without 15 tasks such"
+        " as code generation, mathematical reasoning and instruction following."
+    )
     with st.container(gap="xsmall"):
-        st.toggle("Generation papers only", key="generation_only", **_BOUND)
-        st.toggle(
-            "The study's scope",
-            key="study_scope",
-            help="As in Yang et al. 2026: generation papers on the 30 commonest tasks, without 15"
-            " tasks such as code generation, mathematical reasoning and instruction following.",
-            **_BOUND,
-        )
-        st.toggle("Single-task papers only", key="single_task", **_BOUND)
+        return {
+            "generation_only": linked.switch("Generation papers only", "generation_only"),
+            "study_scope": linked.switch("The study's scope", "study_scope", help_text=study),
+            "single_task": linked.switch("Single-task papers only", "single_task"),
+        }
 
 
-def _several(key: str, options: list[str], placeholder: str = "All") -> None:
-    st.multiselect(
-        key.replace("_", " ").capitalize(),
-        _with_linked(key, options),
-        placeholder=placeholder,
-        key=key,
-        accept_new_options=key in (*TERM_FILTERS, "where"),  # Only the commonest terms are offered.
-        select_all=False,
-        **_BOUND,
+def _reader(view: View) -> Any:
+    """A link's unknown reader is an error, like an unknown collection."""
+    names = filter(None, [*view.readers, st.query_params.get("reader")])
+    return linked.one(
+        st.selectbox,
+        "Reader",
+        "reader",
+        {name: name for name in names},
+        None,
+        index=None,
+        placeholder="Default",
+        help="Whose answers to show. By default an imported collection shows its own, and any other"
+        " the best that the store has for each question.",
     )
 
 
-def _with_linked(key: str, options: list[str]) -> list[str]:
-    """A link's value stays a choice even if no paper has it, or it would filter nothing."""
-    return list(dict.fromkeys([*options, *filter(None, st.query_params.get_all(key))]))
+def _several(key: str, options: list[str], placeholder: str = "All", **more: Any) -> list[str]:
+    is_open = key in (*TERM_FILTERS, "where")  # Only the commonest terms are offered.
+    label = key.replace("_", " ").capitalize()
+    return linked.several(
+        label, key, options, placeholder=placeholder, accept_new_options=is_open, **more
+    )

@@ -9,7 +9,7 @@ import streamlit as st
 
 from backend.review import terms
 from backend.store.log import Operation
-from evalatlas.ui import actions, controls, phrases, text
+from evalatlas.ui import actions, controls, linked, phrases, text
 from evalatlas.ui.downloads import downloads
 from evalatlas.ui.frame import Page
 from evalatlas.ui.paper import history
@@ -61,7 +61,7 @@ def show(page: Page) -> None:
 
 def _all_terms(field: Field) -> None:
     counts, spellings = field.page.papers.counts(field.name), field.spellings
-    words = st.text_input("Find a term or spelling", type="search", key="term", bind="query-params")
+    words = linked.words("Find a term or spelling", "term")
     if words:
         hits = [
             spellings[c].str.contains(words.strip(), case=False, regex=False)

@@ -36,6 +36,8 @@ def _years(papers: Papers) -> list[str]:
 
 
 def _panel_tasks(page: Page) -> list[str]:
+    if not page.filters.task:
+        text.note("These are the commonest tasks. Choose others in the sidebar.")
     return controls.tasks(page)[: _MOST_PANELS if page.filters.task else _PANELS]
 
 
@@ -43,9 +45,10 @@ def methods_by_task(page: Page) -> None:
     tasks = _panel_tasks(page)
     as_counts = controls.segments("Show", "show", {"Shares": False, "Counts": True})
     parts = {task: page.papers.having("tasks", task) for task in tasks}
-    basis = basis_for(page.view, page.filters, page.papers)
+    basis = basis_for(page.view, page.filters)
     table = pd.concat(
-        corrected_adoption(p, basis, METHODS).assign(task=t) for t, p in parts.items()
+        corrected_adoption(p, basis and basis.having("tasks", t), METHODS).assign(task=t)
+        for t, p in parts.items()
     )
     table = table.assign(year=table["year"].astype("string").fillna(UNKNOWN)).reset_index(drop=True)
     Figure(
@@ -73,8 +76,7 @@ def methods_by_task(page: Page) -> None:
         behind=lambda r: with_all(parts[r.task].having("year", r.year), (r.method, r.method)),
         counted=page.papers.having("tasks", *tasks),
         which="on these tasks; one with several tasks counts in each",
-        reading="Bars are 95% Wilson intervals. " * (not as_counts)
-        + "Choose other tasks in the sidebar."
+        reading="Bars are 95% Wilson intervals." * (not as_counts)
         + phrases.corrections_note(page.view, table) * (not as_counts),
         smallest=table["n"].min(),
         columns=min(len(tasks), 2),
@@ -94,8 +96,7 @@ def tasks_by_year(page: Page) -> None:
         behind=lambda row: with_all(papers.having("year", row.year), ("tasks", row.term)),
         counted=papers,
         which="that name a task",
-        reading="Shares are of each year's papers; point at a cell for its interval. A paper can"
-        " have several tasks.",
+        reading="Shares are of each year's papers, and a paper can have several tasks.",
         smallest=table["n"].min(),
     ).show(page)
 
@@ -165,7 +166,7 @@ def top_terms(page: Page) -> None:
         behind=lambda row: with_all(population(parts[row.task], field), (field, row.term)),
         counted=population(page.papers, field),
         which=f"that {phrases.population(field)}",
-        reading=f"{WHISKERS} Choose other tasks in the sidebar.",
+        reading=WHISKERS,
         smallest=table["n"].min(),
         columns=2,
     ).show(page)
@@ -178,8 +179,10 @@ def terms_by_year(page: Page) -> None:
         common = papers.commonest(field)
         chosen = controls.terms("Which", "term", common, "The commonest")
     is_list = page.view.questionnaire.is_list(field)
-    known = (is_list and matching(papers, [field], chosen)) or chosen
-    table = shares(papers, field, (known[:_MOST_PANELS] or common[:_PANELS]), "year")
+    known = [t for c in chosen for t in (is_list and matching(papers, [field], [c])) or [c]]
+    table = shares(
+        papers, field, (list(dict.fromkeys(known))[:_MOST_PANELS] or common[:_PANELS]), "year"
+    )
     names = [phrases.term(field, term) for term in table["term"]]
     rows = zip(names, table.itertuples(), strict=True)
     Figure(
@@ -224,10 +227,11 @@ def rankings(page: Page) -> None:
         behind=lambda r: with_all(own.having("year", r.year), (r.field, r.term)),
         counted=papers.answered("tasks"),
         which=f"of any task, {len(own):,} of them on {task}; for criteria, those that name one",
-        reading=f"Each year's {_TOP} commonest terms in the task, ranked by how much likelier"
-        " they are there than in the other papers (LR). Size is the share of the task's"
-        " papers, and a"
-        " hollow dot may be chance (q ≥ 0.05). The study draws this for single-task papers only.",
+        reading=f"Each year's {_TOP} commonest terms in the task, ranked by their likelihood"
+        " ratio (LR)"
+        " against the other papers. Size is the share of the task's papers. A triangle is rarer in"
+        " the task than elsewhere, and a hollow mark may be chance (q ≥ 0.05). The study draws this"
+        " for single-task papers only.",
         smallest=table["n_a"].min(),
     ).show(page)
 

@@ -24,6 +24,7 @@ def bump(rows: pd.DataFrame, years: list[str], colour: str) -> Chart:
     rows = rows.assign(
         run=starts.to_numpy(bool).cumsum(), fill=np.where(rows["q"] < SIGNIFICANT, 1, 0.12)
     )
+    rows["shape"] = np.where(rows["lr"] < 1, "triangle-down", "circle")
     width = max(_LETTERS // len(years), 4)
     lines = [textwrap.wrap(term, width, max_lines=2, placeholder="…") for term in rows["term"]]
     rows = rows.assign(name=[*map("\n".join, lines)], rise=[-5 - _LINE * len(n) for n in lines])
@@ -55,6 +56,11 @@ def bump(rows: pd.DataFrame, years: list[str], colour: str) -> Chart:
         )
         .encode(text=alt.Text("name:N"), **at),
         clickable()
-        .mark_circle(fill=colour, stroke=colour, strokeWidth=1.5, opacity=1, cursor="pointer")
-        .encode(size=size, fillOpacity=alt.FillOpacity("fill:Q", scale=None), **at),
+        .mark_point(fill=colour, stroke=colour, strokeWidth=1.5, opacity=1, cursor="pointer")
+        .encode(
+            size=size,
+            shape=alt.Shape("shape:N", scale=None),
+            fillOpacity=alt.FillOpacity("fill:Q", scale=None),
+            **at,
+        ),
     )

@@ -17,7 +17,12 @@ def image(panels: dict[str, Chart], columns: int, title: str, note: str, suffix:
     for heading, (spec, rows) in panels.items():
         data = {"values": json.loads(rows.to_json(orient="records"))}
         views.append(
-            spec | {"data": data, "width": width, "title": {"text": heading, "anchor": "start"}}
+            spec
+            | {
+                "data": data,
+                "width": width,
+                "title": {"text": heading, "anchor": "start", "frame": "group"},
+            }
         )
     separate = dict.fromkeys(("color", "shape", "size", "opacity"), "independent")
     whole = {
@@ -26,7 +31,7 @@ def image(panels: dict[str, Chart], columns: int, title: str, note: str, suffix:
         "columns": columns,
         "resolve": {"scale": separate},
         "background": "white",
-        "padding": 15,
+        "padding": {"left": 45, "top": 15, "right": 30, "bottom": 15},
         "config": _CONFIG,
     }
     if suffix == "svg":

@@ -13,7 +13,7 @@ _SIDES = {
     "Goes with people": METHOD_COLOURS["uses_human_eval"],
     "Goes with judges": METHOD_COLOURS["uses_llm_judge"],
     "With both": METHOD_COLOURS["validates_judge"],
-    "No firm link": GREY,
+    "Not firmly above 1": GREY,
 }
 _LIMIT = 64
 _TICKS = [0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50]

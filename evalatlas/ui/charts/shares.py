@@ -185,7 +185,7 @@ def arrows(rows: pd.DataFrame, colour: str) -> Chart:
     )
     axis = alt.Axis(format="%", tickCount=6, grid=True)
     earlier = alt.X(
-        "share_earlier:Q", title="Share of papers", axis=axis, scale=alt.Scale(padding=10)
+        "share_earlier:Q", title="Share of papers", axis=axis, scale=alt.Scale(zero=True)
     )
     return layered(
         rows,

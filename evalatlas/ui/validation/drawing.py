@@ -8,7 +8,7 @@ import streamlit as st
 from backend.sources.imports.own_exports import table_rows
 from backend.validation import samples, sheets
 from backend.validation.samples import Sample
-from evalatlas.ui import actions, phrases, text
+from evalatlas.ui import actions, linked, phrases, text
 from evalatlas.ui.downloads import downloads
 from evalatlas.ui.frame import Page
 from extraction.schema import LABELS
@@ -21,7 +21,11 @@ def choose_sample(page: Page) -> Sample | None:
             "There is no sample yet. Draw one under Samples on the Validation page.", "neutral"
         )
         return None
-    return found[st.selectbox("Sample", list(found), key="sample", bind="query-params", width=260)]
+    return found[
+        linked.one(
+            st.selectbox, "Sample", "sample", {n: n for n in found}, next(iter(found)), width=260
+        )
+    ]
 
 
 def show(page: Page) -> None:
@@ -71,7 +75,7 @@ def _draw(page: Page) -> str:
         st.session_state[f"draw-{part}"] for part in ("name", "size", "seed", "fields", "needed")
     )
     sample = samples.draw(page.view, page.filters, *given)
-    st.session_state["sample"] = sample.name
+    st.query_params["sample"] = sample.name
     return f"Drew {sample.name}. Annotators can start under Label."
 
 
@@ -90,11 +94,6 @@ def _sample(page: Page, sample: Sample) -> None:
                 "This annotator's sheet",
                 partial(sheets.blank_sheet, page.view, sample, name),
             )
-        downloads(
-            "labels",
-            "Everyone's labels, for the resolver",
-            partial(sheets.full_sheet, page.view, sample),
-        )
         if not page.read_only:
             upload = st.file_uploader(
                 "A filled sheet", ["csv", "tsv", "txt", "xlsx"], max_upload_size=20

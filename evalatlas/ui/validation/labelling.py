@@ -69,7 +69,7 @@ def show(page: Page) -> None:
                     own.get((paper_id, field)),
                     f"{key}-{field}",
                     labels.questionnaire,
-                    may_be_unknown=False,
+                    may_be_unknown=field not in questions,
                 )
                 if field in questions:
                     text.note(labels.questionnaire.questions[field].text)

@@ -5,7 +5,9 @@ from functools import partial
 import streamlit as st
 
 from backend.validation.labels import Label
+from backend.validation.sheets import full_sheet
 from evalatlas.ui import actions, phrases, text
+from evalatlas.ui.downloads import downloads
 from evalatlas.ui.frame import Page
 from evalatlas.ui.inputs import field_input
 from evalatlas.ui.validation import reading
@@ -20,6 +22,8 @@ def show(page: Page) -> None:
     own_papers = {paper_id for paper_id, _ in labels.by(name)}
     mine = [item for item in disputed if item[0] not in own_papers]
     text.note(f"{phrases.count(len(disputed), 'disagreement')} to resolve.")
+    if not own_papers and disputed:
+        downloads("labels", "Or resolve in a spreadsheet", partial(full_sheet, page.view, sample))
     if not mine:
         words = "These are on papers that you labelled, so a third person must resolve them."
         text.notice(
