@@ -1,11 +1,14 @@
 """The command line: a thin layer that parses options and prints."""
 
+import io
 import os
 import sys
 
 
 def main() -> None:
     """Exit 0: done. 1: some or all of the work failed. 2: wrong usage. 130: interrupted."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal that lacks κ must not end a command.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         # Imported here, since every worker process imports this module and needs none of it.
         from evalatlas.cli.commands import run
