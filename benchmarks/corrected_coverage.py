@@ -51,9 +51,8 @@ def _report(name: str, said: NDArray[Any], truth: NDArray[Any], groups: NDArray[
     width, plain = (table["end"] - table["start"]).mean(), (alone["high"] - alone["low"]).mean()
     print(
         f"{name:40} covers {table['true'].between(table['start'], table['end']).mean():.3f}"
-        f" (target {_TARGET}),"
-        f" width {width:.3f} against {plain:.3f} from labels alone: {1 - width / plain:.0%}"
-        " narrower",
+        f" (target {_TARGET}), width {width:.3f} against {plain:.3f} from labels alone:"
+        f" {1 - width / plain:.0%} narrower",
         flush=True,
     )
 

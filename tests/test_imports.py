@@ -202,3 +202,8 @@ def test_a_file_joins_the_imported_paper_that_has_its_title(cli, atlas, tmp_path
     cli("import", write(tmp_path / "a.jsonl", json.dumps(row)))
     cli("extract", write(tmp_path / "mine.md", paper(name)))
     assert atlas.papers()[["paper_id", "reader"]].to_numpy().tolist() == [["P19-1001", "builtin"]]
+
+
+def test_a_total_under_an_export_is_not_taken_for_a_paper(cli, tmp_path):
+    file = write(tmp_path / "a.csv", "paper_id,is_nlg,human_items\np1,yes,\nTotal,,140\n")
+    assert "row 3, has no answer or title for 'Total'" in cli("import", file).err

@@ -29,9 +29,8 @@ def against_a_sample(page: Page) -> None:
     text.plain(sample.progress(labels))
     if sample.settled_papers(labels) < len(sample.papers):
         text.notice(
-            "This sample is unfinished. Unresolved papers are left out, and they tend to be"
-            " the hard"
-            " ones, so the figures may flatter the readers.",
+            "This sample is unfinished. Unresolved papers are left out, and they tend to be the"
+            " hard ones, so the figures may flatter the readers.",
             "bad",
         )
     _scores(page, labels, "the whole sample, whatever the sidebar selects")
@@ -70,11 +69,9 @@ def _scores(page: Page, labels: Labels, scope: str) -> None:
     else:
         _table("accuracy", table, accuracy_in_words(table))
         text.note(
-            f"Counts {scope}. Each reader is scored on its own answers, never on corrected"
-            " ones, and"
-            " only where it answered. Brackets are 95% intervals. For a list, agreement means"
-            " the whole"
-            " list, and the other measures count terms."
+            f"Counts {scope}. Each reader is scored on its own answers, never on corrected ones,"
+            " and only where it answered. Brackets are 95% intervals. For a list, agreement means"
+            " the whole list, and the other measures count terms."
         )
         _mistakes(page, scoring.mistakes(page.view, settled))
     if len(between := reliability.between_annotators(labels)):

@@ -54,8 +54,7 @@ def validation_funnel(page: Page) -> None:
         behind=lambda row: Behind(steps[row.step][1], [(row.step, None)]),
         counted=steps["uses_llm_judge"][0],
         which="that have an answer on LLM judges",
-        reading="Each share is of the step before. A reader can miss values, so the last is a"
-        " lower bound."
+        reading="Each share is of the step before. Readers miss many reported values."
         + f" Values of {phrases.count(outside, 'paper')} that miss an earlier step are drawn"
         " below too." * bool(outside),
         smallest=table["n"].min(),
@@ -142,11 +141,9 @@ def _values_figure(
         which=f"that report these {phrases.count(len(values), 'value')}"
         if len(values)
         else "that report it",
-        reading="Each dot is a value, and brackets give papers / values. The diamond is the"
-        " mean and the"
-        f" band the middle half of {votes}; under {LEAST_PAPERS} papers there are dots only."
-        " Papers differ"
-        " in data, level and raters, so this is no ranking.",
+        reading="Each dot is a value, and brackets give papers / values. The diamond is the mean"
+        f" and the band the middle half of {votes}; under {LEAST_PAPERS} papers there are dots"
+        " only. Papers differ in data, level and raters, so this is no ranking.",
     ).show(page)
 
 

@@ -53,9 +53,8 @@ def metrics_and_criteria(page: Page) -> None:
 def judge_or_human(page: Page) -> None:
     st.markdown(
         "Each dot is a metric. Its likelihood ratios (LR) say how many times likelier it is in"
-        " papers"
-        " with human evaluation, or with a judge, than in those without. That is co-use, not"
-        " validity."
+        " papers with human evaluation, or with a judge, than in those without. That is co-use,"
+        " not validity."
     )
     papers = population(page.papers, *_METHODS, "metrics")
     with controls.row():
@@ -78,10 +77,9 @@ def judge_or_human(page: Page) -> None:
         drawn={
             "label": [
                 f"{r.metric}: {r.n_metric:,} of {r.n:,} papers. In {r.human_n_both:,} of"
-                f" {r.human_n_a:,} with"
-                f" human evaluation: {phrases.ratio(r, 'human_')} In {r.judge_n_both:,} of"
-                f" {r.judge_n_a:,}"
-                f" with a judge: {phrases.ratio(r, 'judge_')}"
+                f" {r.human_n_a:,} with human evaluation: {phrases.ratio(r, 'human_')} In"
+                f" {r.judge_n_both:,} of {r.judge_n_a:,} with a judge:"
+                f" {phrases.ratio(r, 'judge_')}"
                 for r in table.itertuples()
             ]
         },
@@ -93,10 +91,9 @@ def judge_or_human(page: Page) -> None:
         counted=papers,
         smallest=table[["human_n_a", "judge_n_a"]].min(axis=None),
         which="that have an answer on metrics, judges and human evaluation",
-        reading=f"{correlation} Shows metrics in {minimum:,} or more papers, sized by their number."
-        " A colour needs q < 0.05 and an interval above 1. A diamond is off the scale, such"
-        " as an LR"
-        " of 0."
+        reading=f"{correlation} Shows metrics in {minimum:,} or more papers, sized by their"
+        " number. A colour needs q < 0.05 and an interval above 1. A diamond is off the scale,"
+        " such as an LR of 0."
         + f" {(~drawn).sum()} with no papers to compare are only in the data."
         * (not drawn.all()),
     ).show(page)

@@ -31,6 +31,10 @@ class Page:
         return queries.papers(self.view, self.filters)
 
     @property
+    def reader(self) -> str:
+        return self.filters.reader_for(self.view.collections)
+
+    @property
     def any_task(self) -> Papers:
         """The selection without its task filter, to compare a task with the others."""
         return queries.papers(self.view, replace(self.filters, task=()))

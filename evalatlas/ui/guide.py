@@ -50,8 +50,8 @@ def show(page: Page) -> None:
     name = controls.one_task(page)
     text.notice(
         "This guide reports what papers do. That a method is popular is no evidence that it is"
-        " valid"
-        " for your system: choose the criteria first, then check each measure against people.",
+        " valid for your system: choose the criteria first, then check each measure against"
+        " people.",
         "neutral",
     )
     papers = page.papers.having("tasks", name)
@@ -115,8 +115,8 @@ def _rising_and_fading(task: Task) -> None:
         counted=papers,
         which=f"on {task.name}, comparing {task.period} with the years before",
         reading=f"The largest changes among each field's {_TESTED} commonest terms. The ring is"
-        " the earlier"
-        " share and the arrowhead the recent one. A faint arrow may be chance (q ≥ 0.05).",
+        " the earlier share and the arrowhead the recent one. A faint arrow may be chance (q ≥"
+        " 0.05).",
         smallest=table[["n_earlier", "n_recent"]].min(axis=None),
     ).show(task.page)
 
@@ -168,8 +168,7 @@ def _raters(task: Task) -> None:
         which=f"on {task.name} in which a number of raters or items was found (the published study"
         " recorded none)",
         reading=f"{WHISKERS} Readers often get these numbers wrong, so check the quotes. A usual"
-        " size may"
-        " still be too small to tell your systems apart.",
+        " size may still be too small to tell your systems apart.",
         columns=2,
     ).show(task.page)
     agreement.rater_values(task.page, task.papers)
@@ -179,9 +178,8 @@ def _examples(task: Task) -> None:
     st.subheader("Papers that report their evaluation most fully", anchor=False)
     text.note(
         f"Of the {phrases.count(len(task.papers), 'selected paper')} on {task.name}, the newest of"
-        " those that"
-        " record the most methods, criteria, sizes and agreement. That is completeness, not"
-        " quality."
+        " those that record the most methods, criteria, sizes and agreement. That is"
+        " completeness, not quality."
     )
     chosen = practice.fullest(task.papers, _EXAMPLES)
     tracing.listed(task.page, Behind(chosen, [(method, None) for method in METHODS]), "examples")

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from backend.review import queue
+from backend.review import queue, terms
 from backend.store.filters import TERM_FILTERS, Filters
 from backend.store.papers import Papers
 from backend.store.view import View, revision_of
@@ -69,3 +69,9 @@ def filter_options(view: View) -> dict[str, list[str]]:
 def review_queue(view: View, reader: str) -> pd.DataFrame:
     """Shared: do not change it."""
     return queue.review_queue(view, reader)
+
+
+@st.cache_resource(max_entries=4, show_spinner=False, hash_funcs=_BY_REVISION)
+def near_duplicates(view: View, reader: str, field: str) -> pd.DataFrame:
+    """Shared: do not change it."""
+    return terms.near_duplicates(view, view.papers(Filters(reader=reader)), field)

@@ -36,7 +36,7 @@ def show(page: Page) -> None:
         )
         if not page.read_only:
             actions.ask_name("Your name (optional)")
-    queue = queries.review_queue(page.view, page.filters.reader_for(page.view.collections))
+    queue = queries.review_queue(page.view, page.reader)
     wanted = np.isin(queue["row"], page.papers.rows, kind="table")
     if chosen:
         wanted = wanted & queue["question"].isin(chosen).to_numpy()
@@ -45,8 +45,8 @@ def show(page: Page) -> None:
     item = next((i for i in front.itertuples() if (i.paper_id, i.question) not in skipped), None)
     text.note(
         f"{phrases.count(wanted.sum(), 'unchecked answer')} in the selected papers, the likeliest"
-        " to be wrong"
-        " first. These checks are not a random sample, so they stay out of the Accuracy page."
+        " to be wrong first. These checks are not a random sample, so they stay out of the"
+        " Accuracy page."
     )
     if item is None:
         text.notice("Nothing is left to check here. Widen the filters to see more.", "good")

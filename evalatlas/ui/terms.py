@@ -9,7 +9,7 @@ import streamlit as st
 
 from backend.review import terms
 from backend.store.log import Operation
-from evalatlas.ui import actions, controls, linked, phrases, text
+from evalatlas.ui import actions, controls, linked, phrases, queries, text
 from evalatlas.ui.downloads import downloads
 from evalatlas.ui.frame import Page
 from evalatlas.ui.paper import history
@@ -52,10 +52,7 @@ def show(page: Page) -> None:
     related = ", ".join(
         LABELS[f].lower() for f in terms.related_fields(name, page.view.questionnaire)
     )
-    text.note(
-        f"Counts are of the selected papers. An edit holds for all papers' {related}, now and"
-        " later, and can be undone."
-    )
+    text.note(f"An edit holds for all papers' {related}, now and later, and can be undone.")
     view(Field(page, name))
 
 
@@ -82,7 +79,11 @@ def _all_terms(field: Field) -> None:
         height=min(35 * len(table) + 38, 353),
         column_config={"Spellings": st.column_config.TextColumn(width=560)},
     )
-    downloads("spellings", f"{phrases.count(len(counts), 'term')}", lambda: spellings)
+    downloads(
+        "spellings",
+        f"{phrases.count(len(counts), 'term')} in the selected papers",
+        lambda: spellings,
+    )
     if not field.page.read_only:
         left, right = st.columns(2, gap="medium")
         with left:
@@ -112,9 +113,10 @@ def _form(field: Field, op: Operation, title: str, label: str, options: list[str
 
 
 def _suggestions(field: Field) -> None:
-    table = terms.near_duplicates(field.page.view, field.page.papers, field.name)
+    table = queries.near_duplicates(field.page.view, field.page.reader, field.name)
     text.plain(
-        f"{phrases.count(len(table), 'pair')} of terms that look alike, the commonest first."
+        f"{phrases.count(len(table), 'pair')} of terms that look alike in the whole store, the"
+        " commonest first."
     )
     for number, row in enumerate(table.head(_SUGGESTED).itertuples()):
         words, buttons = st.columns([3, 2], vertical_alignment="center")

@@ -227,11 +227,10 @@ def rankings(page: Page) -> None:
         behind=lambda r: with_all(own.having("year", r.year), (r.field, r.term)),
         counted=papers.answered("tasks"),
         which=f"of any task, {len(own):,} of them on {task}; for criteria, those that name one",
-        reading=f"Each year's {_TOP} commonest terms in the task, ranked by their likelihood"
-        " ratio (LR)"
-        " against the other papers. Size is the share of the task's papers. A triangle is rarer in"
-        " the task than elsewhere, and a hollow mark may be chance (q ≥ 0.05). The study draws this"
-        " for single-task papers only.",
+        reading=f"Each year's {_TOP} commonest terms in the task, ranked by their likelihood ratio"
+        " (LR) against the other papers. Size is the share of the task's papers. A triangle is"
+        " rarer in the task than elsewhere, and a hollow mark may be chance (q ≥ 0.05). The study"
+        " draws this for single-task papers only.",
         smallest=table["n_a"].min(),
     ).show(page)
 

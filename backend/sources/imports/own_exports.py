@@ -69,6 +69,11 @@ def export_papers(
             quotes[place].append(_evidence(row))
         elif not row.cells.keys() & questionnaire.questions.keys():
             raise row.error("is not from a papers or evidence export: it has no question's column")
+        elif not any(
+            row.cells.get(name) not in (None, "")
+            for name in ("status", *METADATA_FIELDS, *questionnaire.questions)
+        ):
+            raise row.error(f"has no answer or title for {paper_id!r}; remove it if it is no paper")
         elif papers.setdefault(paper_id, row).cells != row.cells:
             raise row.error(f"repeats {paper_id} with other values")
     if quotes and not papers:

@@ -45,7 +45,7 @@ def lines(
     legend = _LEGEND if len(names) > 1 else None
     scale = alt.Scale(domain=names, range=list(colours.values()))
     shared: dict[str, Any] = {
-        "x": year_axis(years),
+        "x": year_axis(years).scale(domain=years, type="point", padding=0.5),
         "color": alt.Color("series:N", scale=scale, legend=legend),
     }
     is_corrected = "corrected" in rows and bool(rows["corrected"].count()) and not as_counts

@@ -24,7 +24,7 @@ def strips(rows: pd.DataFrame, colour: str) -> Chart:
     y = names_axis("name", list(names.values()), 360)
     low, high = min(rows["value"].min(), 0), rows["value"].max()
     is_bounded = rows["family"].iloc[0] not in ("error", "other")
-    scale = alt.Scale(domain=[low, max(high, 1) if is_bounded else high], padding=8)
+    scale = alt.Scale(domain=[low, max(high, 1) if is_bounded else high], padding=8, nice=False)
     x = alt.X("value:Q", title=None, scale=scale, axis=alt.Axis(grid=True, tickCount=6))
     has_summary = "isValid(datum.mean)"
     return layered(

@@ -31,9 +31,8 @@ def choose_sample(page: Page) -> Sample | None:
 def show(page: Page) -> None:
     st.markdown(
         "Label a random sample to learn how often the readers are right, and to correct the"
-        " trends for"
-        " their errors. Annotators see neither the readers' answers nor each other's. Labels"
-        " change no record."
+        " trends for their errors. Annotators see neither the readers' answers nor each other's."
+        " Labels change no record."
     )
     if samples.samples(page.view.directory) and (sample := choose_sample(page)):
         _sample(page, sample)
