@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 import evalatlas
+from backend.store.view import View
 from extraction.schema import MAIN_QUESTIONS
 from tests.support import run_cli
 from training import reference
@@ -36,8 +37,14 @@ def test_every_paper_is_read_and_every_quote_is_in_its_text(corpus):
     atlas = evalatlas.open_store(corpus)
     assert atlas.status()["read"] == atlas.status()["papers"] == 2671
     assert atlas.papers().year.notna().all()
-    for paper_id, quotes in atlas.evidence().groupby("paper_id"):
-        text = atlas.text(paper_id)
+    texts = (
+        View(corpus)
+        .snapshot.columns("texts", "text_hash", "text")
+        .to_pandas()
+        .set_index("text_hash")
+    )
+    for text_hash, quotes in atlas.evidence().groupby("text_hash"):
+        text = texts.text[text_hash]
         assert [text[q.start : q.end] for q in quotes.itertuples()] == quotes.quote.tolist()
         assert "Responsible NLP Checklist" not in " ".join(quotes.quote)
 

@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import time
+from functools import partial
 
 import pytest
 
@@ -45,7 +46,7 @@ def test_bad_files_fail_alone_with_their_reasons(cli, atlas, tmp_path):
     assert "corrupt" in reasons["cut.pdf"]
     assert "limit of 100 MB" in reasons["huge.pdf"]
     assert "empty.txt): the file is empty" in cli("status").out
-    assert atlas.adoption().n.tolist() == [1, 1, 1]
+    assert atlas.adoption().n.tolist() == [1] * 4
     assert atlas.papers().uses_metrics.isna().sum() == 4
     assert "Failed earlier" in cli("extract", folder).err
 
@@ -139,7 +140,9 @@ def many(tmp_path_factory):
 def test_a_stopped_run_keeps_its_work_and_resumes(cli, store, many, how):
     folder, unbroken = many
     command = [*COMMAND, "extract", str(folder), "--workers=1", f"--store={store}"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    # A shell starts background jobs with Ctrl-C ignored, and children inherit that.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=listen) as process:
         while not (seen := evalatlas.open_store(store).status()["read"]):
             assert process.poll() is None
             time.sleep(0.05)

@@ -95,7 +95,7 @@ def test_unknown_venue_and_year_stay_unknown_until_corrected(cli, atlas, tmp_pat
     assert len(atlas.papers(year="unknown", venue="unknown")) == 1
     assert atlas.adoption().year.isna().all()
     cli("correct", atlas.papers().paper_id[0], "year", "2021")
-    assert atlas.adoption().year.tolist() == [2021] * 3
+    assert atlas.adoption().year.tolist() == [2021] * 4
 
 
 def test_a_table_for_one_folder_leaves_anothers_namesakes_alone(cli, atlas, tmp_path):

@@ -15,7 +15,12 @@ import pyarrow.parquet as pq
 from backend.store.manifest import TABLES, damaged, read_manifest
 from backend.store.tables import SCHEMAS
 
-_OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+# DuckDB keeps freed memory unless a thread hands it back.
+_SETTINGS = {
+    "allocator_background_threads": True,
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+}
 
 
 class Snapshot:
@@ -83,6 +88,7 @@ class Snapshot:
 
     def query(self, sql: str, parameters: Sequence[Any] = (), **extra: pa.Table) -> pa.Table:
         """Run SQL over the store's tables and ``extra``. Values go in ``parameters`` only."""
+        pa.default_memory_pool().release_unused()  # So that the two engines' peaks do not add up.
         named = set(re.findall(r"\w+", sql))
         with _database().cursor() as connection:
             for name in (SCHEMAS.keys() & named) - extra.keys():
@@ -95,7 +101,7 @@ class Snapshot:
 @cache
 def _database() -> duckdb.DuckDBPyConnection:
     """Empty and in memory. Starting one takes longer than most queries."""
-    return duckdb.connect(config=dict(_OFFLINE))
+    return duckdb.connect(config=dict(_SETTINGS))
 
 
 class _MissingFileError(Exception):

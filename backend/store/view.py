@@ -88,6 +88,7 @@ class View:
             raise UsageError(
                 f"there is no reader {reader!r}; the store has: {', '.join(self.readers)}"
             )
+        reader = BEST if self.own_readers == [reader] else reader  # The same records.
         log = self.log if corrected else self._metadata_log
         key = (reader, len(log))
         with self._lock:

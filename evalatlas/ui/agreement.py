@@ -86,7 +86,14 @@ def judge_values(page: Page, papers: Papers) -> None:
 
 def rater_values(page: Page, papers: Papers) -> None:
     values = reported_values(papers, "human_agreement").assign(group="Among raters")
-    _values_figure(page, papers, "human_agreement", "How well raters agree with each other", values)
+    _values_figure(
+        page,
+        papers,
+        "human_agreement",
+        "How well raters agree with each other",
+        values,
+        in_order=True,
+    )
 
 
 def _values_figure(

@@ -46,11 +46,14 @@ def backdrop() -> Layer:
     return alt.Chart().encode(tooltip=alt.TooltipValue(None))
 
 
-def layered(rows: pd.DataFrame, height: int, *layers: Layer) -> Chart:
+def layered(
+    rows: pd.DataFrame, height: int, *layers: Layer, shared: dict[str, Any] | None = None
+) -> Chart:
     """``alt.layer`` would copy every layer twice, and turn the rows into JSON."""
     context = {"top_level": False, "data": None}
     specs = [layer.to_dict(validate=False, context=dict(context)) for layer in layers]
-    return Chart({"layer": specs, "height": height}, rows)
+    encoding = {name: channel.to_dict(validate=False) for name, channel in (shared or {}).items()}
+    return Chart({"layer": specs, "encoding": encoding, "height": height}, rows)
 
 
 def every_year(years: Iterable[str]) -> list[str]:
