@@ -155,7 +155,8 @@ def _values_figure(
 
 
 def _with_rare_groups_joined(values: pd.DataFrame) -> pd.DataFrame:
-    sizes = values.groupby(["statistic", "group"])["position"].nunique()
+    groups = values.groupby(["statistic", "group"])["position"]
+    sizes = groups.nunique() + groups.size() / (len(values) + 1)  # Papers first, then values.
     ranks = sizes.groupby(level="statistic").rank(method="first", ascending=False)
     rank = values.join(ranks.rename("rank"), on=["statistic", "group"])["rank"]
     return values.assign(group=values["group"].where(rank <= _MOST_GROUPS, _OTHERS))

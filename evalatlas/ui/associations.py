@@ -6,7 +6,7 @@ import streamlit as st
 
 from backend.analysis.associations import method_leanings, pairable, spearman
 from backend.analysis.population import is_criteria, population
-from evalatlas.ui import controls, linked, phrases
+from evalatlas.ui import controls, linked, phrases, text
 from evalatlas.ui.charts.scatter import scatter
 from evalatlas.ui.figure import Figure
 from evalatlas.ui.frame import Page
@@ -57,6 +57,11 @@ def judge_or_human(page: Page) -> None:
         " not validity."
     )
     papers = population(page.papers, *_METHODS, "metrics")
+    if others := len(papers) - len(papers.naming("is_nlg")):
+        text.note(
+            f"{others:,} of these papers generate no text, which raises every LR. Choose Generation"
+            " papers only in the sidebar to leave them out."
+        )
     with controls.row():
         minimum, column = _minimum(), "lr_task" if _adjusted() else "lr"
     crowded = papers.counts("metrics").iloc[_MOST_DOTS : _MOST_DOTS + 1] + 1

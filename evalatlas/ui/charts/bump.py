@@ -1,5 +1,6 @@
 """Terms' ranks over the years."""
 
+import re
 import textwrap
 
 import altair as alt
@@ -26,7 +27,10 @@ def bump(rows: pd.DataFrame, years: list[str], colour: str) -> Chart:
     )
     rows["shape"] = np.where(rows["lr"] < 1, "triangle-down", "circle")
     width = max(_LETTERS // len(years), 4)
-    lines = [textwrap.wrap(term, width, max_lines=2, placeholder="…") for term in rows["term"]]
+    lines = [
+        textwrap.wrap(re.sub(r"/(?=\w)", "/ ", term), width, max_lines=2, placeholder="…")
+        for term in rows["term"]
+    ]
     rows = rows.assign(name=[*map("\n".join, lines)], rise=[-5 - _LINE * len(n) for n in lines])
     last = int(rows["rank"].max())
     at = {
