@@ -1,14 +1,16 @@
 import os
 import shutil
 import socket
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 import evalatlas
+from scripts.typeset import typeset
 from tests.servers import FakeOllama, Site, serving
-from tests.support import EXAMPLES, ROOT, run_cli
+from tests.support import EXAMPLES, ROOT, paper, run_cli
 
 pytest_plugins = ["tests.browser"]
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -23,6 +25,7 @@ def _no_outside_world(tmp_path_factory):
         nowhere = f"http://127.0.0.1:{held.getsockname()[1]}"
         for name in ("OLLAMA_HOST", "EVALATLAS_ANTHOLOGY_URL", "EVALATLAS_STUDY_URL"):
             patch.setenv(name, nowhere)
+        patch.delenv("EVALATLAS_ANTHOLOGY_XML_URL", raising=False)
         patch.setenv("EVALATLAS_STORE", str(tmp_path_factory.mktemp("default") / "store"))
         yield
 
@@ -80,8 +83,26 @@ def site(monkeypatch):
 
 
 @pytest.fixture
-def faulty_ollama(monkeypatch):
-    server = FakeOllama()
-    with serving(server.respond) as url:
-        monkeypatch.setenv("OLLAMA_HOST", url)
-        yield server
+def another_ollama():
+    """Starts one more each time it is called."""
+    with ExitStack() as stack:
+
+        def start():
+            server = FakeOllama()
+            server.url = stack.enter_context(serving(server.respond))
+            return server
+
+        yield start
+
+
+@pytest.fixture
+def faulty_ollama(monkeypatch, another_ollama):
+    server = another_ollama()
+    monkeypatch.setenv("OLLAMA_HOST", server.url)
+    return server
+
+
+@pytest.fixture(scope="session")
+def pdfs():
+    """Twelve short papers that differ."""
+    return [typeset(paper(f"Kettle {number}").replace("#", "")) for number in range(12)]

@@ -4,6 +4,7 @@ import json
 import socket
 import threading
 import time
+import zlib
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -12,12 +13,18 @@ import httpx
 
 @contextmanager
 def serving(respond):
-    """``respond(path, body)`` returns (status, content) or (status, content, headers)."""
+    """``respond(path, body)`` returns (status, content) or (status, content, headers).
+
+    The status None hangs up.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            status, content, *more = respond(self.path, json.loads(body) if body else None)
+            is_json = body and "json" in self.headers.get("Content-Type", "")
+            status, content, *more = respond(self.path, json.loads(body) if is_json else body)
+            if status is None:
+                return
             content = content if isinstance(content, bytes) else json.dumps(content).encode()
             self.send_response(status)
             for name, value in {
@@ -34,6 +41,7 @@ def serving(respond):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.handle_error = lambda *_: None  # A client that was killed.
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
@@ -64,7 +72,26 @@ class Site:
     def respond(self, path, _):
         self.requests.append(path)
         queue = self.responses.get(path, [(404, b"")])
-        return queue.pop(0) if len(queue) > 1 else queue[0]
+        response = queue.pop(0) if len(queue) > 1 else queue[0]
+        return response() if callable(response) else response
+
+    def publish(self, collection, volumes, form="url"):
+        """Lists and serves ``volumes``, which has each volume's PDFs."""
+        xml = f'<collection id="{collection}">'
+        for name, pdfs in volumes.items():
+            xml += f'<volume id="{name}"><meta><venue>{collection[5:]}</venue></meta>'
+            for number, pdf in enumerate(pdfs, 1):
+                paper, crc = f"{collection}-{name}.{number}", f"{zlib.crc32(pdf):08x}"
+                file = (
+                    f'<url hash="{crc}">{paper}</url>' if form == "url" else f'<pdf hash="{crc}"/>'
+                )
+                xml += f'<paper id="{number}"><title>Listed <i>{paper}</i></title>{file}</paper>'
+                self.responses[f"/{paper}.pdf"] = [(200, pdf)]
+            xml += "</volume>"
+        self.responses[f"/data/xml/{collection}.xml"] = [(200, f"{xml}</collection>".encode())]
+
+    def pdf_requests(self):
+        return [path for path in self.requests if path.endswith(".pdf")]
 
 
 class FakeOllama:
@@ -72,6 +99,7 @@ class FakeOllama:
 
     def __init__(self):
         self.fault, self.requests = lambda request: None, []
+        self.build = ""
 
     @staticmethod
     def says(content, reason="stop"):
@@ -80,7 +108,8 @@ class FakeOllama:
 
     def respond(self, path, request):
         if path == "/api/tags":
-            return 200, {"models": [{"model": f"{name}:latest", "digest": name} for name in "abc"]}
+            models = [{"model": f"{name}:latest", "digest": name + self.build} for name in "abc"]
+            return 200, {"models": models}
         if path == "/api/show":
             return 200, {"model_info": {"llama.context_length": 8192}}
         self.requests.append(request)

@@ -4,6 +4,7 @@ import io
 import os
 import random
 import sys
+import time
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
@@ -75,3 +76,17 @@ def write(path, content):
 
 def record(atlas, paper_id, **filters):
     return atlas.papers(**filters).set_index("paper_id").loc[paper_id]
+
+
+def records(store):
+    """Everything that a store says of its papers."""
+    tables = ("papers", "evidence", "terms", "judge-agreement")
+    return [run_cli("export", table, "--store", store).out for table in tables]
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.02)
+    return result

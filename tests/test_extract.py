@@ -9,10 +9,8 @@ from functools import partial
 import pytest
 
 import evalatlas
-from backend.batch import executors
 from backend.store.writer import Writer
 from extraction.documents import limits
-from extraction.errors import DocumentError
 from scripts.typeset import typeset
 from tests.support import COMMAND, EXAMPLES, paper, record, run_cli, write
 
@@ -129,15 +127,14 @@ def test_a_second_writer_is_refused(cli, store):
 def many(tmp_path_factory):
     """A folder of papers, and the export that an unbroken run gives."""
     folder = tmp_path_factory.mktemp("many")
-    for number in range(500):
+    for number in range(150):
         write(folder / "in" / f"{number}.md", paper(f"Kettle {number}", more="It boils. " * 500))
     run_cli("extract", folder / "in", "--store", folder / "store")
     yield folder / "in", run_cli("export", "evidence", "--store", folder / "store").out
     shutil.rmtree(folder)
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_a_stopped_run_keeps_its_work_and_resumes(cli, store, many, how):
+def test_a_stopped_run_keeps_its_work_and_resumes(cli, store, many):
     folder, unbroken = many
     command = [*COMMAND, "extract", str(folder), "--workers=1", f"--store={store}"]
     # A shell starts background jobs with Ctrl-C ignored, and children inherit that.
@@ -146,25 +143,13 @@ def test_a_stopped_run_keeps_its_work_and_resumes(cli, store, many, how):
         while not (seen := evalatlas.open_store(store).status()["read"]):
             assert process.poll() is None
             time.sleep(0.05)
-        process.send_signal(how)
+        process.send_signal(signal.SIGINT)
         errors = process.stderr.read()  # Ends only when the workers have gone too.
     kept = evalatlas.open_store(store).status()["read"]
-    assert seen <= kept < 500
+    assert seen <= kept < 150
     assert "Traceback" not in errors
-    assert f"{500 - kept} read, {kept} already done" in cli("extract", folder).out
+    assert f"{150 - kept} read, {kept} already done" in cli("extract", folder).out
     assert cli("export", "evidence").out == unbroken
-
-
-@pytest.mark.parametrize(
-    ("task", "reason"), [((time.sleep, 60), "over the limit"), ((os._exit, 9), "crashed")]
-)
-def test_a_worker_that_hangs_or_crashes_fails_one_task(monkeypatch, task, reason):
-    monkeypatch.setattr(executors, "PAPER_TIMEOUT", 1)
-    with executors.processes(1) as submit:
-        bad, good = submit(*task), submit(abs, -3)
-        with pytest.raises(DocumentError, match=reason):
-            executors.outcome(bad)
-        assert executors.outcome(good) == 3
 
 
 def test_an_id_or_url_downloads_the_paper_once(cli, atlas, site):

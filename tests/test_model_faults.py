@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from extraction.readers.model import server
+from extraction.readers.model import hosts, server
 from tests.support import document, paper, write
 
 
@@ -111,4 +111,4 @@ def test_a_vote_goes_on_without_a_reader_that_failed(cli, atlas, folder, faulty_
     ],
 )
 def test_host_forms(host, url):
-    assert server.resolve_host(host) == url
+    assert hosts.resolve_host(host) == url

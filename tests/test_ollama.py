@@ -124,7 +124,7 @@ def test_a_missing_model_stops_at_once_with_the_fix(cli, host, store):
 
 
 def test_the_server_refuses_a_long_prompt_instead_of_cutting_it(host):
-    model = Model.find(MODEL, host, 2048)
+    model = Model.find(MODEL, [host], 2048)
     with pytest.raises(PromptTooLongError):
         model.chat([{"role": "user", "content": "kettle and teapot " * 2000}], {"type": "object"})
 

@@ -160,3 +160,19 @@ def test_a_store_of_format_1_opens_whole():
     assert (len(papers), papers.custom_significance.dropna().tolist()) == (6, [False])
     scores = run_cli("score", "check", "--format=csv", "--store", atlas.directory).out
     assert "builtin,uses_llm_judge,1,0,1,1,1," in scores
+
+
+@pytest.mark.parametrize("name", ["corrections.sqlite", "manifest.json"])
+def test_a_damaged_log_or_manifest_is_named(cli, atlas, examples, store, name):
+    atlas.correct(examples["Tide"], "year", 2020)
+    (store / name).write_bytes(b"scribbled" * 50)
+    result = cli("export", "papers")
+    assert (result.code, result.out, name in result.err) == (1, "", True)
+
+
+def test_an_emptied_log_is_not_taken_for_one_without_entries(cli, atlas, examples, store):
+    atlas.correct(examples["Tide"], "year", 2020)
+    (store / "corrections.sqlite").write_bytes(b"")
+    for command in (("export", "papers"), ("correct", examples["Tide"], "year", "2019")):
+        result = cli(*command)
+        assert (result.code, "corrections.sqlite is damaged" in result.err) == (1, True)

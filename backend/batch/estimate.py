@@ -1,4 +1,4 @@
-"""What a run would cost, without writing, downloading or calling a model."""
+"""What a run would cost, without writing, downloading a paper or calling a model."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,15 +8,16 @@ from pathlib import Path
 
 from backend.batch import executors, planning
 from backend.batch.costs import Cost, cost_of
-from backend.batch.intake import already_parsed
+from backend.batch.intake import earlier_parse
 from backend.batch.job import Job, Progress
 from backend.batch.passes import stored_documents
 from backend.batch.registry import Registry, readings_done
 from backend.batch.tasks import file_hash
-from backend.sources.files import expand
-from backend.sources.metadata import load_metadata
+from backend.sources.anthology_ids import published
 from backend.store.snapshot import Snapshot
+from extraction.documents import PARSER_VERSION
 from extraction.errors import DocumentError, ReaderUnavailableError
+from extraction.readers.model.hosts import Hosts
 from extraction.readers.model.reader import WINDOWS, ModelReader
 from extraction.readers.model.server import Model
 
@@ -27,7 +28,8 @@ class Estimate:
 
     papers: int = 0
     unreadable: int = 0
-    downloads: int = 0
+    # By venue and year.
+    downloads: Counter[tuple[str, int]] = field(default_factory=Counter)
     to_read: Counter[str] = field(default_factory=Counter)
     calls: Counter[str] = field(default_factory=Counter)
     tokens: Counter[str] = field(default_factory=Counter)
@@ -91,10 +93,9 @@ def estimate(job: Job, store: Path, progress: Progress) -> Estimate:
         )
 
     if total := len(files) + len(text_hashes):
-        workers = min(job.workers or executors.all_cores(), total)
         progress.start("Estimating", total)
-        with executors.processes(workers) as submit:
-            executors.drain(tasks(submit), take, progress.advance, workers)
+        with executors.Local(job.workers).parsers(total) as pool:
+            executors.drain(tasks(pool.submit), take, progress.advance, pool)
     result.papers = len(seen)
     return result
 
@@ -103,26 +104,26 @@ def _papers(job: Job, snapshot: Snapshot, result: Estimate) -> tuple[list[Path],
     """Files to parse, and the hashes of texts that are stored."""
     if not job.sources:
         return [], list(planning.stored_papers(job, snapshot).values())
-    found, registry = expand(job.sources, snapshot.directory), Registry(snapshot)
+    found, registry = planning.gather(job, snapshot.directory, result.notes), Registry(snapshot)
     files, text_hashes = [], []
-    metadata = load_metadata([*found.metadata, *job.metadata])
-    for source in planning.chosen_sources(job, found.papers, metadata):
-        if known := already_parsed(
-            registry, source, file_hash(source.path) if source.path else None
-        ):
+    for source in found.papers:
+        known = earlier_parse(registry, source, file_hash(source.path) if source.path else None)
+        if known and (known["parser"] == PARSER_VERSION or not source.path):
             text_hashes.append(registry.text_hash(known["paper_id"]) or known["text_hash"])
         elif source.path:
             files.append(source.path)
         else:
-            result.downloads += 1
+            name = source.anthology_id or ""
+            paper = found.metadata.anthology.get(name) or published(name)
+            result.downloads[paper.venue, paper.year] += 1
     return files, text_hashes
 
 
 def _reader(job: Job, name: str, result: Estimate) -> ModelReader:
     try:
-        return planning.model_reader(job, name)
+        return planning.model_reader(job, name, executors.Local())
     except ReaderUnavailableError as error:
         result.notes.append(f"Counting every paper as unread by {name}, because {error}.")
         return ModelReader(
-            Model(name, "", "", WINDOWS[job.context]), job.context, job.questionnaire
+            Model(name, Hosts(), "", WINDOWS[job.context]), job.context, job.questionnaire
         )

@@ -1,25 +1,28 @@
-"""Running tasks side by side, taking their results in order and committing as they come."""
+"""Running tasks side by side, and committing their results as they come."""
 
 import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, wait
-from contextlib import contextmanager
-from typing import Any, TypeVar
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from multiprocessing import forkserver, resource_tracker
+from typing import Any, NamedTuple, Protocol, TypeVar
 
-from pebble import ProcessExpired, ProcessPool, ThreadPool
+from pebble import ProcessExpired, ProcessPool, ThreadPool, concurrent
 
 from extraction.errors import DocumentError
 
 # Seconds that a worker may spend on one paper.
 PAPER_TIMEOUT = 120
 _COMMIT_EVERY = 1.0
-_AHEAD = 4
+_AHEAD = 8
 
 T = TypeVar("T")
 Submit = Callable[..., Future[Any]]
@@ -32,9 +35,7 @@ def all_cores() -> int:
 @contextmanager
 def processes(workers: int) -> Iterator[Submit]:
     """A worker that hangs or crashes is replaced, and only its paper fails."""
-    pool = ProcessPool(
-        workers, initializer=_prepare_worker, context=multiprocessing.get_context("spawn")
-    )
+    pool = ProcessPool(workers, initializer=_prepare_worker, context=_context())
     try:
         yield lambda function, *args: pool.schedule(function, list(args), timeout=PAPER_TIMEOUT)
     finally:
@@ -42,14 +43,75 @@ def processes(workers: int) -> Iterator[Submit]:
         pool.join()
 
 
-@contextmanager
-def threads(workers: int) -> Iterator[Submit]:
-    """For calls to a server. A call still waiting for its answer does not hold up the exit."""
-    pool = ThreadPool(workers)
+@cache
+def _context() -> Any:
+    """Where it can, one process does the slow start-up and every worker is a fork of it."""
+    if "forkserver" not in multiprocessing.get_all_start_methods():
+        return multiprocessing.get_context("spawn")
+    forkserver.set_forkserver_preload(["backend.batch.preloaded"])
+    # It would otherwise import from the current folder, which may have a "backend" of its own.
+    before = dict(os.environ)
+    os.environ.update(PYTHONSAFEPATH="1", PYTHONPATH=os.pathsep.join(filter(None, sys.path)))
+    resource_tracker.ensure_running()  # First, since it unblocks Ctrl-C as it starts.
+    interrupt = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
-        yield lambda function, *args: pool.schedule(function, list(args))
+        forkserver.ensure_running()
     finally:
-        pool.stop()
+        signal.pthread_sigmask(signal.SIG_SETMASK, interrupt)
+        for name in ("PYTHONSAFEPATH", "PYTHONPATH"):
+            del os.environ[name]
+        os.environ.update(before)
+    return multiprocessing.get_context("forkserver")
+
+
+def in_thread(function: Callable[..., T], *arguments: Any) -> Future[T]:
+    """The thread does not hold up the exit."""
+    future: Future[T] = concurrent.thread(function)(*arguments)
+    return future
+
+
+class Pool(NamedTuple):
+    """``size`` says how many tasks can run now. A remote worker cannot open our files."""
+
+    submit: Submit
+    size: Callable[[], int]
+    is_remote: bool = False
+
+
+class Workers(Protocol):
+    def parsers(self, tasks: int) -> AbstractContextManager[Pool]:
+        """For work that may hang or crash."""
+
+    def callers(self, hosts: int) -> AbstractContextManager[Pool]:
+        """For calls to so many servers."""
+
+    def call(self, function: Callable[..., T], *arguments: Any) -> T:
+        """One call, made from where the callers are."""
+
+
+@dataclass(frozen=True)
+class Local:
+    """This machine's workers. ``most`` overrides one a core, and one a server."""
+
+    most: int | None = None
+
+    @contextmanager
+    def parsers(self, tasks: int) -> Iterator[Pool]:
+        size = min(self.most or all_cores(), tasks)
+        with processes(size) as submit:
+            yield Pool(submit, lambda: size)
+
+    @contextmanager
+    def callers(self, hosts: int) -> Iterator[Pool]:
+        size = self.most or hosts
+        pool = ThreadPool(size)
+        try:
+            yield Pool(lambda function, *args: pool.schedule(function, list(args)), lambda: size)
+        finally:
+            pool.stop()  # A call that still waits for its answer does not hold up the exit.
+
+    def call(self, function: Callable[..., T], *arguments: Any) -> T:
+        return function(*arguments)
 
 
 def _prepare_worker() -> None:
@@ -79,36 +141,31 @@ def drain(
     tasks: Iterable[tuple[T, Future[Any]]],
     take: Callable[[T, Future[Any]], None],
     commit: Callable[[int], None],
-    workers: int,
+    pool: Pool,
+    in_order: bool = True,
 ) -> None:
-    """Hand each finished task to ``take``, in the order of submission.
+    """Hand each finished task to ``take``. ``commit`` gets their number within a second.
 
-    That order makes a resumed run end in the same store as an unbroken one. ``commit`` gets the
-    number of tasks taken since its last call, at most a second after they were.
+    Where a result depends on those before it, the order of submission makes a resumed run end in
+    the same store as an unbroken one.
     """
-    waiting: deque[tuple[T, Future[Any]]] = deque()
+    waiting: list[tuple[T, Future[Any]]] = []
     remaining = iter(tasks)
     taken, due, exhausted = 0, time.monotonic() + _COMMIT_EVERY, False
     while waiting or not exhausted:
-        if waiting and waiting[0][1].done():
-            take(*waiting.popleft())
+        awaited = [future for _, future in (waiting[:1] if in_order else waiting)]
+        if done := [place for place, future in enumerate(awaited) if future.done()]:
+            # A failure that ends the run comes last, so that no finished work is dropped.
+            take(*waiting.pop(min(done, key=lambda place: bool(awaited[place].exception()))))
             taken += 1
-        elif not exhausted and len(waiting) < _AHEAD * workers:
+        elif not exhausted and len(waiting) < _AHEAD * pool.size():
             task = next(remaining, None)
             exhausted = task is None
             waiting.extend([task] if task else [])
         else:
-            wait(
-                [waiting[0][1]], timeout=max(due - time.monotonic(), 0) if taken else _COMMIT_EVERY
-            )
+            patience = max(due - time.monotonic(), 0) if taken else _COMMIT_EVERY
+            wait(awaited, patience, FIRST_COMPLETED)
         if taken and time.monotonic() >= due:
             commit(taken)
             taken, due = 0, time.monotonic() + _COMMIT_EVERY
     commit(taken)
-
-
-def failed(error: Exception) -> Future[Any]:
-    """A task that failed before it could be submitted."""
-    future: Future[Any] = Future()
-    future.set_exception(error)
-    return future

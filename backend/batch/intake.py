@@ -1,43 +1,50 @@
 """Taking files and downloads into the store, each parsed once."""
 
-import shutil
 from collections.abc import Iterator
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from backend.batch import executors
+from backend.batch.downloads import Downloads
+from backend.batch.executors import Pool, Workers
 from backend.batch.job import Failure, Job, Progress, Summary
 from backend.batch.registry import Registry, hashed_id
-from backend.batch.tasks import Parsed, file_hash, parse_file
-from backend.sources.download import Downloader
+from backend.batch.tasks import CONVERTED, PDF_FORMATS, Parsed, file_hash, load_file, parse_file
 from backend.sources.files import Source
+from backend.sources.grobid import Grobid
 from backend.sources.metadata import Claim, Metadata
-from backend.store.manifest import StoreError
 from backend.store.rows import Entry, Row, document_entry, reading_entry
-from backend.store.writer import Writer
+from backend.store.writer import Writer, pdf_path
 from extraction.documents import PARSER_VERSION
 from extraction.errors import DocumentError
 
+# The most downloads that models wait for before they get their next papers.
+_WAVE = 500
+
 
 class _Task(NamedTuple):
-    """``file`` is None for a download that failed."""
+    """``file`` exists once ``download``, if there is one, has succeeded."""
 
     source: Source
-    file: Path | None
+    file: Path
     file_hash: str | None
+    download: Future[None] | None = None
 
 
-def already_parsed(registry: Registry, source: Source, content_hash: str | None) -> Row | None:
-    """The stored row that makes parsing, or downloading, this source needless."""
-    if source.path is None:
-        last = registry.by_path.get(source.name)
-        rows = registry.parsed.get(registry.paper_named(source.anthology_id) or "", [])
-        pdfs = (row for row in rows if row["format"] == "pdf")
-        return last if last and last["text_hash"] else next(pdfs, None)
-    row = registry.by_file.get(content_hash or "")
-    return row if row and row["parser"] == PARSER_VERSION else None
+def earlier_parse(registry: Registry, source: Source, content_hash: str | None) -> Row | None:
+    """The stored row of this file, or of the PDF that makes this download needless."""
+    if source.path:
+        return registry.by_file.get(content_hash or "")
+    last = registry.by_path.get(source.name)
+    rows = registry.parsed.get(registry.paper_named(source.anthology_id) or "", [])
+    pdfs = (row for row in reversed(rows) if row["format"] in PDF_FORMATS)
+    return last if last and last["text_hash"] else next(pdfs, None)
+
+
+def is_current(row: Row, job: Job) -> bool:
+    return row["parser"] == PARSER_VERSION and not (job.grobid and row["format"] == "pdf")
 
 
 @dataclass
@@ -48,49 +55,71 @@ class Intake:
     writer: Writer
     registry: Registry
     summary: Summary
+    downloads: Downloads
+    _stored_downloads: list[Path] = field(default_factory=list)
 
-    def run(self, sources: list[Source], progress: Progress) -> None:
+    def run(self, sources: list[Source], workers: Workers, progress: Progress) -> Iterator[None]:
+        """Pauses whenever models can start on what has arrived while the rest downloads."""
         tasks = [task for source in sources if (task := self._plan(source))]
-        if not tasks:
-            return
-        progress.start("Reading" if self.job.uses_builtin else "Parsing", len(tasks))
-        workers = min(self.job.workers or executors.all_cores(), len(tasks))
+        downloads = any(task.download for task in tasks)
+        label = "reading" if self.job.uses_builtin else "parsing"
+        label = f"Downloading and {label}" if downloads else label.capitalize()
 
         def commit(count: int) -> None:
             self.writer.commit()
+            while self._stored_downloads:
+                self._stored_downloads.pop().unlink(missing_ok=True)
             progress.advance(count)
 
-        try:
-            with executors.processes(workers) as submit:
-                executors.drain(self._submit(tasks, submit), self._take, commit, workers)
-        finally:
-            shutil.rmtree(self._downloads, ignore_errors=True)
-
-    @property
-    def _downloads(self) -> Path:
-        return self.writer.directory / ".downloads"
+        total = len(tasks)
+        while tasks:
+            size = _arrived(tasks) if downloads and self.job.uses_models else len(tasks)
+            wave, tasks = tasks[:size], tasks[size:]
+            progress.start(label, total)
+            with workers.parsers(size) as pool:
+                started = ((task, self._start(task, pool)) for task in wave)
+                executors.drain(started, self._take, commit, pool)
+            total = 0
+            if tasks:
+                yield
+        self.downloads.tidy()
 
     def _plan(self, source: Source) -> _Task | None:
         """None for a source that an earlier run has dealt with."""
         content_hash = file_hash(source.path) if source.path else None
         last = self.registry.by_path.get(source.name)
-        if known := already_parsed(self.registry, source, content_hash):
+        known = earlier_parse(self.registry, source, content_hash)
+        if known and is_current(known, self.job):
             paper_id, anthology_id = self.registry.joined(known["paper_id"], source.anthology_id)
             if source.path and (not last or last["error"] or last["file_hash"] != content_hash):
                 self._note_copy(source, known, is_reverted=bool(last))
             self._register(source, paper_id, anthology_id, [])
             return None
-        failed_before = (
-            last
-            and last["error"]
-            and last["file_hash"] == content_hash
-            and last["parser"] == PARSER_VERSION
-        )
-        if last and failed_before and source.path and not self.job.retry_failed:
+        listed = self.metadata.anthology.get(source.anthology_id or "")
+        if last and self._would_fail_again(last, source, content_hash, bool(listed)):
             self.summary.fail(last["paper_id"], Failure(source.name, last["error"], is_new=False))
             self._write(self.registry.news(last["paper_id"], [], self.collection))
             return None
-        return _Task(source, source.path, content_hash)
+        if source.path:
+            return _Task(source, source.path, content_hash)
+        if known and (kept := pdf_path(self.writer.directory, known["file_hash"])).exists():
+            return _Task(source, kept, known["file_hash"])
+        name = source.anthology_id or ""
+        return _Task(source, self.downloads.path(name), None, self.downloads.start(name, listed))
+
+    def _would_fail_again(
+        self, last: Row, source: Source, content_hash: str | None, is_verified: bool
+    ) -> bool:
+        """A download is known to be the same file only if its checksum was right."""
+        is_same = last["file_hash"] == content_hash if source.path else is_verified
+        is_same_way = (last["parser"], last["format"]) == (PARSER_VERSION, self._way)
+        is_settled = last["error"] and last["file_hash"] and not self.job.retry_failed
+        return bool(is_settled and is_same and is_same_way)
+
+    @property
+    def _way(self) -> str | None:
+        """The format of a failed attempt."""
+        return CONVERTED if self.job.grobid else None
 
     def _note_copy(self, source: Source, known: Row, is_reverted: bool) -> None:
         """Record a known file's path. Only a file that was changed back becomes current."""
@@ -99,40 +128,37 @@ class Intake:
             {"sources": [row if is_reverted else row | {"text_hash": None, "sketch": None}]}
         )
 
-    def _submit(
-        self, tasks: list[_Task], submit: executors.Submit
-    ) -> Iterator[tuple[_Task, Future[Parsed]]]:
-        downloader = Downloader()
-        for task in tasks:
-            try:
-                task = task if task.file else self._download(downloader, task.source)
-            except DocumentError as error:
-                yield task, executors.failed(error)
-            else:
-                yield task, submit(parse_file, task.file, self.job.uses_builtin)
+    def _start(self, task: _Task, pool: Pool) -> Future[Parsed]:
+        convert = Grobid.at(self.job.grobid).convert if self.job.grobid else None
 
-    def _download(self, downloader: Downloader, source: Source) -> _Task:
-        content = downloader.paper(source.anthology_id or "")
-        file = self._downloads / f"{source.anthology_id}.pdf"
-        try:
-            file.parent.mkdir(exist_ok=True)
-            file.write_bytes(content)
-        except OSError as error:
-            raise StoreError(f"cannot save {file}: {error.strerror}") from error
-        return _Task(source, file, file_hash(file))
+        def submit() -> Future[Parsed]:
+            file = load_file(task.file) if pool.is_remote else task.file
+            return pool.submit(parse_file, file, self.job.uses_builtin, convert)
+
+        def once_here() -> Parsed:
+            if task.download:
+                task.download.result()
+            return submit().result()
+
+        return executors.in_thread(once_here) if task.download or pool.is_remote else submit()
 
     def _take(self, task: _Task, future: Future[Parsed]) -> None:
+        if task.download and not task.download.exception():
+            task = task._replace(file_hash=file_hash(task.file))
         row: Row = {"path": task.source.name, "file_hash": task.file_hash, "parser": PARSER_VERSION}
         try:
-            parsed = executors.outcome(future)
+            self._take_paper(task, row, executors.outcome(future))
         except DocumentError as error:
-            self._take_failure(task, row | {"text_hash": None, "error": str(error)})
-            return
+            failure = {"text_hash": None, "format": self._way, "error": str(error)}
+            self._take_failure(task, row | failure)
+        self._stored_downloads += [task.file] if task.download else []
+
+    def _take_paper(self, task: _Task, row: Row, parsed: Parsed) -> None:
         document = parsed.document
         row |= {"format": parsed.format, "text_hash": document.hash, "error": None}
         row |= {"title": document.title, "sketch": parsed.sketch}
         paper_id, anthology_id = self.registry.identify(row, task.source.anthology_id)
-        if parsed.format == "pdf" and task.file and task.file_hash:
+        if parsed.format in PDF_FORMATS and task.file_hash:
             self.writer.keep_pdf(task.file, task.file_hash)
         entries = []
         if document.hash not in self.registry.by_text:
@@ -148,16 +174,14 @@ class Intake:
             *entries,
         )
         self.summary.worked.add(paper_id)
-        if task.source.path is None and task.file:
-            task.file.unlink()
 
     def _take_failure(self, task: _Task, row: Row) -> None:
         named = task.source.anthology_id
         paper_id = self.registry.paper_named(named) or named or hashed_id(task.file_hash or "")
         entry = {"sources": [row | {"paper_id": paper_id}]}
-        if task.source.path:
+        if task.source.path or named in self.metadata.anthology:
             self._register(task.source, paper_id, named, [], entry)
-        else:  # A download that fails, perhaps for a mistyped id, adds no paper.
+        else:  # An id that no volume lists may be mistyped, so it adds no paper.
             self._write(entry)
         self.summary.fail(paper_id, Failure(task.source.name, row["error"]))
 
@@ -184,3 +208,9 @@ class Intake:
 
     def _write(self, *entries: Entry) -> None:
         self.writer.add(*map(self.registry.note, entries))
+
+
+def _arrived(tasks: list[_Task]) -> int:
+    """How many of the first tasks need not wait for a download. At least one."""
+    waiting = (n for n, t in enumerate(tasks[:_WAVE]) if t.download and not t.download.done())
+    return max(1, next(waiting, _WAVE))

@@ -23,19 +23,27 @@ class Job:
     seed: int = 0
     models: tuple[str, ...] = ()
     verifier: str | None = None
-    host: str | None = None
+    hosts: tuple[str, ...] = ()
     context: Context = "evidence"
     questions: tuple[str, ...] = tuple(QUESTIONS)
     custom: tuple[CustomQuestion, ...] = ()
     only_uncertain: bool = False
     workers: int | None = None
     retry_failed: bool = False
+    short: bool = False
+    findings: bool = False
+    grobid: str | None = None
+    scheduler: str | None = None
 
     @property
     def uses_builtin(self) -> bool:
         """It never stands in for a model: it runs alone, first, or for what no model is asked."""
         is_needed = self.filters.task or not self.questions
         return self.only_uncertain or not self.models or bool(self.sources and is_needed)
+
+    @property
+    def uses_models(self) -> bool:
+        return bool(self.models or self.verifier)
 
     @property
     def questionnaire(self) -> Questionnaire:
@@ -70,9 +78,14 @@ class Summary:
         self.failed.add(paper_id)
         self.failures.append(failure)
 
+    def tally(self) -> str:
+        read, unchanged = self.worked - self.failed, self.papers - self.worked - self.failed
+        return f"{len(read):,} read, {len(unchanged):,} already done, {len(self.failed):,} failed"
+
 
 class Progress(Protocol):
-    def start(self, label: str, total: int) -> None: ...
+    def start(self, label: str, total: int) -> None:
+        """Turn to this step. If it has been started before, ``total`` adds to it."""
 
     def advance(self, steps: int) -> None:
         """Called once that many more papers are safely stored."""

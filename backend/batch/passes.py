@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from backend.batch import executors
+from backend.batch.executors import Pool, Workers
 from backend.batch.job import Failure, Job, Progress, Summary
 from backend.batch.registry import readings_done
 from backend.batch.tasks import BUILTIN, failed_builtin, read_builtin
@@ -40,6 +41,7 @@ class Passes:
     job: Job
     texts: dict[str, str]
     writer: Writer
+    workers: Workers
     summary: Summary
     progress: Progress
 
@@ -72,9 +74,8 @@ class Passes:
     def _builtin(self) -> Signatures:
         signatures = {p: BUILTIN.signature(text_hash) for p, text_hash in self.texts.items()}
         if tasks := self._open_tasks(signatures):
-            workers = min(self.job.workers or executors.all_cores(), len(tasks))
-            with executors.processes(workers) as submit:
-                self._read("Reading", tasks, workers, lambda _, text: submit(read_builtin, text))
+            with self.workers.parsers(len(tasks)) as pool:
+                self._read("Reading", tasks, pool, lambda _, text: pool.submit(read_builtin, text))
         return signatures
 
     def _model(
@@ -85,18 +86,18 @@ class Passes:
             p: reader.signature(self.texts[p], questions[p], draft) for p, draft in checked
         }
         if tasks := self._open_tasks(signatures):
-            reader.model.probe()
-            snapshot, workers = self.writer.snapshot(), self.job.workers or 1
+            reader.model.thinks = self.workers.call(reader.model.probe)
+            snapshot = self.writer.snapshot()
             done = readings_done(snapshot)
 
             def start(paper_id: str, document: Document) -> Future[Reading]:
                 seqs = [done[paper_id, drafts[paper_id]].seq] if drafts else []
                 draft = next(iter(load_readings(snapshot, seqs).values()), None)
-                return submit(reader.read, document, questions[paper_id], draft)
+                return pool.submit(reader.read, document, questions[paper_id], draft)
 
             label = f"{'Verifying' if drafts else 'Reading'} with {reader.model.name}"
-            with executors.threads(workers) as submit:
-                self._read(label, tasks, workers, start)
+            with self.workers.callers(len(reader.model.hosts.urls)) as pool:
+                self._read(label, tasks, pool, start)
         return signatures
 
     def _vote(self, ballots: list[Signatures]) -> Signatures:
@@ -128,7 +129,7 @@ class Passes:
         self,
         label: str,
         tasks: list[_Task],
-        workers: int,
+        pool: Pool,
         start: Callable[[str, Document], Future[Reading]],
     ) -> None:
         def commit(count: int) -> None:
@@ -138,7 +139,7 @@ class Passes:
         self.progress.start(label, len(tasks))
         documents = stored_documents(self.writer.snapshot(), [task.text_hash for task in tasks])
         started = ((t, start(t.paper_id, d)) for t, d in zip(tasks, documents, strict=True))
-        executors.drain(started, self._take, commit, workers)
+        executors.drain(started, self._take, commit, pool, in_order=False)
 
     def _take(self, task: _Task, future: Future[Reading]) -> None:
         try:

@@ -1,17 +1,23 @@
 """One extraction run, from sources to stored readings."""
 
+from collections.abc import Generator
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 
-from backend.batch import planning
+from backend.batch import cluster, planning
+from backend.batch.downloads import Downloads
+from backend.batch.executors import Local, Workers
 from backend.batch.intake import Intake
 from backend.batch.job import Job, Progress, Summary
 from backend.batch.passes import Passes
 from backend.batch.registry import Registry
-from backend.sources.files import Source, expand
-from backend.sources.metadata import Metadata, load_metadata
+from backend.sources.files import Source
+from backend.sources.grobid import Grobid
+from backend.sources.metadata import Metadata
 from backend.store import catalogue
 from backend.store.catalogue import DEFAULT_COLLECTION, Collection
 from backend.store.filters import Filters
+from backend.store.manifest import read_manifest
 from backend.store.questions import add_questions
 from backend.store.snapshot import Snapshot
 from backend.store.writer import Writer
@@ -21,36 +27,70 @@ from extraction.errors import UsageError
 def run(job: Job, store: Path, progress: Progress, summary: Summary) -> None:
     """Fills ``summary`` as it goes, so that an interrupted run can still report."""
     planning.check(job)
-    found = expand(job.sources, store)
-    metadata = load_metadata([*found.metadata, *job.metadata])
-    models = [planning.model_reader(job, name) for name in job.models]
-    verifier = planning.model_reader(job, job.verifier) if job.verifier else None
-    if not job.sources and not Snapshot(store).table("papers").num_rows:
-        raise UsageError("the store has no papers; name files, folders or ACL Anthology ids")
-    if found.ignored:
-        summary.notes.append(
-            f"Passed over {len(found.ignored):,} of another type, such as {found.ignored[0].name}."
-        )
+    read_manifest(store)  # A newer or damaged store is refused before anything is fetched.
+    found = planning.gather(job, store, summary.notes)
+    with _workers(job) as workers:
+        models = [planning.model_reader(job, name, workers) for name in job.models]
+        verifier = planning.model_reader(job, job.verifier, workers) if job.verifier else None
+        if job.grobid:
+            workers.call(Grobid.at(job.grobid).check)
+        if not job.sources and not Snapshot(store).table("papers").num_rows:
+            raise UsageError("the store has no papers; name files, folders or ACL Anthology ids")
+        if job.custom:
+            add_questions(store, list(job.custom))
+        with (
+            Writer(store) as writer,
+            closing(_batches(job, found, writer, workers, progress, summary)) as batches,
+        ):
+            for texts in batches:
+                Passes(job, texts, writer, workers, summary, progress).run(models, verifier)
 
-    if job.custom:
-        add_questions(store, list(job.custom))
-    with Writer(store) as writer:
-        registry = Registry(writer.snapshot())
-        if found.papers:
-            sources = planning.chosen_sources(job, found.papers, metadata)
-            collection = _destination(job, sources, writer, registry)
-            Intake(job, collection, metadata, writer, registry, summary).run(sources, progress)
-        _describe_stored(job, metadata, writer, registry, summary)
-        if job.sources:
-            texts = {p: text for p in sorted(summary.papers) if (text := registry.text_hash(p))}
-            if job.filters.task and found.papers:
-                wanted = Filters(collection=(collection,), task=job.filters.task)
-                matching = planning.matching_texts(wanted, writer.snapshot())
-                texts = {paper_id: text for paper_id, text in texts.items() if paper_id in matching}
-        else:
-            texts = planning.stored_papers(job, writer.snapshot())
-            summary.papers.update(texts)
-        Passes(job, texts, writer, summary, progress).run(models, verifier)
+
+def _workers(job: Job) -> AbstractContextManager[Workers]:
+    if job.scheduler:
+        return cluster.connected(job.scheduler, job.workers)
+    return nullcontext(Local(job.workers))
+
+
+def _batches(
+    job: Job,
+    found: planning.Gathered,
+    writer: Writer,
+    workers: Workers,
+    progress: Progress,
+    summary: Summary,
+) -> Generator[dict[str, str], None, None]:
+    """Takes the sources in, and gives the text hash of each paper to read, as they come."""
+    found.listings.save()
+    registry, collection = Registry(writer.snapshot()), None
+    given: dict[str, str] = {}
+
+    def fresh() -> dict[str, str]:
+        texts = {p: text for p in sorted(summary.papers) if (text := registry.text_hash(p))}
+        texts = {p: text for p, text in texts.items() if given.get(p) != text}
+        if job.filters.task and collection:
+            wanted = Filters(collection=(collection,), task=job.filters.task)
+            matching = planning.matching_texts(wanted, writer.snapshot())
+            texts = {paper_id: text for paper_id, text in texts.items() if paper_id in matching}
+        given.update(texts)
+        return texts
+
+    if found.found:
+        collection = _destination(job, found.papers, writer, registry)
+        downloads = Downloads(writer.directory, found.listings.downloader)
+        intake = Intake(job, collection, found.metadata, writer, registry, summary, downloads)
+        try:
+            for _ in intake.run(found.papers, workers, progress):
+                yield fresh()
+        finally:
+            downloads.stop()
+    _describe_stored(job, found.metadata, writer, registry, summary)
+    if job.sources:
+        yield fresh()
+    else:
+        texts = planning.stored_papers(job, writer.snapshot())
+        summary.papers.update(texts)
+        yield texts
 
 
 def _destination(job: Job, sources: list[Source], writer: Writer, registry: Registry) -> str:

@@ -1,17 +1,22 @@
 """What a worker process does for one paper. Kept light: every worker imports it."""
 
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from extraction.documents import Document, format_of, parse
 from extraction.documents.likeness import sketch
 from extraction.documents.limits import MAX_BYTES, check_size
-from extraction.errors import DocumentError
+from extraction.documents.pdf import check_pdf
+from extraction.errors import AtlasError, DocumentError
 from extraction.readers.builtin import BuiltinReader
 from extraction.schema import MAIN_QUESTIONS, Answer, Reading
 
 BUILTIN = BuiltinReader()
+# The format of a PDF whose text came from GROBID.
+CONVERTED = "grobid"
+PDF_FORMATS = ("pdf", CONVERTED)
 
 
 class Parsed(NamedTuple):
@@ -33,21 +38,40 @@ def file_hash(path: Path) -> str:
     return hashlib.sha256(f"{size} {path.name!a}".encode()).hexdigest()
 
 
-def parse_file(path: Path, read: bool) -> Parsed:
-    """Raises DocumentError, also for a fault of ours: one file must not end a batch."""
+class File(NamedTuple):
+    name: str
+    content: bytes
+
+
+def load_file(path: Path) -> File:
     try:
         check_size(path.stat().st_size)
-        content = path.read_bytes()
-        document = parse(path.name, content)
+        return File(path.name, path.read_bytes())
     except OSError as error:
         raise DocumentError(f"the file cannot be read: {error.strerror}") from error
-    except DocumentError:
+
+
+def parse_file(
+    file: Path | File, read: bool, convert: Callable[[bytes], bytes] | None = None
+) -> Parsed:
+    """``convert`` makes TEI of a PDF.
+
+    Raises DocumentError, also for a fault of ours: one file must not end a batch.
+    """
+    name, content = load_file(file) if isinstance(file, Path) else file
+    kind = format_of(name, content)
+    try:
+        if convert and kind == "pdf":
+            check_pdf(content)
+            kind, name, content = CONVERTED, "converted.xml", convert(content)
+        document = parse(name, content)
+    except AtlasError:
         raise
     except Exception as error:
         raise DocumentError(f"the parser failed: {error!r}") from error
     _ = document.hash  # Computed here, it travels with the document and spares the one writer.
     reading = read_builtin(document) if read else None
-    return Parsed(format_of(path.name, content), document, sketch(document.text), reading)
+    return Parsed(kind, document, sketch(document.text), reading)
 
 
 def read_builtin(document: Document) -> Reading:

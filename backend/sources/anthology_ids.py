@@ -10,6 +10,12 @@ _IN_NAME = re.compile(rf"(?<![A-Za-z\d])(?:{_ID})(?:v\d+)?(?![A-Za-z\d])", re.IG
 _ALONE = re.compile(
     rf"(?:(?:https?://)?\S+/(?:v1/)?)?(?:{_ID})(?:v\d+)?(?:\.pdf|/)?(?:[?#]\S*)?", re.IGNORECASE
 )
+_VOLUME = re.compile(
+    r"(?:(?:https?://)?\S+/)?((?:19|20)\d\d\.[a-z\d]+(?=-[a-z\d]+/?$)|[A-Z]\d\d(?=-\d\d?/?$))"
+    r"-([a-z\d]+)/?",
+    re.IGNORECASE | re.ASCII,
+)
+_FIRST_OLD_YEAR, _FIRST_NEW_YEAR = 1950, 2020
 _OLD_VENUES = {
     "A": "ANLP", "C": "COLING", "D": "EMNLP", "E": "EACL", "H": "HLT", "I": "IJCNLP", "J": "CL",
     "K": "CoNLL", "L": "LREC", "M": "MUC", "N": "NAACL", "O": "ROCLING", "P": "ACL", "Q": "TACL",
@@ -23,6 +29,32 @@ _MIXED_CASE["ws"] = "Workshop"
 class Published(NamedTuple):
     venue: str
     year: int
+
+
+class VolumeId(NamedTuple):
+    collection: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.collection}-{self.name}"
+
+
+def volume_of(reference: str) -> VolumeId | None:
+    """The volume that ``reference`` is, or is a URL of: 2024.inlg-main or P19-1."""
+    match = _VOLUME.fullmatch(re.split("[?#]", reference.strip())[0])
+    if match is None:
+        return None
+    return VolumeId(
+        match[1].lower() if match[1][0].isdigit() else match[1].upper(), match[2].lower()
+    )
+
+
+def collection_of(slug: str, year: int) -> str:
+    """Before 2020 a venue had a letter, or shared W with the other small ones."""
+    if year >= _FIRST_NEW_YEAR:
+        return f"{year}.{slug}"
+    letter = next((letter for letter, name in _OLD_VENUES.items() if name.lower() == slug), "W")
+    return f"{letter}{year % 100:02}" if year >= _FIRST_OLD_YEAR else f"{year}.{slug}"
 
 
 def id_in_name(name: str) -> str | None:

@@ -2,6 +2,10 @@
 
 import os
 import time
+import zlib
+from collections.abc import Callable, Collection
+from email.utils import parsedate_to_datetime
+from functools import cache, partial
 from urllib.parse import urlsplit
 
 import httpx
@@ -9,68 +13,136 @@ import httpx
 from backend.sources.anthology_ids import PUBLIC_URL
 from extraction.documents.limits import check_size
 from extraction.documents.pdf import is_pdf
-from extraction.errors import DocumentError
+from extraction.errors import AtlasError, DocumentError
 
 ANTHOLOGY_VARIABLE = "EVALATLAS_ANTHOLOGY_URL"
 _HEADERS = {"User-Agent": "evalatlas (research on NLG evaluation)"}
 _INTERVAL = 1.0
 _ATTEMPTS = 3
-_LONGEST_WAIT = 120
+# Seconds before the second attempt at a busy server that names no time. It doubles from there.
+_BACK_OFF = 2.0
+_LONGEST_WAIT = 600
+# So many downloads in a row that the server did not serve mean that it serves none.
+_GIVE_UP_AFTER = 5
 _TIMEOUT = httpx.Timeout(60, connect=10)
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+class NotFoundError(DocumentError):
+    """The server says that it has no such file."""
+
+
+class DownloadsStoppedError(AtlasError):
+    """The server is down or wants no more requests, so none is sent."""
+
+
+class _WrongContentError(Exception):
+    pass
 
 
 def anthology_url() -> str:
     return (os.environ.get(ANTHOLOGY_VARIABLE) or PUBLIC_URL).rstrip("/")
 
 
+def is_local(url: str) -> bool:
+    try:
+        return urlsplit(url).hostname in _LOOPBACK
+    except ValueError:
+        return False
+
+
+@cache
+def client(local: bool) -> httpx.Client:
+    """Shared, so that connections are kept. No proxy is asked for this machine."""
+    return httpx.Client(
+        headers=_HEADERS, timeout=_TIMEOUT, follow_redirects=True, trust_env=not local
+    )
+
+
+def checksum(content: bytes) -> str:
+    """The Anthology's: a CRC-32."""
+    return f"{zlib.crc32(content):08x}"
+
+
+def _check_paper(checksums: Collection[str], content: bytes) -> None:
+    if not is_pdf(content):
+        raise _WrongContentError("the server sent something other than a PDF")
+    if checksums and checksum(content) not in checksums:
+        raise _WrongContentError(
+            f"its checksum is {checksum(content)}, and the Anthology lists {' or '.join(checksums)}"
+        )
+
+
 class Downloader:
+    """For one thread."""
+
     def __init__(self) -> None:
         self._not_before = 0.0
+        self._unserved = 0
+        self._stopped: str | None = None
 
-    def paper(self, anthology_id: str) -> bytes:
-        """Raises DocumentError with the reason."""
-        url = f"{anthology_url()}/{anthology_id}.pdf"
-        content = self.get(url)
-        if not is_pdf(content):
-            raise DocumentError(f"{url} returned something other than a PDF")
-        return content
+    def paper(self, name: str, checksums: Collection[str] = ()) -> bytes:
+        """Raises DocumentError with the reason, also unless it has one of the ``checksums``."""
+        return self.get(f"{anthology_url()}/{name}.pdf", partial(_check_paper, checksums))
 
-    def get(self, url: str) -> bytes:
-        """Raises DocumentError with the reason."""
-        is_local = urlsplit(url).hostname in _LOOPBACK
-        reason = ""
-        for _ in range(_ATTEMPTS):
-            time.sleep(max(0.0, self._not_before - time.monotonic()))
-            self._not_before = time.monotonic() + (0 if is_local else _INTERVAL)
+    def get(self, url: str, check: Callable[[bytes], None] = lambda _: None) -> bytes:
+        """Raises DocumentError with the reason, or DownloadsStoppedError."""
+        reason, was_served = "", False
+        for attempt in range(_ATTEMPTS):
+            self._wait_for_turn(url)
             try:
-                with httpx.stream(
-                    "GET",
-                    url,
-                    headers=_HEADERS,
-                    timeout=_TIMEOUT,
-                    follow_redirects=True,
-                    trust_env=not is_local,
-                ) as response:
+                with client(is_local(url)).stream("GET", url) as response:
+                    was_served = not _is_busy(response)
                     if response.is_success:
-                        return _body(response)
-                    reason = f"the server answered {response.status_code} {response.reason_phrase}"
-                    if (
-                        response.status_code != httpx.codes.TOO_MANY_REQUESTS
-                        and not response.is_server_error
-                    ):
-                        break
-                    wait = response.headers.get("Retry-After", "")
-                    if wait.isdecimal():
-                        if int(wait) > _LONGEST_WAIT:
-                            break
-                        self._not_before = time.monotonic() + int(wait)
+                        check(content := _body(response))
+                        self._unserved = 0
+                        return content
+                reason = f"the server answered {response.status_code} {response.reason_phrase}"
+                if response.status_code in (httpx.codes.NOT_FOUND, httpx.codes.GONE):
+                    self._unserved = 0
+                    raise NotFoundError(f"could not download {url}: {reason}")
+                if was_served:
+                    was_served = response.status_code != httpx.codes.FORBIDDEN
+                    break
+                self._hold_off(url, _retry_after(response, _BACK_OFF * 2**attempt))
             except (httpx.ConnectError, httpx.ConnectTimeout):
-                reason = "the server cannot be reached; check your connection"
+                reason, was_served = "the server cannot be reached; check your connection", False
                 break
-            except (httpx.HTTPError, httpx.InvalidURL) as error:
+            except (httpx.HTTPError, httpx.InvalidURL, _WrongContentError) as error:
                 reason = str(error) or type(error).__name__
+        self._unserved = 0 if was_served else self._unserved + 1
+        if self._unserved >= _GIVE_UP_AFTER:
+            self._stopped = f"{self._unserved} downloads in a row failed, last {url}: {reason}"
         raise DocumentError(f"could not download {url}: {reason}")
+
+    def _wait_for_turn(self, url: str) -> None:
+        if self._stopped:
+            raise DownloadsStoppedError(self._stopped)
+        time.sleep(max(0.0, self._not_before - time.monotonic()))
+        self._not_before = time.monotonic() + (0 if is_local(url) else _INTERVAL)
+
+    def _hold_off(self, url: str, seconds: float) -> None:
+        if seconds > _LONGEST_WAIT:
+            self._stopped = (
+                f"the server of {url} asks us to come back in {seconds / 60:,.0f} minutes"
+            )
+            raise DownloadsStoppedError(self._stopped)
+        self._not_before = max(self._not_before, time.monotonic() + seconds)
+
+
+def _is_busy(response: httpx.Response) -> bool:
+    return response.status_code == httpx.codes.TOO_MANY_REQUESTS or response.is_server_error
+
+
+def _retry_after(response: httpx.Response, default: float) -> float:
+    """The header gives seconds or a date."""
+    written = response.headers.get("Retry-After", "")
+    try:
+        if written.isdecimal():
+            return float(written)
+        return parsedate_to_datetime(written).timestamp() - time.time()
+    except ValueError:
+        return default
 
 
 def _body(response: httpx.Response) -> bytes:

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from backend.sources.anthology_ids import id_in_name, id_of
+from backend.sources.anthology_ids import VolumeId, id_in_name, id_of, volume_of
 from backend.sources.anthology_xml import is_anthology_xml
 from backend.sources.download import anthology_url
 from extraction.documents import FORMATS
 from extraction.errors import UsageError
 
-DOWNLOAD = "anthology:"
+ANTHOLOGY = "anthology"
+DOWNLOAD = f"{ANTHOLOGY}:"
 _ANTHOLOGY_HOSTS = re.compile(
     r"(?:www\.)?(?:aclanthology\.(?:org|info)|aclweb\.org|(?:dx\.)?doi\.org)"
 )
@@ -39,10 +40,12 @@ class Sources:
     papers: list[Source] = field(default_factory=list)
     metadata: list[Path] = field(default_factory=list)
     ignored: list[Path] = field(default_factory=list)
+    volumes: list[VolumeId] = field(default_factory=list)
+    wants_conferences: bool = False
 
 
 def expand(arguments: Sequence[str], store: Path) -> Sources:
-    """Raises UsageError for an argument that is no file, folder, Anthology id or Anthology URL."""
+    """Raises UsageError for an argument that is no file, no folder and nothing in the Anthology."""
     found = Sources()
     for argument in arguments:
         path = Path(argument)
@@ -52,12 +55,25 @@ def expand(arguments: Sequence[str], store: Path) -> Sources:
             _add_file(found, path.parent.resolve() / path.name)
         elif _is_download(argument) and (anthology_id := id_of(argument)):
             found.papers.append(Source(None, anthology_id))
+        elif _is_download(argument) and (volume := volume_of(argument)):
+            found.volumes.append(volume)
+        elif argument.lower() == ANTHOLOGY:
+            found.wants_conferences = True
         else:
-            raise UsageError(f"{argument} is not a file, a folder, or an ACL Anthology id or URL")
-    if arguments and not found.papers and not found.metadata:
+            raise UsageError(
+                f"{argument} is not a file, a folder, or an ACL Anthology id, volume or URL"
+            )
+    if arguments and not (
+        found.papers or found.metadata or found.volumes or found.wants_conferences
+    ):
         raise UsageError(f"found no papers; the readable types are {', '.join(FORMATS)}")
     found.papers = sorted(dict.fromkeys(found.papers), key=_precedence)
     return found
+
+
+def is_in_anthology(argument: str) -> bool:
+    """Whether it names a paper or a volume there."""
+    return _is_download(argument) and bool(id_of(argument) or volume_of(argument))
 
 
 def _precedence(source: Source) -> tuple[bool, bool]:

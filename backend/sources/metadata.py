@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from backend.sources.anthology_ids import id_of, published
-from backend.sources.anthology_xml import listed_papers
+from backend.sources.anthology_xml import Listed, Volume, read_volumes
 from backend.sources.tabular import Row, read_table
 from backend.store.values import UNKNOWN, clean_text, parse_year
 from extraction.documents import FORMATS
@@ -28,7 +28,8 @@ _MISSING = frozenset({UNKNOWN, "n/a", "na", "#n/a", "null", "none", "nan", "-", 
 
 @dataclass
 class Metadata:
-    anthology: dict[str, Claim] = field(default_factory=dict)
+    anthology: dict[str, Listed] = field(default_factory=dict)
+    collections: dict[str, list[Volume]] = field(default_factory=dict)
     # By paper id, or by the end of a file's path without its suffix.
     user: dict[str, Claim] = field(default_factory=dict)
     rows: dict[int, tuple[Row, Claim]] = field(default_factory=dict)
@@ -44,14 +45,23 @@ class Metadata:
                 "anthology_id": anthology_id,
                 **published(anthology_id)._asdict(),
             }
-            if anthology_id in self.anthology:
-                yield {"origin": "anthology", **self.anthology[anthology_id]}
+            if listed := self.anthology.get(anthology_id):
+                yield {
+                    "origin": "anthology",
+                    "title": listed.title or None,
+                    "venue": listed.venue,
+                    "year": listed.year,
+                    "authors": listed.authors or None,
+                }
         keys = [paper_id, anthology_id, *(key for path in paths for key in _endings(path))]
         if claim := next(
             (self.user[k.casefold()] for k in keys if k and k.casefold() in self.user), None
         ):
             self.used.setdefault(id(claim), set()).add(paper_id)
             yield {"origin": "user", **claim}
+
+    def add_volume(self, volume: Volume) -> None:
+        self.anthology.update((paper.anthology_id, paper) for paper in volume.papers)
 
     def shared(self) -> list[tuple[Row, int]]:
         """The rows that matched several papers, with how many."""
@@ -73,13 +83,9 @@ def load_metadata(paths: Iterable[Path]) -> Metadata:
             raise UsageError(f"the metadata folder {path} holds no Anthology XML files")
         for file in files:
             if file.suffix.lower() == ".xml":
-                for name, title, venue, year, authors in listed_papers(file):
-                    metadata.anthology[name] = {
-                        "title": title or None,
-                        "venue": venue,
-                        "year": year,
-                        "authors": authors or None,
-                    }
+                for volume in read_volumes(file):
+                    metadata.add_volume(volume)
+                    metadata.collections.setdefault(volume.collection, []).append(volume)
             else:
                 _add_table(metadata, file)
     return metadata

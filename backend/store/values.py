@@ -131,3 +131,10 @@ def _reported_value(item: Any) -> str:
             f"{reported.value:g} is out of range for {reported.statistic}; write 85% as 0.85"
         )
     return reported.encode()
+
+
+def collection_name(written: str) -> str:
+    name = clean_text(written)
+    if not 0 < len(name) <= 100:
+        raise UsageError("a collection's name takes 1 to 100 characters")
+    return name

@@ -18,7 +18,7 @@ from evalatlas.cli import (
     status,
     terms,
 )
-from evalatlas.cli.console import say
+from evalatlas.cli.console import say, show_warnings
 from extraction.errors import AtlasError, UsageError
 
 app = typer.Typer(
@@ -58,6 +58,7 @@ def _options(
 
 
 def run() -> None:
+    show_warnings()
     try:
         app(prog_name="evalatlas")
     except AtlasError as error:

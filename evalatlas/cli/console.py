@@ -1,5 +1,6 @@
 """Progress and messages, on standard error."""
 
+import logging
 import re
 import sys
 import time
@@ -23,6 +24,17 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+def show_warnings() -> None:
+    """Such as that a run goes on without one of its servers."""
+    for package in ("backend", "extraction"):
+        logging.getLogger(package).handlers = [_Warnings()]
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
@@ -33,15 +45,24 @@ class ProgressBar:
     def __init__(self, bar: progress.Progress) -> None:
         self._bar = bar
         self._logged = 0.0
+        self._label = ""
 
     def start(self, label: str, total: int) -> None:
-        self._bar.add_task(printable(label), total=total)
+        self._label = printable(label)
+        if task := self._task():
+            self._bar.update(task.id, total=(task.total or 0) + total)
+            return
+        self._bar.add_task(self._label, total=total)
         self._logged = time.monotonic()
         if self._bar.disable:
             say(f"{label}: 0/{total}")
 
+    def _task(self) -> progress.Task | None:
+        return next((task for task in self._bar.tasks if task.description == self._label), None)
+
     def advance(self, steps: int) -> None:
-        task = self._bar.tasks[-1]
+        task = self._task()
+        assert task is not None
         self._bar.advance(task.id, steps)
         if (
             self._bar.disable

@@ -12,6 +12,7 @@ from backend.batch.run import run
 from backend.sources.imports.results import read_text
 from backend.store.catalogue import DEFAULT_COLLECTION, Collection
 from backend.store.filters import Filters
+from backend.store.values import collection_name
 from evalatlas.cli import options
 from evalatlas.cli.console import count, printable, progress_bar, say
 from extraction.errors import AtlasError, UsageError
@@ -27,8 +28,8 @@ def extract(
         list[str] | None,
         typer.Argument(
             help=(
-                "PDF, TEI, Markdown or text files, folders, or ACL Anthology ids or URLs. With"
-                " none, the stored papers that have text."
+                "PDF, TEI, Markdown or text files, folders, ACL Anthology ids, volumes or URLs,"
+                " or the word anthology with --venue and --year. With none, the stored papers."
             )
         ),
     ] = None,
@@ -55,7 +56,7 @@ def extract(
     workers: Annotated[
         int | None,
         typer.Option(
-            min=1, max=256, help="Papers at a time. Default: all cores, and one model call."
+            min=1, max=256, help="Papers at a time. Default: all cores, and one model call a host."
         ),
     ] = None,
     retry_failed: Annotated[
@@ -64,6 +65,18 @@ def extract(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print papers, calls and tokens, and change nothing.")
     ] = False,
+    short: Annotated[
+        bool, typer.Option("--short", help="With anthology: the volumes of short papers too.")
+    ] = False,
+    findings: Annotated[
+        bool, typer.Option("--findings", help="With anthology: the conferences' Findings too.")
+    ] = False,
+    grobid: Annotated[
+        str | None, typer.Option(metavar="URL", help="Convert PDFs on this GROBID server.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
     model: Annotated[
         list[str] | None,
         typer.Option(
@@ -75,13 +88,7 @@ def extract(
         str | None,
         typer.Option(help="A model that checks and corrects the answers.", rich_help_panel=_MODELS),
     ] = None,
-    host: Annotated[
-        list[str] | None,
-        typer.Option(
-            help="The Ollama server. Default: $OLLAMA_HOST, else this machine.",
-            rich_help_panel=_MODELS,
-        ),
-    ] = None,
+    host: options.Hosts = None,
     context: Annotated[
         Literal["evidence", "full"],
         typer.Option(help="Send the best sentences, or the whole paper.", rich_help_panel=_MODELS),
@@ -106,8 +113,6 @@ def extract(
     task: options.Task = None,
 ) -> None:
     """Read papers into the store. Run it again to resume; what is done is not redone."""
-    if len(host or []) > 1:
-        raise UsageError("give one --host")
     if sources and len(collection or []) > 1:
         raise UsageError("sources go into one --collection")
     files = [Path(q) for q in questions or [] if q.lower().endswith(".toml") or Path(q).is_file()]
@@ -116,7 +121,7 @@ def extract(
     job = Job(
         sources=tuple(sources or ()),
         metadata=tuple(metadata or ()),
-        destination=Collection(options.collection_name(collection[0])) if collection else None,
+        destination=Collection(collection_name(collection[0])) if collection else None,
         filters=Filters.of(
             collection=None if sources else collection, venue=venue, year=year, task=task
         ),
@@ -124,7 +129,7 @@ def extract(
         seed=seed,
         models=tuple(model or ()),
         verifier=verifier,
-        host=host[0] if host else None,
+        hosts=tuple(host or ()),
         context=context,
         questions=(
             *(q for q in QUESTIONS if q in asked or not questions),
@@ -134,6 +139,10 @@ def extract(
         only_uncertain=only_uncertain,
         workers=workers,
         retry_failed=retry_failed,
+        short=short,
+        findings=findings,
+        grobid=grobid,
+        scheduler=scheduler,
     )
     directory = options.named_store(store)
     if dry_run:
@@ -160,8 +169,6 @@ def run_and_report(job: Job, store: Path) -> Summary:
 
 
 def _print_summary(summary: Summary, seconds: float) -> None:
-    read = summary.worked - summary.failed
-    unchanged = summary.papers - summary.worked - summary.failed
     for note in summary.notes[:_SHOWN]:
         say(note)
     if len(summary.notes) > _SHOWN:
@@ -170,10 +177,7 @@ def _print_summary(summary: Summary, seconds: float) -> None:
         say(f"Failed{'' if failure.is_new else ' earlier'}: {failure.source}: {failure.reason}")
     if summary.failures:
         say("`evalatlas status` lists every failure, and --retry-failed tries them again.")
-    print(
-        f"{count(len(summary.papers), 'paper')} in {seconds:.1f} s: {len(read):,} read,"
-        f" {len(unchanged):,} already done, {len(summary.failed):,} failed."
-    )
+    print(f"{count(len(summary.papers), 'paper')} in {seconds:.1f} s: {summary.tally()}.")
     if summary.prompt_tokens:
         print(
             f"Tokens: {summary.prompt_tokens:,} in prompts, {summary.output_tokens:,} in answers."
@@ -193,5 +197,7 @@ def _print_estimate(expected: Estimate) -> None:
     print(f"Calls: {expected.calls.total():,}\nPrompt tokens: about {expected.tokens.total():,}")
     if expected.unreadable:
         print(f"Files that cannot be read: {expected.unreadable:,}")
-    if expected.downloads:
-        print(f"Still to download, and not counted above: {count(expected.downloads, 'paper')}")
+    if total := expected.downloads.total():
+        print(f"Still to download, and not counted above: {count(total, 'paper')}")
+        for (venue, year), papers in sorted(expected.downloads.items()):
+            print(f"  {printable(venue)} {year}: {papers:,}")

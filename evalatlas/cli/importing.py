@@ -8,6 +8,7 @@ from backend.batch.importing import store_imported
 from backend.review.sharing import import_corrections
 from backend.sources.imports.loading import load
 from backend.sources.tabular import Row
+from backend.store.values import collection_name
 from backend.store.view import View
 from evalatlas.cli import options
 from evalatlas.cli.console import count, printable, say
@@ -43,7 +44,7 @@ def import_results(
     if not loaded.papers:
         _import_corrections(view, loaded.corrections, take_theirs)
         return
-    name = options.collection_name(collection or loaded.collection)
+    name = collection_name(collection or loaded.collection)
     changed = store_imported(directory, loaded.papers, name, loaded.description, keep_terms)
     if loaded.passed_over:
         say(

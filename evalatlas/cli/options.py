@@ -5,10 +5,8 @@ from typing import Annotated
 
 import typer
 
-from backend.store.values import clean_text
 from evalatlas.cli.console import say
 from evalatlas.paths import STORE_VARIABLE, store_directory
-from extraction.errors import UsageError
 
 _FILTERS = "Filters"
 
@@ -54,6 +52,13 @@ StudyScope = Annotated[
         "--study-scope", help="Only the tasks that the study would keep.", rich_help_panel=_FILTERS
     ),
 ]
+Hosts = Annotated[
+    list[str] | None,
+    typer.Option(
+        help="An Ollama server; several share the calls. Default: $OLLAMA_HOST, else this machine.",
+        rich_help_panel="Models",
+    ),
+]
 Who = Annotated[str | None, typer.Option(help="Default: your login name.")]
 Why = Annotated[str, typer.Option(help="A reason for the log.")]
 
@@ -62,10 +67,3 @@ def named_store(given: Path | None) -> Path:
     directory = store_directory(given)
     say(f"Store: {directory}")
     return directory
-
-
-def collection_name(written: str) -> str:
-    name = clean_text(written)
-    if not 0 < len(name) <= 100:
-        raise UsageError("a collection's name takes 1 to 100 characters")
-    return name

@@ -154,10 +154,7 @@ def between_readers(page: Page) -> None:
 
 def _table(name: str, table: pd.DataFrame, words: pd.DataFrame) -> None:
     words = words.assign(Field=words["Field"].map(LABELS.__getitem__))
-    st.html(
-        '<div class="atlas figures"'
-        f' data-name="{name}">{words.to_html(index=False, border=0)}</div>'
-    )
+    text.table(words, name, wraps=False)
     downloads(name, "This table", lambda: table)
 
 

@@ -3,6 +3,8 @@
 Each page calls this itself, because a deep link on a cold server runs that page alone.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
@@ -15,7 +17,6 @@ from backend.store.view import View
 from evalatlas.paths import store_directory
 from evalatlas.ui import onboarding, queries, sidebar, text
 from evalatlas.ui.launch import is_read_only
-from extraction.errors import AtlasError
 
 _STYLE = Path(__file__).with_name("style.css")
 
@@ -47,7 +48,7 @@ class Page:
             text.notice(f"No paper passes these filters ({described}). {advice}", "neutral")
             st.button("Clear the filters", on_click=sidebar.set_filters)
         else:
-            advice = "Choose a collection in the sidebar, or add papers with evalatlas extract."
+            advice = "Choose a collection in the sidebar, or add papers on the Add papers page."
             text.notice(f"The store has no real papers. {advice}", "neutral")
         st.stop()
 
@@ -56,21 +57,28 @@ class Page:
 
 
 def frame(title: str, show_title: bool = True, has_search: bool = False) -> Page:
-    st.set_page_config(f"{title} · Eval Atlas", page_icon="🧭", layout="wide")
-    st.html(_STYLE)
-    read_only = is_read_only(st.get_option("server.address"))
-    navigation = st.sidebar.container(gap=None, key="navigation")
-    if show_title:
-        st.title(title, anchor=False)
-    try:
-        view = queries.current_view(store_directory())
+    with _opening(title, show_title) as (view, read_only):
         if not view.collections:
             onboarding.empty_store(view, read_only)
             st.stop()
-        sidebar.navigation(navigation, read_only)
         filters = sidebar.filters(view, st.container() if has_search else None)
         queries.papers(view, filters)
-    except AtlasError as error:
-        text.notice(f"{str(error)[:1].upper()}{str(error)[1:]}.", "bad")
-        st.stop()
     return Page(view, filters, read_only)
+
+
+def tool_frame(title: str) -> Page:
+    """For a page that needs no stored papers, and has no filters."""
+    with _opening(title, show_title=True) as (view, read_only):
+        return Page(view, Filters(), read_only)
+
+
+@contextmanager
+def _opening(title: str, show_title: bool) -> Iterator[tuple[View, bool]]:
+    st.set_page_config(f"{title} · Eval Atlas", page_icon="🧭", layout="wide")
+    st.html(_STYLE)
+    read_only = is_read_only(st.get_option("server.address"))
+    sidebar.navigation(read_only)
+    if show_title:
+        st.title(title, anchor=False)
+    with text.stopping_on_errors():
+        yield queries.current_view(store_directory()), read_only

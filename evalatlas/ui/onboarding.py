@@ -20,7 +20,8 @@ def empty_store(view: View, read_only: bool) -> None:
                 load_starter(view.directory)
             st.rerun()
         offer_study(view)
-    st.markdown("Or read your own papers in a terminal, then reload this page:")
+        st.page_link(sidebar.ADD, label="Add your own papers", icon=":material/upload:")
+    st.markdown("Or read them in a terminal, then reload this page:")
     st.code("evalatlas extract path/to/papers", language="bash")
 
 

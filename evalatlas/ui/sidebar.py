@@ -10,7 +10,7 @@ from backend.store.filters import METHOD_NAMES, PAPER_TYPES, TERM_FILTERS, Filte
 from backend.store.view import View
 from evalatlas.ui import linked, queries
 
-PAPER, PAPERS = "pages/Paper.py", "pages/Papers.py"
+PAPER, PAPERS, ADD = "pages/Paper.py", "pages/Papers.py", "pages/Add.py"
 _PAGES = (
     ("app.py", "Overview", ":material/explore:"),
     ("pages/Trends.py", "Trends", ":material/show_chart:"),
@@ -24,6 +24,7 @@ _PAGES = (
     ("pages/Accuracy.py", "Accuracy", ":material/target:"),
     ("pages/Terms.py", "Terms", ":material/spellcheck:"),
 )
+_TOOLS = ((ADD, "Add papers", ":material/upload:"),)
 _KEYS = tuple(field.name for field in fields(Filters))
 LAST_PAPER, _OPENED = "last paper", "more filters opened"
 
@@ -39,9 +40,12 @@ def set_filters(**values: list[str]) -> None:
     st.query_params.from_dict(others | values)
 
 
-def navigation(place: DeltaGenerator, read_only: bool) -> None:
+def navigation(read_only: bool) -> None:
+    place = st.sidebar.container(gap=None, key="navigation")
     place.html('<p class="atlas brand">Eval Atlas</p>')
-    for script, label, icon in _PAGES:
+    for script, label, icon in (*_PAGES, *_TOOLS):
+        if script == ADD:
+            place.html('<hr class="atlas">')
         paper = st.query_params.get("paper") or st.session_state.get(LAST_PAPER)
         extra = {"paper": [paper]} if script == PAPER and paper else {}
         place.page_link(script, label=label, icon=icon, query_params=parameters() | extra)

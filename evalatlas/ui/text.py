@@ -1,10 +1,15 @@
 """Showing papers' and users' text as text. Streamlit renders most strings as Markdown."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from html import escape
 from typing import Literal
 
+import pandas as pd
 import streamlit as st
+
+from extraction.errors import AtlasError
 
 
 def plain(text: str, style: str = "") -> None:
@@ -26,3 +31,23 @@ def notice(text: str, tone: Literal["good", "bad", "neutral"], floating: bool = 
 def literal(text: str) -> str:
     """For a label, which Streamlit reads as Markdown."""
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
+
+
+def problem(error: object) -> None:
+    notice(f"{str(error)[:1].upper()}{str(error)[1:].rstrip('.')}.", "bad")
+
+
+@contextmanager
+def stopping_on_errors() -> Iterator[None]:
+    """An AtlasError is shown, and ends the page there."""
+    try:
+        yield
+    except AtlasError as error:
+        problem(error)
+        st.stop()
+
+
+def table(rows: pd.DataFrame, name: str = "", wraps: bool = True) -> None:
+    """Short and plain, with every cell in sight."""
+    content = rows.to_html(index=False, border=0, na_rep="–")
+    st.html(f'<div class="atlas figures{" wraps" * wraps}" data-name="{name}">{content}</div>')

@@ -1,6 +1,5 @@
 """The paper's title, metadata and links, and fetching its text."""
 
-import os
 import subprocess
 import sys
 from html import escape
@@ -9,7 +8,7 @@ import streamlit as st
 
 from backend.sources.anthology_ids import page_url
 from backend.store.values import UNKNOWN
-from evalatlas.paths import IMPORT_ROOT
+from evalatlas.paths import child_environment
 from evalatlas.ui import actions, text
 from evalatlas.ui.paper import editing
 from evalatlas.ui.paper.state import Paper
@@ -74,14 +73,13 @@ def _fetch(paper: Paper) -> str | None:
         f"--collection={paper.record['collections'][0]}",
         paper.record["anthology_id"],
     ]
-    search_path = os.pathsep.join(filter(None, [str(IMPORT_ROOT), os.environ.get("PYTHONPATH")]))
     try:
         result = subprocess.run(
             command,
             capture_output=True,
             text=True,
             timeout=_FETCH_TIMEOUT,
-            env=os.environ | {"PYTHONPATH": search_path},
+            env=child_environment(),
         )
     except subprocess.TimeoutExpired:
         return "The download took too long. Try again later."

@@ -1,22 +1,23 @@
-"""One model on one Ollama server: checking that it works, and chatting with it."""
+"""One model on its Ollama servers: checking that it works, and chatting with it."""
 
 import json
 import os
 import shlex
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 import httpx
 import ollama
 
 from extraction.errors import AtlasError, ReaderUnavailableError, UsageError
+from extraction.readers.model.hosts import Hosts
 
-DEFAULT_HOST = "127.0.0.1:11434"
 TIMEOUT_VARIABLE = "EVALATLAS_MODEL_TIMEOUT"
 _DEFAULT_TIMEOUT = 1800.0
 _CONNECT_TIMEOUT = 10.0
+_CLIENT_ERRORS = (ConnectionError, httpx.HTTPError, ollama.ResponseError, ValueError, TypeError)
 _WAITS = (1, 3, 9)
 _SMALLEST_WINDOW = 2048
 _REPLY_TOKENS = 2560
@@ -43,50 +44,35 @@ class Reply(NamedTuple):
     output_tokens: int
 
 
-def resolve_host(host: str | None) -> str:
-    """A base URL from ``host``, else OLLAMA_HOST, in any of the forms that Ollama accepts."""
-    written = (host or os.environ.get("OLLAMA_HOST") or DEFAULT_HOST).strip().rstrip("/")
-    try:
-        url = urlsplit(written if "://" in written else f"http://{written}")
-        port = url.port or (None if "://" in written else 11434)
-    except ValueError as error:
-        raise UsageError(f"{written!r} is not a host such as {DEFAULT_HOST}: {error}") from error
-    if url.scheme not in ("http", "https"):
-        raise UsageError(f"{written!r} is not a host such as {DEFAULT_HOST}")
-    name = url.netloc.removesuffix(f":{url.port}")
-    name = "127.0.0.1" if name in ("", "0.0.0.0") else name
-    return f"{url.scheme}://{name}{f':{port}' if port else ''}{url.path}"
-
-
 @dataclass
 class Model:
     """``window`` is the number of tokens that a prompt and its reply may take together."""
 
     name: str
-    host: str
+    hosts: Hosts
     digest: str
     window: int
     can_think: bool = False
     thinks: bool = False
 
     @classmethod
-    def find(cls, name: str, host: str, most_tokens: int) -> "Model":
-        """Raises ReaderUnavailableError, with the fix, if the server or the model is missing."""
-        client = ollama.Client(host=host, timeout=_CONNECT_TIMEOUT, trust_env=False)
-        try:
-            installed = {(model.model or "").lower(): model for model in client.list().models}
-            listed = installed.get(name.lower()) or installed.get(f"{name.lower()}:latest")
-            if listed is None:
-                raise _missing(name, host, f" It has: {', '.join(installed) or 'no models'}.")
-            shown = client.show(name)
-        except (
-            ConnectionError,
-            httpx.HTTPError,
-            ollama.ResponseError,
-            ValueError,
-            TypeError,
-        ) as error:
-            raise _unreachable(host) from error
+    def find(cls, name: str, names_of_hosts: Sequence[str], most_tokens: int) -> "Model":
+        """Raises ReaderUnavailableError, with the fix, unless a server has the model."""
+        hosts = Hosts(names_of_hosts)
+        found, errors = {}, {}
+        for url in hosts.urls:
+            try:
+                found[url] = _describe(name, url)
+            except ReaderUnavailableError as error:
+                errors[url] = error
+        if not found:
+            raise errors[hosts.urls[0]]
+        for url, reason in errors.items():
+            hosts.rest(url, reason)
+        (first, (digest, shown)), *others = found.items()
+        if differing := [url for url, (other, _) in others if other != digest]:
+            raise _differs(name, differing[0], first)
+        hosts.checked.update(found)
         lengths = [v for k, v in (shown.modelinfo or {}).items() if k.endswith(".context_length")]
         window = min([most_tokens, *lengths])
         if window < _SMALLEST_WINDOW:
@@ -94,22 +80,20 @@ class Model:
                 f"{name} holds only {window} tokens, and reading needs {_SMALLEST_WINDOW}."
                 f" {_ADVICE}"
             )
-        return cls(
-            name, host, listed.digest or "", window, "thinking" in (shown.capabilities or [])
-        )
+        return cls(name, hosts, digest, window, "thinking" in (shown.capabilities or []))
 
     @property
     def reply_tokens(self) -> int:
         return min(_REPLY_TOKENS * (2 if self.thinks else 1), self.window // 2)
 
-    def probe(self) -> None:
-        """Check that the model keeps to a schema. Some do so only when they may think first."""
+    def probe(self) -> bool:
+        """Check that the model keeps to a schema. Returns whether it must think first to do so."""
         reason = "it ignores the JSON schema"
         for thinks in (False, True) if self.can_think else (False,):
             self.thinks = thinks
             try:
                 if json.loads(self.chat(_PROBE, _PROBE_SCHEMA).text)["word"] in ("amber", "flint"):
-                    return
+                    return thinks
             except InvalidReplyError as error:
                 reason = str(error)
             except (ValueError, KeyError, TypeError):
@@ -117,27 +101,7 @@ class Model:
         raise ReaderUnavailableError(f"{self.name} cannot be used: {reason}. {_ADVICE}")
 
     def chat(self, messages: list[dict[str, Any]], schema: dict[str, Any]) -> Reply:
-        # The ollama client cannot send truncate and shift, without which the server silently
-        # drops the front of a long prompt.
-        response = self._post(
-            {
-                "model": self.name,
-                "messages": messages,
-                "format": schema,
-                "stream": False,
-                "truncate": False,
-                "shift": False,
-                **({"think": self.thinks} if self.can_think else {}),
-                "options": {
-                    "temperature": 0,
-                    "seed": 0,
-                    "num_ctx": self.window,
-                    "num_predict": self.reply_tokens,
-                },
-            }
-        )
-        if response.status_code == httpx.codes.NOT_FOUND:
-            raise _missing(self.name, self.host)
+        response = self.hosts.call(lambda host: self._ask(host, self._request(messages, schema)))
         if response.is_error:
             too_long = response.is_client_error and "context" in response.text.lower()
             kind = PromptTooLongError if too_long else InvalidReplyError
@@ -153,31 +117,98 @@ class Model:
         except (ValueError, KeyError, TypeError) as error:
             raise InvalidReplyError("the server's reply was not a chat message") from error
 
-    def _post(self, request: dict[str, Any]) -> httpx.Response:
+    def _request(self, messages: list[dict[str, Any]], schema: dict[str, Any]) -> dict[str, Any]:
+        # The ollama client cannot send truncate and shift, without which the server silently
+        # drops the front of a long prompt.
+        return {
+            "model": self.name,
+            "messages": messages,
+            "format": schema,
+            "stream": False,
+            "truncate": False,
+            "shift": False,
+            **({"think": self.thinks} if self.can_think else {}),
+            "options": {
+                "temperature": 0,
+                "seed": 0,
+                "num_ctx": self.window,
+                "num_predict": self.reply_tokens,
+            },
+        }
+
+    def _ask(self, host: str, request: dict[str, Any]) -> httpx.Response:
+        if host not in self.hosts.checked:
+            if _describe(self.name, host)[0] != self.digest:
+                raise _differs(self.name, host, "the run's first server")
+            self.hosts.checked.add(host)
+        response = self._post(host, request)
+        if response.is_server_error:
+            # A server that fails even the probe would otherwise fail every paper in seconds.
+            if (probed := self._post(host, self._request(_PROBE, _PROBE_SCHEMA))).is_server_error:
+                raise ReaderUnavailableError(
+                    f"the Ollama server at {host} cannot run {self.name}: {probed.text[:200]}."
+                    " Restart `ollama serve`, or use a smaller model"
+                )
+            response = self._post(host, request)
+        if response.status_code == httpx.codes.NOT_FOUND:
+            raise _missing(self.name, host)
+        return response
+
+    def _post(self, host: str, request: dict[str, Any]) -> httpx.Response:
         timeout = httpx.Timeout(_timeout(), connect=_CONNECT_TIMEOUT)
         for wait in (*_WAITS, None):
             try:
                 response = httpx.post(
-                    f"{self.host}/api/chat", json=request, timeout=timeout, trust_env=False
+                    f"{host}/api/chat", json=request, timeout=timeout, trust_env=False
                 )
             except httpx.ReadTimeout as error:
                 raise ReaderUnavailableError(
-                    f"{self.name} gave no answer in {timeout.read:g} s. Restart `ollama serve`, or"
-                    f" set {TIMEOUT_VARIABLE} to more seconds"
+                    f"{self.name} at {host} gave no answer in {timeout.read:g} s. Restart"
+                    f" `ollama serve`, or set {TIMEOUT_VARIABLE} to more seconds"
                 ) from error
             except httpx.TransportError as error:
-                raise _unreachable(self.host) from error
+                raise _unreachable(host) from error
             if response.status_code not in (429, 502, 503, 504):
                 return response
             if wait:
                 time.sleep(wait)
         raise ReaderUnavailableError(
-            f"the Ollama server at {self.host} stays busy ({response.status_code}). Use fewer"
+            f"the Ollama server at {host} stays busy ({response.status_code}). Use fewer"
             " --workers, or restart `ollama serve`"
         )
 
 
 _ADVICE = "Update Ollama, or use another model: `ollama pull qwen3:4b-instruct`"
+
+
+def _describe(name: str, host: str) -> tuple[str, ollama.ShowResponse]:
+    """The model's digest, and the rest that the server says of it."""
+    client = ollama.Client(host=host, timeout=_CONNECT_TIMEOUT, trust_env=False)
+    try:
+        installed = {(model.model or "").lower(): model for model in client.list().models}
+        listed = installed.get(name.lower()) or installed.get(f"{name.lower()}:latest")
+        if listed is None:
+            raise _missing(name, host, f" It has: {', '.join(installed) or 'no models'}.")
+        return listed.digest or "", client.show(name)
+    except _CLIENT_ERRORS as error:
+        raise _unreachable(host) from error
+
+
+def installed_models() -> list[str]:
+    """On the default server. Raises ReaderUnavailableError if it does not answer."""
+    (host,) = Hosts().urls
+    try:
+        listed = ollama.Client(host=host, timeout=_CONNECT_TIMEOUT, trust_env=False).list()
+    except _CLIENT_ERRORS as error:
+        raise _unreachable(host) from error
+    return sorted(model.model.removesuffix(":latest") for model in listed.models if model.model)
+
+
+def _differs(name: str, host: str, other: str) -> ReaderUnavailableError:
+    return ReaderUnavailableError(
+        f"{name} at {host} is not the same model as at {other}. Run `ollama pull"
+        f" {shlex.quote(name)}` on each"
+    )
 
 
 def _timeout() -> float:

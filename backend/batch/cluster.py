@@ -1,0 +1,158 @@
+"""Running a job's tasks on Dask distributed. Workers get bytes and send back results."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager, nullcontext
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from backend.batch import remote
+from backend.batch.executors import Pool, in_thread
+from extraction.errors import AtlasError, ReaderUnavailableError, UsageError
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+_CONNECT_TIMEOUT = 10
+# Seconds for which the list of workers is believed.
+_ROSTER_AGE = 1.0
+# A file travels inside its task, so that the scheduler can send it again if a worker dies.
+_SETTINGS = {
+    "distributed.admin.large-graph-warning-threshold": "1GB",
+    "distributed.comm.timeouts.connect": f"{_CONNECT_TIMEOUT}s",
+}
+_LOG = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+@contextmanager
+def connected(address: str, most: int | None) -> Iterator["Cluster"]:
+    try:
+        import dask
+        from distributed import Client
+    except ImportError as error:
+        raise UsageError(
+            "--scheduler needs Dask; install it with `pip install '.[cluster]'` in the checkout"
+        ) from error
+    with dask.config.set(_SETTINGS):
+        try:
+            client = Client(address, timeout=_CONNECT_TIMEOUT, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise AtlasError(
+                f"no Dask scheduler answers at {address}. Start one with `dask scheduler`"
+            ) from error
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        with client:
+            yield Cluster(client, address, most)
+
+
+class Cluster:
+    """A worker that cannot work, as when its Ollama has died, gets no more of the run's tasks."""
+
+    def __init__(self, client: "Client", address: str, most: int | None) -> None:
+        self._client, self._address, self._most = client, address, most
+        self._unfit: dict[str, str] = {}
+        self._roster: dict[str, int] = {}
+        self._asked = float("-inf")
+        self._is_waiting = False
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def parsers(self, tasks: int) -> Iterator[Pool]:
+        yield self._pool(isolated=True)
+
+    @contextmanager
+    def callers(self, hosts: int) -> Iterator[Pool]:
+        yield self._pool(isolated=False)
+
+    def call(self, function: Callable[..., T], *arguments: Any) -> T:
+        result: T = self._run(False, function, arguments)
+        return result
+
+    def _pool(self, isolated: bool) -> Pool:
+        gate = threading.Semaphore(self._most) if self._most else nullcontext()
+
+        def run(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+            with gate:
+                return self._run(isolated, function, arguments)
+
+        def submit(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+            return in_thread(run, function, arguments)
+
+        return Pool(submit, lambda: self._most or max(1, sum(self._roster.values())), True)
+
+    def _run(self, isolated: bool, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        from distributed import KilledWorker
+
+        task = remote.pack(isolated, function, arguments)
+        while True:
+            fit = self._fit_workers()
+            try:
+                future = self._client.submit(
+                    remote.RUN, task, pure=False, workers=fit if self._unfit else None
+                )
+                if self._outlasts_its_workers(future, fit):
+                    continue
+                worker, result = future.result()
+            except KilledWorker as error:
+                raise AtlasError(
+                    "one task's Dask workers died several times in a row; see their logs, and"
+                    " give them more memory"
+                ) from error
+            except (CancelledError, OSError) as error:
+                raise self._lost() from error
+            except Exception:
+                if self._client.status != "running":
+                    raise self._lost() from None
+                raise
+            if not isinstance(result, str):
+                try:
+                    return remote.unpack(result)
+                except ReaderUnavailableError as error:
+                    result = str(error)
+            with self._lock:
+                if worker not in self._unfit:
+                    _LOG.warning("Going on without the worker %s, because %s.", worker, result)
+                self._unfit[worker] = result
+
+    def _outlasts_its_workers(self, future: Any, fit: list[str]) -> bool:
+        """Waits for the task. One that is bound to workers which have all gone would never end."""
+        while True:
+            try:
+                future.exception(timeout=5 * _ROSTER_AGE)
+                return False
+            except TimeoutError:
+                if not set(fit) & set(self._fit_workers()) and self._unfit:
+                    future.cancel()
+                    return True
+
+    def _fit_workers(self) -> list[str]:
+        """Waits while there is no worker at all, since a queue may be slow to start them."""
+        while True:
+            with self._lock:
+                if time.monotonic() - self._asked > _ROSTER_AGE:
+                    self._roster, self._asked = self._threads(), time.monotonic()
+                if fit := [worker for worker in self._roster if worker not in self._unfit]:
+                    self._is_waiting = False
+                    return fit
+                if self._roster:
+                    reason = self._unfit[next(iter(self._roster))]
+                    raise ReaderUnavailableError(f"no Dask worker can go on: {reason}")
+                if not self._is_waiting:
+                    _LOG.warning("Waiting for workers to join %s.", self._address)
+                self._is_waiting = True
+            time.sleep(_ROSTER_AGE)
+
+    def _threads(self) -> dict[str, int]:
+        try:
+            if self._client.status == "running":
+                return dict(self._client.nthreads())
+        except (OSError, CancelledError):
+            pass
+        raise self._lost()
+
+    def _lost(self) -> AtlasError:
+        return AtlasError(f"the Dask scheduler at {self._address} went away")

@@ -1,0 +1,6 @@
+import sys
+from pathlib import Path
+
+from evalatlas.background.work import work
+
+work(Path(sys.argv[1]))
