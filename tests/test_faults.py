@@ -58,6 +58,7 @@ def test_twenty_kills_end_in_the_records_of_an_unbroken_run(cli, store, site, pd
             seen = read_manifest(store).revision
             print(file=runs.stdin, flush=True)
             child = int(runs.stdout.readline())
+            assert child > 1  # Never a process group.
             if chance.random() < 0.7:
                 eventually(lambda seen=seen: read_manifest(store).revision != seen)
             time.sleep(chance.uniform(0, 0.15))
