@@ -3,7 +3,6 @@
 Run as ``python -m benchmarks.pdf_cost`` on an idle machine.
 """
 
-import os
 import statistics
 import subprocess
 import sys
@@ -11,6 +10,8 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+
+import psutil
 
 from training.reference import corpus_folder
 
@@ -26,15 +27,17 @@ for name in sys.argv[1:]:
 """
 
 
+def _busy() -> float:
+    """The whole machine's CPU seconds, since a worker's are not reported to the command."""
+    times = psutil.cpu_times()
+    return float(times.user + times.system)
+
+
 def _cost(*command: str) -> tuple[float, float]:
-    """(CPU seconds of the process and its workers, wall seconds)."""
-    before, started = os.times(), time.perf_counter()
+    """(CPU seconds, wall seconds)."""
+    before, started = _busy(), time.perf_counter()
     subprocess.run([sys.executable, *command], check=True, capture_output=True)
-    after = os.times()
-    cpu = (
-        after.children_user + after.children_system - before.children_user - before.children_system
-    )
-    return cpu, time.perf_counter() - started
+    return _busy() - before, time.perf_counter() - started
 
 
 def _bare(files: list[str]) -> tuple[float, float]:
