@@ -48,12 +48,13 @@ def _memory(run: psutil.Process) -> int:
     return total
 
 
-def _extract(papers: Path, store: Path, workers: int) -> Cost:
+def _extract(papers: Path, store: Path, workers: int, watch: bool = False) -> Cost:
+    """Watching the memory takes CPU time from the run."""
     command = ["-m", "evalatlas", "extract", papers, f"--store={store}", f"--workers={workers}"]
     started, peak = time.perf_counter(), 0
     quiet = subprocess.DEVNULL
     with subprocess.Popen([sys.executable, *map(str, command)], stdout=quiet, stderr=quiet) as run:
-        while run.poll() is None:
+        while watch and run.poll() is None:
             peak = max(peak, _memory(psutil.Process(run.pid)))
             with suppress(subprocess.TimeoutExpired):
                 run.wait(_POLL)
@@ -69,9 +70,8 @@ def main(small: int = 1500, large: int = 15_000) -> None:
         root, costs = Path(name), {}
         for size in (small, large):
             store = root / f"store-{size}"
-            cost = costs[size] = _extract(
-                _papers(root / str(size), originals, range(size)), store, 2
-            )
+            papers = _papers(root / str(size), originals, range(size))
+            cost = costs[size] = _extract(papers, store, 2, watch=True)
             print(
                 f"{evalatlas.open_store(store).status()['read']:,} papers:"
                 f" {1000 * cost.seconds / size:.1f} ms each, peak {cost.gigabytes:.2f} GB (target"
@@ -82,8 +82,12 @@ def main(small: int = 1500, large: int = 15_000) -> None:
         print(f"Time a paper, large over small: {ratio:.2f} (target 0.8 to 1.2)")
         added = _extract(_papers(root / "added", originals, range(large, large + _ADDED)), store, 2)
         print(f"Adding {_ADDED} papers to the large store: {added.seconds:.1f} s (target 5)")
-        alone = _extract(root / str(small), root / "store-alone", 1)
-        print(f"Two workers over one: {alone.seconds / costs[small].seconds:.2f} (target 1.7)")
+        print(f"Two workers over one: {_speed_up(root / str(small), root)} (target 1.7)")
+
+
+def _speed_up(papers: Path, root: Path) -> str:
+    alone, paired = (_extract(papers, root / f"workers-{n}", n).seconds for n in (1, 2))
+    return f"{alone:.1f} s / {paired:.1f} s = {alone / paired:.2f}"
 
 
 if __name__ == "__main__":

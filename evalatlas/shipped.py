@@ -11,6 +11,7 @@ from evalatlas.paths import BUNDLE
 STARTER = "starter"
 STARTER_FOLDER = BUNDLE / "data" / STARTER
 _EXAMPLES_FOLDER = BUNDLE / "data" / "examples"
+EXAMPLE_DRAFT = _EXAMPLES_FOLDER / "draft.md"
 EXAMPLES = Collection(
     "examples",
     "Short fictional papers, written to show evidence quotes. Their results are made up.",

@@ -43,6 +43,11 @@ def processes(workers: int) -> Iterator[Submit]:
         pool.join()
 
 
+def warm_up() -> None:
+    """Have the workers' start-up run beside the caller's own."""
+    _context()
+
+
 @cache
 def _context() -> Any:
     """Where it can, one process does the slow start-up and every worker is a fork of it."""
@@ -132,9 +137,17 @@ def outcome(future: Future[T]) -> T:
     try:
         return future.result()
     except TimeoutError as error:
-        raise DocumentError(f"reading took over the limit of {PAPER_TIMEOUT} seconds") from error
+        raise hung() from error
     except ProcessExpired as error:
-        raise DocumentError(f"the file crashed the parser (exit code {error.exitcode})") from error
+        raise crashed(error.exitcode) from error
+
+
+def hung() -> DocumentError:
+    return DocumentError(f"reading took over the limit of {PAPER_TIMEOUT} seconds")
+
+
+def crashed(exit_code: int) -> DocumentError:
+    return DocumentError(f"the file crashed the parser (exit code {exit_code})")
 
 
 def drain(

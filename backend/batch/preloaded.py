@@ -1,8 +1,11 @@
 """Imported by the process that workers are forked from, so that each starts ready to read."""
 
+import gc
+
 from backend.batch.tasks import File, parse_file
 
 # Reading anything builds the vocabularies' patterns, which takes longer than most papers.
 parse_file(
     File("a.md", b"# A\n\nWe generate summaries. GPT-4 and people rate fluency; BLEU."), True
 )
+gc.freeze()  # Or each worker's collector would copy every page.

@@ -4,23 +4,11 @@ import re
 
 import pandas as pd
 
+from backend.exports.markup import LATEX_ESCAPES
 from backend.sources.anthology_ids import page_url
 from backend.store.papers import Papers
 
-# BibTeX counts braces even after a backslash, so they are spelled out.
-_ESCAPES = str.maketrans(
-    {
-        **{character: "\\" + character for character in "&%$#_"},
-        "\\": r"\textbackslash{}",
-        "{": r"\textbraceleft{}",
-        "}": r"\textbraceright{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-    }
-)
+_ESCAPES = str.maketrans(LATEX_ESCAPES)
 
 
 def bibtex(papers: Papers) -> bytes:

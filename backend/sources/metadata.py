@@ -53,6 +53,8 @@ class Metadata:
                     "year": listed.year,
                     "authors": listed.authors or None,
                 }
+        if not self.user:
+            return
         keys = [paper_id, anthology_id, *(key for path in paths for key in _endings(path))]
         if claim := next(
             (self.user[k.casefold()] for k in keys if k and k.casefold() in self.user), None

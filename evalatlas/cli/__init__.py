@@ -1,5 +1,6 @@
 """The command line: a thin layer that parses options and prints."""
 
+import gc
 import io
 import os
 import sys
@@ -9,7 +10,12 @@ def main() -> None:
     """Exit 0: done. 1: some or all of the work failed. 2: wrong usage. 130: interrupted."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal that lacks κ must not end a command.
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(50_000)  # Imports and a large store make many objects, and few cycles.
     try:
+        if sys.argv[1:2] == ["extract"]:
+            from backend.batch.executors import warm_up
+
+            warm_up()
         # Imported here, since every worker process imports this module and needs none of it.
         from evalatlas.cli.commands import run
 

@@ -1,44 +1,51 @@
 """Every command, and how errors end one."""
 
 import sys
+from importlib import import_module
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from evalatlas.cli import (
-    correct,
-    dashboard,
-    export,
-    extract,
-    importing,
-    labels,
-    questions,
-    score,
-    status,
-    terms,
-)
 from evalatlas.cli.console import say, show_warnings
 from extraction.errors import AtlasError, UsageError
 
-app = typer.Typer(
-    help="How NLP papers evaluate generated text, with the sentence that proves it.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command("demo")(dashboard.demo)
-app.command("extract")(extract.extract)
-app.command("app")(dashboard.app)
-app.command("import")(importing.import_results)
-app.command("export")(export.export)
-app.command("correct")(correct.correct)
-app.command("status")(status.status)
-app.command("score")(score.score)
-app.command("questions")(questions.questions)
-app.add_typer(labels.app, name="labels")
-app.add_typer(terms.app, name="terms")
+# Each command's module, and its function or group. Importing them all would double the start-up.
+_COMMANDS = {
+    "demo": "dashboard.demo",
+    "extract": "extract.extract",
+    "app": "dashboard.app",
+    "import": "importing.import_results",
+    "export": "export.export",
+    "correct": "correct.correct",
+    "status": "status.status",
+    "score": "score.score",
+    "questions": "questions.questions",
+    "labels": "labels.app",
+    "terms": "terms.app",
+    "check": "check.check",
+    "heds": "heds.app",
+}
+
+
+def build(only: str = "") -> typer.Typer:
+    """With every command, unless ``only`` names one."""
+    app = typer.Typer(
+        help="How NLP papers evaluate generated text, with the sentence that proves it.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_options)
+    for name in [only] if only in _COMMANDS else _COMMANDS:
+        module, _, attribute = _COMMANDS[name].partition(".")
+        command = getattr(import_module(f"evalatlas.cli.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
 
 
 def _show_version(asked: bool) -> None:
@@ -47,7 +54,6 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     _: Annotated[
         bool,
@@ -60,7 +66,7 @@ def _options(
 def run() -> None:
     show_warnings()
     try:
-        app(prog_name="evalatlas")
+        build("".join(sys.argv[1:2]))(prog_name="evalatlas")
     except AtlasError as error:
         say(f"Error: {error}")
         sys.exit(2 if isinstance(error, UsageError) else 1)

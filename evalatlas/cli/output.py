@@ -9,7 +9,7 @@ import typer
 
 from backend.exports.formats import FORMATS
 from backend.store.manifest import replacing
-from evalatlas.cli.console import count, say
+from evalatlas.cli.console import count, printable, say
 from extraction.errors import AtlasError, UsageError
 
 Format = Annotated[
@@ -30,7 +30,21 @@ def write_table(table: pd.DataFrame, format_name: str | None, path: Path | None)
     write(FORMATS[name].write(table), len(table), path)
 
 
-def write(content: bytes, rows: int, path: Path | None) -> None:
+def write_text(text: str, path: Path | None) -> None:
+    write(
+        (printable(text) if _is_standard(path) and sys.stdout.isatty() else text).encode(),
+        None,
+        path,
+    )
+
+
+def keep_apart(path: Path | None, *inputs: Path) -> None:
+    """Raises UsageError if writing ``path`` would replace one of the inputs."""
+    if path and path.is_file() and any(p.exists() and path.samefile(p) for p in inputs):
+        raise UsageError(f"{path} is the input; name another file to write")
+
+
+def write(content: bytes, rows: int | None, path: Path | None) -> None:
     if path is None or _is_standard(path):
         sys.stdout.buffer.write(content)
         sys.stdout.flush()
@@ -43,7 +57,7 @@ def write(content: bytes, rows: int, path: Path | None) -> None:
                 draft.write_bytes(content)
     except OSError as error:
         raise AtlasError(f"cannot write {path}: {error.strerror}") from error
-    say(f"Wrote {count(rows, 'row')} to {path}")
+    say(f"Wrote {path}" if rows is None else f"Wrote {count(rows, 'row')} to {path}")
 
 
 def _is_standard(path: Path | None) -> bool:

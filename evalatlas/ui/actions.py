@@ -20,7 +20,7 @@ def attempt(action: Callable[[], str]) -> None:
 
 def show_outcome() -> None:
     place = st.empty()  # Always there, so that what follows keeps its position.
-    if outcome := st.session_state.pop(_OUTCOME, None):
+    if (outcome := st.session_state.pop(_OUTCOME, None)) and outcome[0]:
         with place:
             text.notice(outcome[0], outcome[1], floating=True)
 

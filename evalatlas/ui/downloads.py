@@ -1,6 +1,6 @@
 """Download buttons. Files are made only when a button is pressed, and on another thread."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import pandas as pd
@@ -11,6 +11,8 @@ from backend.exports.formats import FORMATS, Format
 from backend.store.papers import Papers
 
 _IMAGES = {"svg": "image/svg+xml", "png": "image/png"}
+# A button's label, and its file's suffix, media type and content.
+File = tuple[str, str, str, str | Callable[[], str | bytes]]
 
 
 def downloads(
@@ -21,7 +23,7 @@ def downloads(
     image: Callable[[str], bytes] | None = None,
 ) -> None:
     """A table in each format, ``image`` for each suffix, and ``papers`` as BibTeX."""
-    files = [
+    files: list[File] = [
         (f.label, suffix, f.mime, partial(_content, f, table)) for suffix, f in FORMATS.items()
     ]
     if image:
@@ -31,13 +33,18 @@ def downloads(
         ]
     if papers is not None:
         files.append(("BibTeX", "bib", "application/x-bibtex", partial(bibtex, papers)))
+    buttons(name, label, files)
+
+
+def buttons(name: str, label: str, files: Sequence[File], file_name: str = "") -> None:
     with st.container(horizontal=True, vertical_alignment="center", key=f"download-{name}"):
-        st.caption(label, width="content")
+        if label:
+            st.caption(label, width="content")
         for title, suffix, mime, content in files:
             st.download_button(
                 title,
                 content,
-                file_name=f"{name}.{suffix}",
+                file_name=f"{file_name or name}.{suffix}",
                 mime=mime,
                 key=f"file-{name}-{suffix}",
                 on_click="ignore",

@@ -11,6 +11,7 @@ from backend.store.view import View
 from evalatlas.ui import linked, queries
 
 PAPER, PAPERS, ADD = "pages/Paper.py", "pages/Papers.py", "pages/Add.py"
+DATASHEET = "pages/Datasheet.py"
 _PAGES = (
     ("app.py", "Overview", ":material/explore:"),
     ("pages/Trends.py", "Trends", ":material/show_chart:"),
@@ -24,7 +25,11 @@ _PAGES = (
     ("pages/Accuracy.py", "Accuracy", ":material/target:"),
     ("pages/Terms.py", "Terms", ":material/spellcheck:"),
 )
-_TOOLS = ((ADD, "Add papers", ":material/upload:"),)
+_TOOLS = (
+    (ADD, "Add papers", ":material/upload:"),
+    ("pages/Check.py", "Check a paper", ":material/rule:"),
+    (DATASHEET, "Datasheet", ":material/assignment:"),
+)
 _KEYS = tuple(field.name for field in fields(Filters))
 LAST_PAPER, _OPENED = "last paper", "more filters opened"
 

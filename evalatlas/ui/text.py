@@ -1,7 +1,7 @@
 """Showing papers' and users' text as text. Streamlit renders most strings as Markdown."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from html import escape
 from typing import Literal
@@ -49,5 +49,10 @@ def stopping_on_errors() -> Iterator[None]:
 
 def table(rows: pd.DataFrame, name: str = "", wraps: bool = True) -> None:
     """Short and plain, with every cell in sight."""
-    content = rows.to_html(index=False, border=0, na_rep="–")
+
+    def line(cells: Iterable[object], tag: str) -> str:
+        return f"<tr>{''.join(f'<{tag}>{escape(str(cell))}</{tag}>' for cell in cells)}</tr>"
+
+    body = "".join(line(row, "td") for row in rows.astype(object).fillna("–").to_numpy())
+    content = f"<table><thead>{line(rows.columns, 'th')}</thead><tbody>{body}</tbody></table>"
     st.html(f'<div class="atlas figures{" wraps" * wraps}" data-name="{name}">{content}</div>')

@@ -4,6 +4,9 @@ from collections.abc import Iterable, Mapping
 from html import escape
 from typing import Any
 
+from backend.checking.report import source
+from extraction.schema import Evidence
+
 _AROUND = 140
 
 
@@ -40,6 +43,11 @@ def quotation(quote: Mapping[str, Any], texts: Mapping[str, str]) -> str:
         f'<span class="around">{_lines(after)}</span>'
         f"<cite>{escape(' · '.join(filter(None, place)))}</cite></blockquote>"
     )
+
+
+def alone(quote: Evidence) -> str:
+    """A quote from a paper that is not stored."""
+    return f"<blockquote>{escape(quote.quote)}<cite>{escape(source(quote))}</cite></blockquote>"
 
 
 def _lines(text: str) -> str:

@@ -1,0 +1,39 @@
+"""Reading a paper that is not to be stored."""
+
+from typing import NamedTuple
+
+from backend.batch.apart import apart
+from backend.batch.tasks import File, parse_file
+from backend.checking.findings import Finding, Paper
+from backend.checking.judges import about_judges
+from backend.checking.metrics import about_metrics
+from backend.checking.people import about_people
+from extraction.errors import DocumentError
+from extraction.readers.builtin.reader import signals_of
+from extraction.schema import Reading
+
+
+class Draft(NamedTuple):
+    file: str
+    title: str | None
+    reading: Reading
+    findings: list[Finding]
+
+
+def read_draft(file: File) -> Draft:
+    """Raises DocumentError with the reason."""
+    try:
+        return apart(examine, file)
+    except DocumentError as error:
+        raise DocumentError(f"{file.name}: {error}") from error
+
+
+def examine(file: File) -> Draft:
+    """In this process."""
+    _, document, _, reading = parse_file(file, read=True)
+    assert reading is not None
+    if reading.failure:
+        raise DocumentError(reading.failure)
+    paper = Paper(reading, signals_of(document))
+    findings = [*about_metrics(paper), *about_judges(paper), *about_people(paper)]
+    return Draft(file.name, document.title, reading, findings)

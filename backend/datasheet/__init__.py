@@ -1,0 +1,1 @@
+"""The Human Evaluation Datasheet, HEDS 3.0."""

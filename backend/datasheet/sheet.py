@@ -1,0 +1,146 @@
+"""One datasheet. It is edited in the official file's own shape, so nothing in a file is lost."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from backend.datasheet.form import (
+    NO_SLOT,
+    PER_CRITERION,
+    QUESTIONS,
+    SECTIONS,
+    Answer,
+    Question,
+    questions_of,
+)
+from extraction.errors import UsageError
+
+CRITERIA_KEY = "heds-criteria-criterion"
+MAX_CRITERIA = 100
+MAX_NAME = 200
+MAX_ANSWER = 100_000
+Entry = dict[str, Any]
+
+
+@dataclass
+class Sheet:
+    """``entries`` may be sparse, and may hold keys and slots that the form does not have."""
+
+    entries: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def criteria(self) -> list[str]:
+        """A deleted criterion may have left answers behind, so only this list counts."""
+        return [name for name in self.part(CRITERIA_KEY, "control") if name]
+
+    def part(self, key: str, name: str = "data") -> dict[str, Any]:
+        found: dict[str, Any] = self.entries.get(key, {}).get(name) or {}
+        return found
+
+    def places(self) -> Iterator[tuple[Question, str]]:
+        """Each question with its slot, in the order of the form."""
+        for section in SECTIONS:
+            questions = questions_of(section)
+            for slot in self.criteria if questions[0].is_per_criterion else [NO_SLOT]:
+                yield from ((question, slot) for question in questions)
+
+    def answer(self, question: Question, slot: str = NO_SLOT) -> Answer:
+        text = self.part(question.text_key).get(slot)
+        ticked = (n for n in question.positions if self.part(question.option_key(n)).get(slot))
+        return Answer("" if text is None else str(text), tuple(ticked))
+
+    def set(self, question: Question, slot: str, answer: Answer) -> None:
+        if len(answer.text) > MAX_ANSWER:
+            raise UsageError(f"an answer is over the limit of {MAX_ANSWER:,} characters")
+        for position, value in enumerate(question.options, 1):
+            entry = self._entry(question.option_key(position), question.number, "text")
+            entry["data"][slot] = position in answer.ticked
+            entry["text"][slot] = value if position in answer.ticked else ""
+        number = None if question.options else question.number
+        self._entry(question.text_key, number)["data"][slot] = answer.text
+
+    def _entry(self, key: str, number: str | None, *more: str) -> Entry:
+        entry: Entry = self.entries.setdefault(key, {})
+        for name in ("data", "control", *more):
+            entry[name] = entry.get(name) or {}
+        entry.setdefault("number", number)
+        return entry
+
+    def complete(self) -> None:
+        """Add every entry that an export of the official form has."""
+        for question in QUESTIONS.values():
+            if question is PER_CRITERION[0] and CRITERIA_KEY not in self.entries:
+                self._entry(CRITERIA_KEY, "", "text")["data"][NO_SLOT] = ""
+            for slot in (question.is_per_criterion and self.criteria) or [NO_SLOT]:
+                self.set(question, slot, self.answer(question, slot))
+
+    def add_criterion(self, name: str) -> str:
+        """Returns the name as it is stored. Answers left behind under it come back."""
+        name = self._new_name(name)
+        if len(self.criteria) >= MAX_CRITERIA:
+            raise UsageError(f"a sheet holds at most {MAX_CRITERIA} criteria")
+        if not self.criteria:
+            self._forget(NO_SLOT, only_blank=True)
+        self._list([*self.criteria, name], name)
+        return name
+
+    def copy_criterion(self, old: str, new: str) -> str:
+        self.require(old)
+        new = self.add_criterion(new)
+        self._copy(old, new)
+        return new
+
+    def rename_criterion(self, old: str, new: str) -> str:
+        self.require(old)
+        new = self._new_name(new, old)
+        if new != old:
+            self._copy(old, new)
+            self._forget(old)
+            self._list([new if name == old else name for name in self.criteria], new)
+        return new
+
+    def delete_criterion(self, name: str) -> None:
+        self.require(name)
+        self._forget(name)
+        rest = [other for other in self.criteria if other != name]
+        self._list(rest, rest[0] if rest else NO_SLOT)
+
+    def require(self, slot: str) -> None:
+        if slot and slot not in self.criteria:
+            raise UsageError(f"the sheet has no criterion “{slot}”")
+
+    def _new_name(self, name: str, replaced: str = "") -> str:
+        name = checked_name(name, "a criterion")
+        if name.casefold() in (other.casefold() for other in self.criteria if other != replaced):
+            raise UsageError(f"the sheet already has a criterion “{name}”")
+        return name
+
+    def _list(self, names: list[str], shown: str) -> None:
+        entry = self._entry(CRITERIA_KEY, "", "text")
+        entry["control"] = {name: name == shown for name in names}
+        entry["data"] = {shown: shown}
+
+    def _slotted(self) -> Iterator[dict[str, Any]]:
+        """The parts of Section 4 that go by criterion, those of unknown keys too."""
+        for key, entry in self.entries.items():
+            if key.startswith(f"{CRITERIA_KEY}-") and isinstance(entry, dict):
+                parts = (entry.get(name) for name in ("data", "text"))
+                yield from (part for part in parts if isinstance(part, dict))
+
+    def _copy(self, old: str, new: str) -> None:
+        self._forget(new)
+        for part in self._slotted():
+            if old in part:
+                part[new] = part[old]
+
+    def _forget(self, slot: str, only_blank: bool = False) -> None:
+        for part in self._slotted():
+            if not (only_blank and part.get(slot)):
+                part.pop(slot, None)
+
+
+def checked_name(name: str, what: str) -> str:
+    name = " ".join(name.split())
+    if not 0 < len(name) <= MAX_NAME or not name.isprintable():
+        raise UsageError(f"{what} needs a name of 1 to {MAX_NAME} printable characters")
+    return name

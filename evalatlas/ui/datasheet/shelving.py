@@ -1,0 +1,62 @@
+"""Where this visitor's sheets are kept, and changing one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import streamlit as st
+
+from backend.checking.draft import Draft
+from backend.datasheet import prefill, suggestions
+from backend.datasheet.files import Loaded
+from backend.datasheet.sheet import Sheet
+from backend.datasheet.shelf import Shelf
+from evalatlas.ui import actions
+from evalatlas.ui.frame import Page
+
+_SCRATCH = "scratch shelf"
+_SHORT_NAME = 80
+
+
+def shelf(page: Page) -> Shelf:
+    """A read-only dashboard shows no stored sheet, since sheets have names and addresses."""
+    if not page.read_only:
+        return Shelf(page.view.directory)
+    if _SCRATCH not in st.session_state:
+        st.session_state[_SCRATCH] = TemporaryDirectory(prefix="evalatlas-")
+    return Shelf(Path(st.session_state[_SCRATCH].name))
+
+
+def name_from(title: str) -> str:
+    return "".join(filter(str.isprintable, title)).strip()[:_SHORT_NAME] or "Untitled"
+
+
+def prefilled(place: Shelf, draft: Draft) -> str:
+    """Returns the new sheet's name."""
+    sheet, found = Sheet(), prefill.suggest(draft.reading)
+    suggestions.keep(sheet, found)
+    notes = [] if found else [f"No answer was found in {draft.file}."]
+    return place.add(name_from(draft.title or draft.file), Loaded(sheet, notes))
+
+
+@dataclass(frozen=True)
+class Open:
+    """A sheet as it was when the page began to run."""
+
+    shelf: Shelf
+    name: str
+    sheet: Sheet
+
+    def change(self, edit: Callable[[Sheet], object]) -> None:
+        """For a widget's callback. It edits the sheet as it is by then."""
+
+        def save() -> str:
+            with self.shelf.editing(self.name) as loaded:
+                edit(loaded.sheet)
+            return ""
+
+        actions.attempt(save)
+
+    def key(self, *parts: str) -> str:
+        return "/".join((*parts, self.name))
