@@ -10,7 +10,9 @@ from backend.checking.metrics import about_metrics
 from backend.checking.people import about_people
 from extraction.errors import DocumentError
 from extraction.readers.builtin.reader import signals_of
-from extraction.schema import Reading
+from extraction.schema import METHODS, Reading
+
+_SURE = 0.7
 
 
 class Draft(NamedTuple):
@@ -35,5 +37,13 @@ def examine(file: File) -> Draft:
     if reading.failure:
         raise DocumentError(reading.failure)
     paper = Paper(reading, signals_of(document))
-    findings = [*about_metrics(paper), *about_judges(paper), *about_people(paper)]
+    sureness = {question: reading.answer(question).confidence or 0 for question in METHODS}
+    is_own = reading.answer("paper_type").value != "survey"
+    findings = [
+        finding.model_copy(update={"is_sure": is_own and sureness[question] >= _SURE})
+        for question, checks in zip(
+            METHODS, (about_metrics, about_judges, about_people), strict=True
+        )
+        for finding in checks(paper)
+    ]
     return Draft(file.name, document.title, reading, findings)

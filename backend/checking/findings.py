@@ -72,10 +72,14 @@ CHECKS = {
 
 
 class Finding(Frozen):
-    """A flag's ``evidence`` shows what it is about. Otherwise it shows what was found."""
+    """A flag's ``evidence`` shows what it is about. Otherwise it shows what was found.
+
+    Unless ``is_sure``, the paper may not have the kind of evaluation that the flag is about.
+    """
 
     name: str
     is_flag: bool
+    is_sure: bool = True
     detail: str = ""
     evidence: tuple[Evidence, ...] = ()
 

@@ -15,7 +15,9 @@ _SERVICES = re.compile(r"(?i)gpt|claude|gemini|davinci|o\d\b")
 # Words that may stand between a model's name and its date.
 _TAIL = r"(?:[- _]?(?:turbo|preview|mini|vision|instruct|pro|flash|sonnet|opus|haiku|\d\dk))*"
 _PROMPT = re.compile(r"(?i)\bprompts?\b|\btemplates?\b|\brubrics?\b")
-_OF_JUDGING = re.compile(r"(?i)\beval|judg|scor(?:e|ing)|\brat(?:e|ing)|assess|grad(?:e|ing)")
+_OF_JUDGING = re.compile(
+    r"(?i)\beval|judg|scor(?:e|ing)|\brat(?:e|ing)|assess|grad(?:e|ing)|\ball (?:\w+ ){0,2}prompts"
+)
 _POINTER = re.compile(r"(?i)\b(?:appendix|app\.|figure|table|fig\.|tab\.|listing)|§|https?://")
 _INSTRUCTION = re.compile(
     r"(?i)\b(?:you are|act as|your task is|you will be given|please)\b.{0,80}"

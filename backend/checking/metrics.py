@@ -27,6 +27,8 @@ _PURPOSE = re.compile(
     r"(?i)\b(?:measur|assess|captur|quantif|gaug|reflect|evaluat|indicat|estimat|comput|calculat"
     r"|check|consider|count|compar)\w* (?:\S+ ){0,7}?(?:how\b|whether|degree|extent|ratio\b"
     r"|percentage|proportion|number of|fraction|precision|recall|matching|correctness|accuracy)"
+    r"|\bto (?:measure|assess|capture|quantify|detect) (?!(?:[\w'’-]+ ){0,4}?(?:quality|perf|effect"
+    r"|model|system|generat|result|output|transl|summar|our|it\b|them))"
     r"|overlap|similarit|\bdivers|repetit|n-gram (?:match|precision|recall)"
 )
 _REFERS_BACK = re.compile(r"(?:It|This|These|They|Both|The (?:former|latter|metrics?|scores?))\b")
@@ -53,15 +55,20 @@ def _beyond_n_grams(paper: Paper, used: dict[str, Evidence]) -> Finding:
     tabled = (
         line
         for line in paper.lines
-        if line.kind in ("table", "caption") or {"we", "use"} <= line.cues
+        if line.kind in ("table", "caption") or {"we", "use"} <= line.cues or _lists_metrics(line)
         for mention in line.of("metric")
-        if mention.entry.group == "generation"
-        and mention.entry.name not in _N_GRAM
+        if (mention.entry.group == "generation" or _lists_metrics(line))
+        and mention.entry.name not in _N_GRAM | _EITHER
         and "negation" not in line.cues
     )
     found = others or paper.shown(JUDGE) * paper.says(JUDGE) or paper.quotes(tabled)
     detail = f"They are {', '.join(used)}." + " People also assess the text." * paper.says(HUMAN)
     return looked_for("only_ngram_metrics", found, list(used.values()), detail)
+
+
+def _lists_metrics(line: Line) -> bool:
+    beside_n_grams = any(mention.entry.name in _N_GRAM for mention in line.of("metric"))
+    return beside_n_grams and {"metric", "use"} <= line.cues and line.role == "experiment"
 
 
 def _purpose(paper: Paper, metric: str) -> list[Evidence]:

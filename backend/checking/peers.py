@@ -11,7 +11,7 @@ from extraction.schema import DETAILS, LABELS, PRACTICES, QUESTION_OF, YES
 from extraction.terms import identity, normalise
 
 _LISTS = ("metrics", "judge_criteria", "human_criteria")
-_COMMONEST = 5
+_COMMONEST, _LEAST_PAPERS = 5, 3
 
 
 class Peers(NamedTuple):
@@ -49,7 +49,8 @@ def beside(draft: Draft, papers: Papers, source: str) -> Peers:
             terms, own = [field], [field] * (draft.reading.answer(field).value == YES)
         else:
             own = _as_stored(papers, field, values(draft, field))
-            terms = list(dict.fromkeys([*own, *papers.commonest(field, _COMMONEST)]))
+            counts = papers.counts(field)[:_COMMONEST]
+            terms = list(dict.fromkeys([*own, *counts[counts >= _LEAST_PAPERS].index]))
         if terms:
             table = shares(papers, field, terms).sort_values(
                 "n_yes", ascending=False, kind="stable"

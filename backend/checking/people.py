@@ -15,7 +15,8 @@ _PERSON = (
     "|human|person|people|individual|professional|user|judgement|judgment|annotation|rating"
 )
 _COUNTED = re.compile(
-    rf"(?i)(?:{COUNT}|\b(?:one|a single)) (?:of the )?(?:(?!of |to |for |by |and )[\w.-]+ ){{0,3}}?"
+    rf"(?i)(?:{COUNT}|\b(?:one|a single|both)) (?:of the )?"
+    r"(?:(?!of |to |for |by |and )[\w.-]+ ){0,3}?"
     rf"(?:{_PERSON})s?\b(?![- ](?:eval|stud|written|pref))"
 )
 _ALONE = re.compile(

@@ -71,7 +71,7 @@ class Report:
                 _GROUPS[row.field],
                 row.term,
                 "found" if row.in_paper else "not found",
-                f"{row.share:.0%} ({row.n_yes:,} of {row.n:,})",
+                f"{row.share:.0%} ({row.n_yes:,} of {row.n:,})" if row.n else "–",
             )
             for row in self.peers.table.itertuples()
         ]
@@ -103,7 +103,8 @@ class Report:
 def explanation(finding: Finding) -> list[str]:
     if not finding.is_flag:
         return []
-    advice = f"{finding.detail} {finding.check.advice}".strip()
+    doubt = "The paper may have no such evaluation; see the quote." * (not finding.is_sure)
+    advice = " ".join(filter(None, [doubt, finding.detail, finding.check.advice]))
     return [advice, f"Searched for: {finding.check.searched}."]
 
 
@@ -144,7 +145,7 @@ def to_json(report: Report) -> str:
 
     def finding(found: Finding) -> dict[str, Any]:
         about = {"check": found.name, "title": found.title, "detail": found.detail}
-        advice = {"advice": found.check.advice} if found.is_flag else {}
+        advice = {"sure": found.is_sure, "advice": found.check.advice} if found.is_flag else {}
         searched = {"searched_for": found.check.searched, "evidence": quotes(found.evidence)}
         return about | advice | searched
 

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from backend.datasheet.files import to_json
-from backend.datasheet.form import CREDIT, OFFICIAL_FORM, SECTIONS, Question
+from backend.datasheet.form import CREDIT, OFFICIAL_FORM, SECTIONS, Answer, Question
 from backend.datasheet.sheet import Sheet
 from backend.exports.markup import latex_text, markdown_text
 
@@ -30,8 +30,17 @@ def _parts(sheet: Sheet) -> Iterator[tuple[str, list[tuple[Question, list[str]]]
     """Each section's title, and each of its questions with the lines of its answer."""
     for (section, slot), places in groupby(sheet.places(), lambda p: (p[0].section, p[1])):
         title = f"Criterion: {' '.join(slot.split())}" if slot else SECTIONS[section]
-        answers = [(q, "\n".join(q.lines(sheet.answer(q, slot))).splitlines()) for q, _ in places]
-        yield f"{section}. {title}", [(q, [x for x in lines if x.strip()]) for q, lines in answers]
+        answers = [(q, _lines(q, sheet.answer(q, slot))) for q, _ in places]
+        yield f"{section}. {title}", answers
+
+
+def _lines(question: Question, answer: Answer) -> list[str]:
+    """The other options are not printed, so "None of the above" has to name them."""
+    others = (question.choice(n) for n in question.positions[:-1] if n not in question.needs_text)
+    lines = question.lines(answer)
+    if "None of the above" in lines[: len(answer.ticked)]:
+        lines[lines.index("None of the above")] = f"None of these: {'; '.join(others)}"
+    return [line for line in "\n".join(lines).splitlines() if line.strip()]
 
 
 def to_markdown(sheet: Sheet) -> str:

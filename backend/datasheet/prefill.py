@@ -95,7 +95,11 @@ def _people(terms: dict[str, list[Term]]) -> Iterator[Suggestion]:
 
 
 def _criteria(terms: dict[str, list[Term]]) -> Iterator[Suggestion]:
-    named = {normalise("criterion", term.value): term for term in terms.get("human_criteria", [])}
+    as_written = sorted(
+        terms.get("human_criteria", []),
+        key=lambda term: (term.evidence[0].start, term.evidence[0].quote.find(term.value)),
+    )
+    named = {normalise("criterion", term.value): term for term in as_written}
     for slot in named or [_UNNAMED]:
         if term := named.get(slot):
             ids = [node for node in qcet_ids(slot) if node in qcet.criteria()]

@@ -15,7 +15,7 @@ from extraction.errors import DocumentError
 __all__ = ["FORMATS", "PARSER_VERSION", "Document", "Sentence", "format_of", "parse"]
 
 # Raise this when a change alters parsed text, so that files seen before are parsed again.
-PARSER_VERSION = 1
+PARSER_VERSION = 2
 FORMATS = {
     ".pdf": "pdf",
     ".xml": "tei",

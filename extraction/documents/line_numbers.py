@@ -1,0 +1,69 @@
+"""Removing the line numbers of review copies."""
+
+import re
+from typing import NamedTuple
+
+_LEAST_NUMBERED = 15
+_LONG = re.compile(r"^\d{3,4}(?!\S)|(?<!\S)\d{3,4}$")
+_ANY = re.compile(r"^[0-9]{1,4}(?!\S)|(?<!\S)[0-9]{1,4}$")
+# Captions, tables and the title have no numbers, and extraction may lose a few.
+_LEAST_SHARE, _LONGEST_GAP = 0.4, 3
+
+
+class _Link(NamedTuple):
+    length: int
+    page: int
+    line: int
+    span: tuple[int, int]
+    before: "_Link | None"
+
+
+def without_line_numbers(pages: list[list[str]]) -> list[list[str]]:
+    least = max(_LEAST_NUMBERED, _LEAST_SHARE * sum(bool(x) for lines in pages for x in lines))
+    edged = sum(x[:1].isdecimal() or x[-1:].isdecimal() for lines in pages for x in lines)
+    link = _longest_count(pages) if edged >= least else None
+    if link and link.length >= least:
+        pages = [list(lines) for lines in pages]
+        while link:
+            text, (start, end) = pages[link.page][link.line], link.span
+            pages[link.page][link.line] = (text[:start] + text[end:]).strip()
+            link = link.before
+    return [_by_page(lines) for lines in pages]
+
+
+def _longest_count(pages: list[list[str]]) -> _Link | None:
+    """The end of the longest run of rising numbers, each at the start or end of a later line."""
+    ending_at: dict[int, _Link] = {}
+    for page, lines in enumerate(pages):
+        for place, line in enumerate(lines):
+            found = []
+            for match in _ANY.finditer(line):
+                number = int(match[0])
+                earlier = filter(None, map(ending_at.get, range(number - _LONGEST_GAP, number)))
+                before = max(earlier, key=_length, default=None)
+                found.append(
+                    (number, _Link(_length(before) + 1, page, place, match.span(), before))
+                )
+            for number, link in found:
+                if link.length > _length(ending_at.get(number)):
+                    ending_at[number] = link
+    return max(ending_at.values(), key=_length, default=None)
+
+
+def _length(link: _Link | None) -> int:
+    return link.length if link else 0
+
+
+def _by_page(lines: list[str]) -> list[str]:
+    """Numbers of three or four digits need not come in order, since little else looks so."""
+    if sum(line[:3].isdecimal() or line[-3:].isdecimal() for line in lines) < _LEAST_NUMBERED:
+        return lines
+    found = [_LONG.findall(line) if line else [] for line in lines]
+    numbers = {int(number) for numbers in found for number in numbers}
+    counting = {n for n in numbers if n - 1 in numbers or n + 1 in numbers}
+    if len(counting) < max(_LEAST_NUMBERED, len(lines) // 4):
+        return lines
+    return [
+        _LONG.sub(lambda match: "" if int(match[0]) in counting else match[0], line).strip()
+        for line in lines
+    ]

@@ -1,0 +1,153 @@
+"""The report on one paper."""
+
+import json
+import re
+
+import pytest
+from markdown_it import MarkdownIt
+
+from backend.batch.tasks import File
+from backend.checking.draft import examine
+from backend.checking.findings import CHECKS
+from backend.exports.markup import latex_text
+from evalatlas.shipped import EXAMPLE_DRAFT
+from extraction.documents import parse
+from tests.latex import compiled
+from tests.support import paper, write
+
+DRAFT = EXAMPLE_DRAFT.read_text()
+JUDGE, PEOPLE = "a mean score of 4.4.", "higher on both."
+FLAGGED = {
+    "metrics_without_criterion", "judge_not_validated", "judge_version", "judge_prompt",
+    "human_agreement",
+}  # fmt: skip
+
+
+def findings(text):
+    return {finding.name: finding for finding in examine(File("a.md", text.encode())).findings}
+
+
+def flags(text):
+    return {name for name, finding in findings(text).items() if finding.is_flag}
+
+
+@pytest.mark.parametrize(
+    ("flag", "after", "sentence"),
+    [
+        ("judge_version", JUDGE, "All calls went to gpt-4-0613."),
+        ("judge_prompt", JUDGE, "The evaluation prompt is in Appendix B."),
+        ("human_agreement", PEOPLE, "Inter-annotator agreement is a Fleiss' kappa of 0.61."),
+        ("metrics_without_criterion", "templates 33.0.", "BLEU and ROUGE-L measure word overlap."),
+        (
+            "judge_not_validated",
+            PEOPLE,
+            "The scores of GPT-4 correlate with the human ratings, with a Spearman correlation"
+            " of 0.58.",
+        ),
+    ],
+)
+def test_one_sentence_clears_one_flag_and_is_quoted(flag, after, sentence):
+    mended = DRAFT.replace(after, f"{after} {sentence}")
+    assert flags(mended) == FLAGGED - {flag}
+    assert findings(mended)[flag].evidence[0].quote == sentence
+
+
+@pytest.mark.parametrize(
+    ("flag", "sentence"),
+    [
+        ("judge_version", "The forecasts were drafted by gpt-4o-2024-08-06."),
+        ("human_agreement", "We did not measure inter-annotator agreement."),
+    ],
+)
+def test_a_near_miss_clears_nothing(flag, sentence):
+    assert flag in flags(DRAFT.replace("We leave slugs", f"{sentence} We leave slugs"))
+
+
+def test_a_bare_human_evaluation_and_n_grams():
+    bare = "We conduct a human evaluation of the summaries. The annotators rated ours higher."
+    text = paper(
+        experiments=f"We report BLEU and ROUGE on the test set.\n\n## 4 Human evaluation\n\n{bare}"
+    )
+    assert flags(text) >= {
+        "only_ngram_metrics",
+        "human_criteria",
+        "human_evaluators",
+        "human_agreement",
+    }
+    assert "only_ngram_metrics" not in flags(text.replace("BLEU and", "BERTScore and"))
+
+
+def test_three_formats_say_the_same_and_nothing_is_stored(cli, store, tmp_path):
+    path = write(
+        tmp_path / "a.md", DRAFT.replace("Allotments", r"\<img src=x\> \*beds\* | \[a\](b)")
+    )
+    report = json.loads(cli("check", path, "--format", "json").out)
+    assert {flag["check"] for flag in report["flags"]} == FLAGGED
+    assert all(flag["searched_for"] and flag["evidence"] for flag in report["flags"])
+    assert (report["measures"]["human_evaluators"], report["peers"]["source"]) == (
+        6,
+        "the starter collection",
+    )
+    assert cli("check", path, "-o", tmp_path / "report.md").code == 0
+    page = MarkdownIt().enable("table").render((tmp_path / "report.md").read_text())
+    assert ("<img" in page, "<em>" in page, "<a " in page, "<table>" in page) == (
+        False,
+        False,
+        False,
+        True,
+    )
+    text = cli("check", path).out
+    assert all(flag["title"] in text for flag in report["flags"])
+    assert not store.exists()
+    assert (cli("check", path, "-o", path).code, path.read_text().count("fictional")) == (2, 2)
+
+
+def test_not_found_is_never_worded_as_not_done():
+    assert all("found" in check.flagged for check in CHECKS.values())
+    assert not re.search(
+        r"did not|does not|fail|lacks|missing", " ".join(map(str, CHECKS.values()))
+    )
+
+
+def test_the_shares_are_those_of_the_stores_papers_on_the_task(cli, tmp_path):
+    for number, metric in enumerate(("ROUGE", "ROUGE", "METEOR")):
+        write(
+            tmp_path / "in" / f"{number}.md",
+            paper(f"Pot {number}", f"We report {metric} on the test set."),
+        )
+    cli("extract", tmp_path / "in")
+    result = cli("check", tmp_path / "in" / "0.md", "--json", "--collection", "my-papers")
+    shares = {row["term"]: row for row in json.loads(result.out)["peers"]["shares"]}
+    assert [shares["ROUGE"][key] for key in ("in_paper", "n_yes", "n")] == [True, 1, 2]
+
+
+def test_a_bad_file_is_named(cli, tmp_path):
+    result = cli("check", write(tmp_path / "cut.pdf", b"%PDF-1.4 nothing"))
+    assert (result.code, "cut.pdf: the file is corrupt" in result.err) == (1, True)
+    assert cli("check", tmp_path).code == 2
+
+
+@pytest.mark.parametrize(
+    ("columns", "numbering"),
+    [
+        ("onecolumn", ""),
+        ("twocolumn", ""),
+        (
+            "twocolumn",
+            r"\renewcommand\thelinenumber{0\ifnum\value{linenumber}<10 0\fi\arabic{linenumber}}",
+        ),
+    ],
+)
+def test_a_review_copy_reads_like_the_paper(tmp_path, columns, numbering):
+    blocks = (
+        rf"\section*{{{block.strip('# ')}}}" if block[0] == "#" else latex_text(block)
+        for block in DRAFT.split("\n\n")
+    )
+    body = "\n\n".join([r"\begin{document}\hyphenpenalty=10000", *blocks, r"\end{document}"])
+    opening = rf"\documentclass[{columns}]{{article}}\usepackage[switch]{{lineno}}"
+    plain, numbered = (
+        parse("a.pdf", compiled(tmp_path, opening + more + body).read_bytes()).text
+        for more in ("", rf"{numbering}\linenumbers")
+    )
+    assert numbered == plain
+    assert "We recruited six annotators on Prolific." in plain
