@@ -54,7 +54,8 @@ class Question(Frozen, extra="forbid"):
 
     def label(self, position: int) -> str:
         """An option as people read it."""
-        return re.sub(r"^\d+\. |</?u>|\.$", "", self.options[position - 1])
+        value = self.options[position - 1].replace("pregistration is not", "preregistration is")
+        return re.sub(r"^\d+\. |</?u>|\.$", "", value)
 
     def choice(self, position: int) -> str:
         """Its label without the request to describe."""

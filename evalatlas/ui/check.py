@@ -34,7 +34,7 @@ def show(page: Page) -> None:
         report = checkup.report(uploads.draft_of(file), page.view, page.filters)
     text.plain(report.title, "heading")
     text.notice(f"{report.verdict} {reports.CAUTION}", "neutral")
-    findings, figures = st.columns([6, 5], gap="large")
+    findings, figures = st.columns([5, 6], gap="medium")
     with findings:
         for heading, found in (("Flags", report.flags), ("Found", report.found)):
             if found:
@@ -67,7 +67,7 @@ def _measures(report: Report) -> None:
     st.subheader("What other papers do", anchor=False)
     text.note(report.comparison_note)
     if report.peers.papers:
-        text.table(report.comparison(), "peers")
+        text.table(report.comparison(), "peers", wraps=False)
 
 
 def _taking_away(page: Page, report: Report) -> None:

@@ -97,11 +97,9 @@ def _suggestions(opened: Open) -> None:
     if not (pending := suggestions.pending(opened.sheet)):
         return
     sections = Counter(_TABS[suggestion.question.section] for suggestion in pending)
-    where = ", ".join(f"{count} under {section}" for section, count in sections.items())
-    with st.container(horizontal=True, vertical_alignment="center"):
-        text.notice(
-            f"Suggestions from the paper: {where}. None counts until you accept it.", "neutral"
-        )
+    where = ", ".join(f"{section} {count}" for section, count in sections.items())
+    with st.container(horizontal=True, vertical_alignment="center", border=True):
+        text.plain(f"Suggestions to accept or dismiss: {where}.", "label")
         st.button(
             "Accept all",
             help="Those for questions that you have not answered.",

@@ -14,7 +14,7 @@ from evalatlas.ui import text
 from evalatlas.ui.datasheet.shelving import Open
 from evalatlas.ui.paper import quoting
 
-_MOST_CHECKBOXES = 8
+_MOST_CHECKBOXES, _LINE = 8, 110
 _ONE_LINE = ("1.3.", "3.1.3.2", "3.2.1", "4.3.1.", "4.3.3")
 
 
@@ -44,15 +44,17 @@ def _question(opened: Open, question: Question, slot: str) -> None:
     answer = opened.sheet.answer(question, slot)
     if question.options:
         _options(opened, question, slot, label)
-    box: Any = st.text_input if question.number.startswith(_ONE_LINE) else st.text_area
+    is_brief = question.number.startswith(_ONE_LINE) or (
+        question.options and not {*answer.ticked} & {*question.needs_text}
+    )
+    fits = len(answer.text) < _LINE and "\n" not in answer.text
+    box: Any = st.text_input if is_brief and fits else st.text_area
     key = opened.key("text", question.number, slot)
 
     def save(sheet: Sheet) -> None:
         sheet.require(slot)
         sheet.set(question, slot, sheet.answer(question, slot)._replace(text=st.session_state[key]))
 
-    if "\n" in answer.text:
-        box = st.text_area
     st.session_state[key] = answer.text
     box(
         f"Details of {label}" if question.options else label,
@@ -98,7 +100,12 @@ def _options(opened: Open, question: Question, slot: str, label: str) -> None:
         )  # fmt: skip
         if ticked:  # A radio button cannot be unticked.
             st.button(
-                "Clear", f"clear-{key}", type="tertiary", on_click=opened.change, args=(clear,)
+                "Untick",
+                f"clear-{key}",
+                type="tertiary",
+                icon=":material/undo:",
+                on_click=opened.change,
+                args=(clear,),
             )
     elif len(question.options) <= _MOST_CHECKBOXES:
         for position in question.positions:
