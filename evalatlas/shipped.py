@@ -12,6 +12,10 @@ STARTER = "starter"
 STARTER_FOLDER = BUNDLE / "data" / STARTER
 _EXAMPLES_FOLDER = BUNDLE / "data" / "examples"
 EXAMPLE_DRAFT = _EXAMPLES_FOLDER / "draft.md"
+EXAMPLE_OUTPUTS, EXAMPLE_UNRATED, EXAMPLE_JUDGMENTS, EXAMPLE_RUBRIC = (
+    _EXAMPLES_FOLDER / "workbench" / name
+    for name in ("outputs.csv", "unrated.csv", "judgments.csv", "rubric.txt")
+)
 EXAMPLES = Collection(
     "examples",
     "Short fictional papers, written to show evidence quotes. Their results are made up.",

@@ -11,7 +11,7 @@ import pandas as pd
 from backend.checking.draft import Draft
 from backend.checking.findings import Finding
 from backend.checking.peers import Peers, values
-from backend.exports.markup import markdown_text
+from backend.exports.markup import aligned, markdown_text
 from extraction.schema import DETAILS, LABELS, MAIN_QUESTIONS, PRACTICES, QUESTIONS, YES, Evidence
 
 CAUTION = (
@@ -112,9 +112,7 @@ def to_text(report: Report) -> str:
     lines: list[str] = []
     for kind, content in report.blocks():
         if kind == "table":
-            rows = [list(content.columns), *content.to_numpy().tolist()]
-            widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-            lines += ["", *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)]
+            lines += ["", *aligned(content)]
         elif kind in ("title", "section"):
             lines += ["", content, ("=" if kind == "title" else "-") * min(len(content), 100)]
         elif kind == "item":

@@ -1,7 +1,9 @@
-"""Anyone's text as Markdown or LaTeX that shows it, and does nothing else."""
+"""Anyone's text as plain lines, Markdown or LaTeX that show it, and do nothing else."""
 
 import re
 import unicodedata
+
+import pandas as pd
 
 # BibTeX counts braces even after a backslash, so they are spelled out.
 LATEX_ESCAPES = {
@@ -104,3 +106,10 @@ def _spelled(character: str) -> str:
     if (plain := unicodedata.normalize("NFKC", character)) != character:
         return "".join(map(_spelled, plain))
     return "" if character == "\ufe0f" else f"[U+{ord(character):04X}]"
+
+
+def aligned(table: pd.DataFrame) -> list[str]:
+    """A table of words as lines of plain text."""
+    rows = [[*map(str, row)] for row in (table.columns, *table.to_numpy())]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

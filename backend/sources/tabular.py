@@ -1,9 +1,12 @@
 """The one reader of tables that people bring, however their spreadsheet saved them."""
 
 import csv
+import gzip
 import io
+import json
 import re
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +18,7 @@ from extraction.errors import DocumentError, UsageError
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 30
+_MOST_KEYS = 1000
 T = TypeVar("T")
 Grid = list[tuple[int, list[str]]]
 
@@ -39,6 +43,10 @@ class Row:
         return UsageError(f"{self.path}, row {self.number}, {message}")
 
 
+def column_name(written: str) -> str:
+    return re.sub(r"[\W_]+", "_", written.lower()).strip("_")
+
+
 def read_table(
     path: Path,
     keys: Sequence[str],
@@ -52,14 +60,17 @@ def read_table(
     """
 
     def names(cells: list[str]) -> list[str]:
-        plain = (re.sub(r"[\W_]+", "_", cell.lower()).strip("_") for cell in cells)
-        return [(synonyms or {}).get(name, name) for name in plain]
+        return [(synonyms or {}).get(name, name) for name in map(column_name, cells)]
 
     for grid in _grids(path, content):
         for index, (_, cells) in enumerate(grid[:_HEADER_WITHIN]):
             header = names(cells)
             if set(header) & set(keys) and sum(map(bool, header)) > 1:
-                body = [row for row in grid[index + 1 :] if names(row[1]) != header]
+                body = [
+                    (number, row)
+                    for number, row in grid[index + 1 :]
+                    if names(row[:1]) != header[:1] or names(row) != header
+                ]
                 return list(_rows(path, header, body))
     raise UsageError(f"{path} has no header row with a column named {' or '.join(keys)}")
 
@@ -82,6 +93,7 @@ def _grids(path: Path, content: bytes | None) -> Iterator[Grid]:
     try:
         check_size(path.stat().st_size if content is None else len(content))
         content = path.read_bytes() if content is None else content
+        content = _unzipped(content) if content.startswith(b"\x1f\x8b") else content
         if content.startswith(b"PK\x03\x04"):
             yield from _sheets(content)
             return
@@ -90,6 +102,9 @@ def _grids(path: Path, content: bytes | None) -> Iterator[Grid]:
         raise UsageError(f"cannot read {path}: {error.strerror}") from error
     except DocumentError as error:
         raise UsageError(f"{path}: {error}; save it as CSV or XLSX") from error
+    if re.match(r'\s*\{\s*"', text):
+        yield _json_lines(path, text)
+        return
     csv.field_size_limit(MAX_BYTES)
     opening = text[:5000]
     for delimiter in sorted(_DELIMITERS, key=opening.count, reverse=True):
@@ -97,6 +112,39 @@ def _grids(path: Path, content: bytes | None) -> Iterator[Grid]:
             io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
         )
         yield _grid(reader)
+
+
+def _unzipped(content: bytes) -> bytes:
+    try:
+        with gzip.open(io.BytesIO(content)) as file:
+            content = file.read(MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise DocumentError("the gzip file is corrupt") from error
+    check_size(len(content))
+    return content
+
+
+def _json_lines(path: Path, text: str) -> Grid:
+    """Its header is every key that any line has."""
+    records = {}
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+        try:
+            record = json.loads(line) if line.strip() else {}
+        except (ValueError, RecursionError) as error:
+            raise UsageError(f"{path}, line {number}, is not valid JSON: {error}") from error
+        if not isinstance(record, dict):
+            raise UsageError(f"{path}, line {number}, is not a JSON object")
+        records[number] = record
+    keys = list(dict.fromkeys(key for record in records.values() for key in record))
+    if len(keys) > _MOST_KEYS:
+        raise UsageError(f"{path} has over {_MOST_KEYS:,} different keys")
+    rows = ([_json_cell(record.get(key)) for key in keys] for record in records.values())
+    return [(0, [*map(_json_cell, keys)]), *_grid(rows)]
+
+
+def _json_cell(value: Any) -> str:
+    text = value if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False)
+    return (text or "").encode(errors="replace").decode()  # JSON can spell half a character.
 
 
 def _grid(rows: Iterator[Sequence[object]]) -> Grid:

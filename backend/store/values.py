@@ -63,11 +63,15 @@ def parse_value(field: str, value: Any, questionnaire: Questionnaire = STANDARD)
             raise UsageError(f"{field} takes a whole number above 0, not {text!r}")
         return int(re.sub("[, ]", "", match[1]))
     if kind == "decimal":
-        return value if isinstance(value, float) and math.isfinite(value) else _decimal(field, text)
+        return (
+            value
+            if isinstance(value, float) and math.isfinite(value)
+            else parse_decimal(field, text)
+        )
     return text
 
 
-def _decimal(field: str, text: str) -> float:
+def parse_decimal(field: str, text: str) -> float:
     if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
         readings = f"{text.replace(',', '')} or {float(text.replace(',', '.'))}"
         raise UsageError(f"{text} may mean {readings}; write the one that you mean")

@@ -25,6 +25,7 @@ _COMMANDS = {
     "terms": "terms.app",
     "check": "check.check",
     "heds": "heds.app",
+    **{name: f"workbench.{name}.{name}" for name in ("validate", "sample", "rescale", "judge")},
 }
 
 
@@ -39,7 +40,7 @@ def build(only: str = "") -> typer.Typer:
     )
     app.callback()(_options)
     for name in [only] if only in _COMMANDS else _COMMANDS:
-        module, _, attribute = _COMMANDS[name].partition(".")
+        module, _, attribute = _COMMANDS[name].rpartition(".")
         command = getattr(import_module(f"evalatlas.cli.{module}"), attribute)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)

@@ -25,14 +25,14 @@ def suffix_of(path: Path | None) -> str:
 
 def write_table(table: pd.DataFrame, format_name: str | None, path: Path | None) -> None:
     name = format_name or (suffix_of(path) if suffix_of(path) in FORMATS else "csv")
-    if name in ("parquet", "xlsx") and _is_standard(path) and sys.stdout.isatty():
+    if name in ("parquet", "xlsx") and is_standard(path) and sys.stdout.isatty():
         raise UsageError(f"{name} is not text; name a file with -o")
     write(FORMATS[name].write(table), len(table), path)
 
 
 def write_text(text: str, path: Path | None) -> None:
     write(
-        (printable(text) if _is_standard(path) and sys.stdout.isatty() else text).encode(),
+        (printable(text) if is_standard(path) and sys.stdout.isatty() else text).encode(),
         None,
         path,
     )
@@ -45,7 +45,7 @@ def keep_apart(path: Path | None, *inputs: Path) -> None:
 
 
 def write(content: bytes, rows: int | None, path: Path | None) -> None:
-    if path is None or _is_standard(path):
+    if path is None or is_standard(path):
         sys.stdout.buffer.write(content)
         sys.stdout.flush()
         return
@@ -60,5 +60,5 @@ def write(content: bytes, rows: int | None, path: Path | None) -> None:
     say(f"Wrote {path}" if rows is None else f"Wrote {count(rows, 'row')} to {path}")
 
 
-def _is_standard(path: Path | None) -> bool:
+def is_standard(path: Path | None) -> bool:
     return path is None or str(path) == "-"

@@ -29,6 +29,7 @@ _TOOLS = (
     (ADD, "Add papers", ":material/upload:"),
     ("pages/Check.py", "Check a paper", ":material/rule:"),
     (DATASHEET, "Datasheet", ":material/assignment:"),
+    ("pages/Workbench.py", "Workbench", ":material/science:"),
 )
 _KEYS = tuple(field.name for field in fields(Filters))
 LAST_PAPER, _OPENED = "last paper", "more filters opened"

@@ -1,0 +1,1 @@
+"""Tools for an evaluation of your own, over one format of table."""

@@ -1,0 +1,91 @@
+"""A model call for each row. Answers are kept in the store, so a second run resumes."""
+
+import json
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from backend.batch import executors
+from backend.batch.job import Progress
+from backend.store.database import Database
+from backend.store.manifest import read_manifest
+from extraction.readers.model import structured
+from extraction.readers.model.prompts import Message
+from extraction.readers.model.reader import WINDOWS
+from extraction.readers.model.server import InvalidReplyError, Model
+from extraction.readers.signature import digest
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS replies (signature TEXT PRIMARY KEY, reply TEXT, failure TEXT);
+"""
+
+
+class Reply(NamedTuple):
+    """It has a ``value``, or the reason why not."""
+
+    value: dict[str, Any] | None
+    failure: str | None
+
+
+@dataclass(frozen=True)
+class Caller:
+    store: Path
+    model: str
+    progress: Progress
+    hosts: tuple[str, ...] = ()
+    workers: int | None = None
+    retry_failed: bool = False
+
+    def ask(
+        self, verb: str, prompts: Sequence[list[Message]], form: type[BaseModel]
+    ) -> list[Reply]:
+        """An invalid answer fails its row. A failed server raises ReaderUnavailableError."""
+        read_manifest(self.store)
+        database = Database(self.store / "replies.sqlite", _SCHEMA)
+        model = Model.find(self.model, self.hosts, WINDOWS["evidence"])
+        stamp = digest(model.name, model.digest, form.model_json_schema())
+        signatures = [digest(stamp, prompt) for prompt in prompts]
+        known = {
+            signature: Reply(json.loads(reply), failure)
+            for signature, reply, failure in database.select("SELECT * FROM replies")
+            if not (failure and self.retry_failed)
+        }
+        waiting = {s: p for s, p in zip(signatures, prompts, strict=True) if s not in known}
+
+        def take(signature: str, future: Future[Reply]) -> None:
+            reply = known[signature] = future.result()
+            with database.writing() as connection:
+                row = (signature, json.dumps(reply.value), reply.failure)
+                connection.execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?)", row)
+
+        if waiting:
+            model.probe()
+            self.progress.start(f"{verb} with {model.name}", len(waiting))
+            with executors.Local(self.workers).callers(len(model.hosts.urls)) as pool:
+                started = ((s, pool.submit(_ask, model, p, form)) for s, p in waiting.items())
+                executors.drain(started, take, self.progress.advance, pool, in_order=False)
+        return [known[signature] for signature in signatures]
+
+
+def _ask(model: Model, prompt: list[Message], form: type[BaseModel]) -> Reply:
+    try:
+        return Reply(structured.ask(model, prompt, form, structured.Usage()), None)
+    except InvalidReplyError as error:
+        return Reply(None, str(error))
+
+
+def prompt(instructions: str, **fields: str) -> list[Message]:
+    """Each field that has text gets a line, quoted so that it cannot pose as another."""
+    lines = (
+        f"{name.capitalize()}: {json.dumps(text, ensure_ascii=False)}"
+        for name, text in fields.items()
+        if text or name == "output"
+    )
+    return [
+        {"role": "system", "content": instructions},
+        {"role": "user", "content": "\n".join(lines)},
+    ]

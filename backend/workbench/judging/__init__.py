@@ -1,0 +1,1 @@
+"""A judge that lists errors, in the manner of InstructScore (Xu et al. 2023)."""

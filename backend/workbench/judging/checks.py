@@ -1,0 +1,106 @@
+"""The failures of a judge that code can catch. It cannot tell a wrong severity or a poor reason."""
+
+import re
+from dataclasses import replace
+from functools import lru_cache
+
+from backend.workbench.judging.errors import ONLY_MARKED, Error, quoted
+
+PROBLEMS = {
+    "equals_reference": "The output equals its reference",
+    "location_absent": "The location is not in the text",
+    "repeated": "It repeats another error",
+    ONLY_MARKED: "The explanation cites a phrase that is not in the text",
+}
+_OMISSION = re.compile(r"(?i)omi[st]|missing")
+# What follows these words is the judge's own wording, which no text need contain.
+_PROPOSAL = re.compile(
+    r"(?i)\b(?:should|would|could|instead of|rather than|such as|e\.g|for example|better"
+    r"|correct (?:is|word|term|phrase|form|spelling)|more (?:\w+ )?(?:word|term|phrase))\b[^.]*$"
+)
+_ELLIPSIS = re.compile(r"\s*(?:\.{3}|…)\s*")
+_QUOTES = "'‘’\"“”"
+_PLAIN = str.maketrans(dict.fromkeys(_QUOTES, "'"))
+_WORD = re.compile(r"[a-zà-ɏͰ-ԯ\d]{2}")
+
+
+def find(phrase: str, text: str) -> tuple[int, int] | None:
+    """Letter case, spacing, kinds of quotation mark and closing punctuation do not matter."""
+    for wanted in dict.fromkeys([phrase.strip(), phrase.strip(f" .,;:!?{_QUOTES}")]):
+        start, end = None, 0
+        for part in filter(None, _ELLIPSIS.split(wanted)):
+            if not (found := _search(part, text, end)):
+                break
+            start, end = found[0] if start is None else start, found[1]
+        else:
+            if start is not None:
+                return start, end
+    return None
+
+
+@lru_cache(maxsize=8)
+def _plain(text: str) -> str:
+    """Of the same length."""
+    lowered = text.lower()
+    return (lowered if len(lowered) == len(text) else text).translate(_PLAIN)
+
+
+def _search(part: str, text: str, start: int) -> tuple[int, int] | None:
+    """Whole words only, so that "tin" is not found in "distinct"."""
+    words, plain = _plain(part).split(), _plain(text)
+    if not words or not all(word in plain for word in words):
+        return None
+    while (first := plain.find(words[0], start)) >= 0:
+        end, start = first, first + 1
+        for word in words:
+            while plain[end : end + 1].isspace():
+                end += 1
+            if not plain.startswith(word, end):
+                break
+            end += len(word)
+        else:
+            if not any(_WORD.fullmatch(plain, edge - 1, edge + 1) for edge in (first, end) if edge):
+                return first, end
+    return None
+
+
+def checked(errors: list[Error], output: str, reference: str, source: str) -> list[Error]:
+    """The errors in their order, each with its span in the output and any problem."""
+    is_perfect = bool(reference) and output.split() == reference.split()
+    results: dict[int, Error] = {}
+    seen: set[object] = set()
+    # Of two that repeat each other, the major one counts.
+    for place, error in sorted(enumerate(errors), key=lambda pair: pair[1].severity):
+        is_omission = bool(_OMISSION.search(f"{error.type} {_unquoted(error.location)}"))
+        phrases = error.phrases if is_omission else error.phrases[:1]
+        span = next(filter(None, (find(phrase, output) for phrase in phrases)), None)
+        is_left_out = is_omission and any(find(p, t) for p in phrases for t in (reference, source))
+        # An omission is often placed after some words, which two different ones may share.
+        identity = span if span and len(phrases) == 1 else " ".join(_plain(error.location).split())
+        problem = None
+        if is_perfect:
+            problem = "equals_reference"
+        elif phrases and not span and not is_left_out:
+            problem = "location_absent"
+        elif (identity or error.explanation) in seen:
+            problem = "repeated"
+        else:
+            seen.add(identity or error.explanation)
+            if _cites_nothing(error.explanation, (output, reference, source)):
+                problem = ONLY_MARKED
+        results[place] = replace(error, span=span, problem=problem)
+    return [results[place] for place in sorted(results)]
+
+
+def _unquoted(text: str) -> str:
+    for found in quoted(text):
+        text = text.replace(found[0], " ")
+    return text
+
+
+def _cites_nothing(explanation: str, texts: tuple[str, ...]) -> bool:
+    return any(
+        not _PROPOSAL.search(_unquoted(explanation[: found.start()]))
+        and not any(find(found[0][1:-1], text) for text in texts)
+        for found in quoted(explanation)
+    )

@@ -1,0 +1,1 @@
+"""Explanation-based rescaling (Wadhwa et al. 2023)."""

@@ -1,0 +1,1 @@
+"""Choosing the items that people rate, by CASF (Ruan et al. 2024)."""

@@ -1,0 +1,154 @@
+"""The workbench's table: item_id, system, source, output, reference, human_* and metric_*."""
+
+import random
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from backend.exports.formats import unguard
+from backend.sources.tabular import column_name, read_table
+from backend.store.values import parse_decimal
+from extraction.errors import UsageError
+
+HUMAN, METRIC = "human_", "metric_"
+MAX_ROWS = 200_000
+TEXTS = ("source", "output", "reference")
+MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "-")
+_TRUTH = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}
+_NAMES = ("item_id", "system", "explanation", *TEXTS)
+_DECIMAL_COMMA = re.compile(r"[-+−]?(?:\d*,(?:\d{1,2}|\d{4,})|0,\d+)")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """``cells`` has text only. Its index is each row's number in the file."""
+
+    name: str
+    cells: pd.DataFrame
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __contains__(self, column: str) -> bool:
+        """Whether the column is there, with anything in it."""
+        return column in self.cells and bool((self.cells[column] != "").any())
+
+    def where(self, kept: Any) -> Self:
+        return replace(self, cells=self.cells[kept])
+
+    def require(self, *columns: str) -> None:
+        if missing := [column for column in columns if column not in self]:
+            raise UsageError(
+                f"{self.name} needs a filled column {missing[0]}; it has {', '.join(self.cells)}"
+            )
+
+    def require_filled(self, *columns: str) -> None:
+        self.require(*columns)
+        for column in columns:
+            if len(blank := self.cells.index[self.cells[column] == ""]):
+                raise self.error(blank[0], column, "it is empty")
+
+    def error(self, row: int, column: str, message: str) -> UsageError:
+        return UsageError(f"{self.name}, row {row}, column {column}: {message}")
+
+    def starting(self, prefix: str) -> list[str]:
+        return [column for column in self.cells if column.startswith(prefix)]
+
+    def chosen(self, prefix: str, wanted: Iterable[str] = ()) -> list[str]:
+        """The named columns, with or without their prefix. By default, all that have it."""
+        found = []
+        for name in map(column_name, wanted):
+            found.append(prefix + name if prefix + name in self else name)
+            self.require(found[-1])
+        return list(dict.fromkeys(found)) or [c for c in self.starting(prefix) if c in self]
+
+    def texts(self, column: str) -> pd.Series:
+        """Empty where the table has no such column."""
+        if column not in self.cells:
+            return pd.Series("", self.cells.index, dtype="str")
+        return self.cells[column].map(unmarked)
+
+    def labels(self, column: str) -> pd.Series:
+        """Letter case and the kind of space do not matter."""
+        labels = self.cells[column].map(label_of)
+        return labels.mask(self.cells[column].str.lower().isin(MISSING))
+
+    def has_words(self, column: str) -> bool:
+        """Whether it holds labels. A word among many numbers is a slip."""
+        cells = self.cells[column].str.lower()
+        cells = cells[~cells.isin(MISSING)]
+        is_word = cells.str.contains(r"[^\W\de]|^e") & ~cells.isin(_TRUTH)
+        return bool(is_word.any() and (is_word.mean() > 0.5 or cells.isin(_TRUTH).any()))
+
+    def numbers(self, column: str) -> pd.Series:
+        """NaN where a value is missing; yes is 1. Raises UsageError with a bad cell's place."""
+        cells = self.cells[column].str.lower()
+        if cells.str.fullmatch(_DECIMAL_COMMA).any():  # That settles what 1,250 means here.
+            cells = cells.str.replace(",", ".")
+        values = dict.fromkeys(MISSING, np.nan)
+        for row, cell in cells[~cells.isin(MISSING)].drop_duplicates().items():
+            try:
+                values[cell] = parse_decimal("it", _TRUTH.get(cell) or cell.removesuffix("."))
+            except UsageError as error:
+                raise self.error(row, column, str(error)) from error
+        return cells.map(values).astype(float)
+
+    def sample(self, rows: int | None, seed: int) -> Self:
+        """Random whole items, as many as it takes to reach ``rows``."""
+        sizes = self.cells["item_id"].value_counts()
+        if not rows or rows >= len(self):
+            return self
+        sizes = sizes[random.Random(seed).sample(sorted(sizes.index), len(sizes))]
+        return self.where(self.cells["item_id"].isin(sizes.index[sizes.cumsum() - sizes < rows]))
+
+    def typed(self) -> pd.DataFrame:
+        """For writing: a column of plain numbers becomes numeric, and the rest stays as written."""
+        frame = self.cells.astype("string").replace("", pd.NA)
+        for column in frame.columns.difference(_NAMES):
+            is_score = column.startswith((HUMAN, METRIC))
+            if frame[column].str.fullmatch(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?").all() or (
+                is_score and not frame[column].str.lower().isin(_TRUTH).any()
+            ):
+                with suppress(UsageError):
+                    frame[column] = self.numbers(column).convert_dtypes()
+        return frame
+
+
+def unmarked(text: str) -> str:
+    """Without the tags around a rater's errors, which would give them away to the next one."""
+    return text.replace("<v>", "").replace("</v>", "")
+
+
+def label_of(written: str) -> str:
+    return re.sub(r"[\s_]+", "_", written.strip().casefold())
+
+
+def read(
+    path: Path,
+    content: bytes | None = None,
+    key: str = "item_id",
+    synonyms: Mapping[str, str] | None = None,
+) -> Table:
+    """An upload gives its ``content``. Raises UsageError."""
+    rows = read_table(path, [key], synonyms, content)
+    if not 0 < len(rows) <= MAX_ROWS:
+        raise UsageError(f"{path} has {len(rows):,} rows; a table takes 1 to {MAX_ROWS:,}")
+    cells = pd.DataFrame([row.cells for row in rows], [row.number for row in rows], dtype="str")
+    if not {".xlsx", ".jsonl"} & set(path.suffixes):
+        cells = cells.map(unguard)
+    table = Table(str(path), cells)
+    table.require_filled(key)
+    return table
+
+
+def word_counts(outputs: pd.Series) -> pd.Series:
+    """Characters, for a script that is written without spaces."""
+    words, characters = outputs.str.split().str.len(), outputs.str.len()
+    is_unspaced = outputs.str.count("[\u0e00-\u0eff\u3040-\u9fff]").sum() > characters.sum() / 2
+    return (characters if is_unspaced else words).astype(float)

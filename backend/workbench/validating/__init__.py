@@ -1,0 +1,1 @@
+"""How well a judge or metric agrees with people."""

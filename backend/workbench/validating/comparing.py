@@ -1,0 +1,178 @@
+"""Each metric against each human column, with intervals and output length as a baseline."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from backend.batch.job import Progress
+from backend.workbench.table import HUMAN, METRIC, Table, word_counts
+from backend.workbench.validating import statistics
+from backend.workbench.validating.statistics import LEAST, Measure
+from extraction.errors import UsageError
+
+LENGTH = "shortness"
+OUTPUT, SYSTEM = "output", "system"
+COLUMNS = [
+    "human",
+    "metric",
+    "level",
+    "statistic",
+    "value",
+    "low",
+    "high",
+    "n",
+    "items",
+    "vs_length",
+]
+_MOST_POINTS, _MOST_LABELS = 11, 50
+# With fewer, nearly every resample repeats the same few items.
+_LEAST_ITEMS = 5
+
+
+@dataclass(frozen=True)
+class Request:
+    humans: Sequence[str] = ()
+    metrics: Sequence[str] = ()
+    resamples: int = 1000
+    seed: int = 0
+    keep_human: bool = False
+
+
+@dataclass
+class _Estimate:
+    """``draws`` has a row a resample, and a column a statistic."""
+
+    values: dict[str, float]
+    draws: pd.DataFrame
+    n: int
+    items: int
+
+
+def machine_rows(table: Table, notes: list[str]) -> Table:
+    """A human translation that is also the reference would flatter every metric."""
+    if "is_human" not in table:
+        return table
+    is_human = table.numbers("is_human") == 1
+    if is_human.any():
+        notes.append(f"Left out: {is_human.sum():,} rows marked is_human.")
+    return table.where(~is_human)
+
+
+@dataclass
+class Comparison:
+    table: Table
+    request: Request
+    progress: Progress
+    notes: list[str] = field(default_factory=list)
+
+    def run(self) -> pd.DataFrame:
+        if not self.request.keep_human:
+            self.table = machine_rows(self.table, self.notes)
+        humans = self.table.chosen(HUMAN, self.request.humans)
+        metrics = self.table.chosen(METRIC, self.request.metrics)
+        for prefix, found in ((HUMAN, humans), (METRIC, metrics)):
+            if not found:
+                raise UsageError(
+                    f"{self.table.name} has no filled column that starts with {prefix}"
+                )
+        if "system" in self.table:
+            self.table.require_filled("system")
+        if "output" not in self.table:
+            self.notes.append("There is no baseline of length, since there is no output column.")
+        self.progress.start("Resampling", len(humans) * len(metrics))
+        rows = [row for human in humans for row in self._against(human, metrics)]
+        self.notes = list(dict.fromkeys(self.notes))
+        if not rows:
+            raise UsageError(f"nothing can be compared. {' '.join(self.notes)}")
+        kinds = dict.fromkeys([*COLUMNS[:4], "vs_length"], "string")
+        return pd.DataFrame(rows, columns=COLUMNS).astype(kinds)
+
+    def _against(self, human: str, metrics: list[str]) -> Iterator[tuple[Any, ...]]:
+        baselines: dict[bytes, dict[str, _Estimate]] = {}
+        for metric in metrics:
+            words = [self.table.has_words(column) for column in (human, metric)]
+            read = self.table.labels if any(words) else self.table.numbers
+            x, y = read(metric), read(human)
+            both = x.notna() & y.notna()
+            if words[0] != words[1]:
+                self.notes.append(f"Of {metric} and {human}, one has words and one numbers.")
+            elif both.sum() < LEAST:
+                self.notes.append(f"Fewer than {LEAST} rows have both {metric} and {human}.")
+            else:
+                x, y = x[both], y[both]
+                if not any(words):
+                    rows = both.to_numpy().tobytes()
+                    if rows not in baselines and "output" in self.table:
+                        baselines[rows] = self._scores(
+                            -word_counts(self.table.texts("output")[both]), y
+                        )
+                    yield from _rows(human, metric, self._scores(x, y), baselines.get(rows, {}))
+                yield from _rows(human, metric, self._labels(x, y, not any(words)), {})
+            self.progress.advance(1)
+        for baseline in baselines.values():
+            yield from _rows(human, LENGTH, baseline, {})
+
+    def _scores(self, x: pd.Series, y: pd.Series) -> dict[str, _Estimate]:
+        """By level. Several ratings of one output are averaged first."""
+        about = {c: self.table.texts(c)[x.index] for c in ("item_id", "system", "output")}
+        keys = ["item_id", "system" if "system" in self.table else "output"]
+        means = (
+            pd.DataFrame({**about, "x": x, "y": y}).groupby(keys)[["x", "y"]].mean().reset_index()
+        )
+        if len(means) < len(x):
+            self.notes.append(f"Rows with the same {' and '.join(keys)} are averaged.")
+        a, b = means["x"].to_numpy(), means["y"].to_numpy()
+        found = {OUTPUT: self._estimate(statistics.correlations(a, b), means["item_id"], len(a))}
+        systems, names = pd.factorize(means[keys[1]])
+        if "system" in self.table and len(names) >= LEAST:
+            measure = statistics.by_system(a, b, systems)
+            found[SYSTEM] = self._estimate(measure, means["item_id"], len(names))
+        else:
+            self.notes.append(f"The system level needs at least {LEAST} systems.")
+        return found
+
+    def _labels(self, x: pd.Series, y: pd.Series, is_ordered: bool) -> dict[str, _Estimate]:
+        """Numbers count as labels where both columns seem to use one short scale."""
+        values = pd.concat([x, y])
+        if not is_ordered:
+            codes, names = pd.factorize(values, sort=True)
+            if len(names) > _MOST_LABELS or not set(x) & set(y):
+                self.notes.append(f"{x.name} and {y.name} do not use one short list of labels.")
+                return {}
+        elif (values % 1).any() or np.ptp(values) >= _MOST_POINTS or not _share_a_scale(x, y):
+            return {}
+        else:
+            codes = (values - values.min()).to_numpy(int)
+        measure = statistics.agreement(codes[: len(x)], codes[len(x) :], is_ordered)
+        return {OUTPUT: self._estimate(measure, self.table.cells["item_id"][x.index], len(x))}
+
+    def _estimate(self, measure: Measure, items: pd.Series, n: int) -> _Estimate:
+        values, count = measure(np.arange(len(items))), items.nunique()
+        resamples = self.request.resamples if count >= _LEAST_ITEMS else 0
+        draws = map(measure, statistics.resamples(items, resamples, self.request.seed))
+        return _Estimate(values, pd.DataFrame(draws, columns=list(values), dtype=float), n, count)
+
+
+def _share_a_scale(x: pd.Series, y: pd.Series) -> bool:
+    """A yes or no beside ratings from 1 to 5 shares only one value with them."""
+    return len(set(x) & set(y)) >= min(2, x.nunique(), y.nunique())
+
+
+def _rows(
+    human: str, metric: str, levels: dict[str, _Estimate], baseline: dict[str, _Estimate]
+) -> Iterator[tuple[Any, ...]]:
+    for level, found in levels.items():
+        for name, value in found.values.items():
+            low, high = found.draws[name].quantile([0.025, 0.975])
+            verdict = _verdict(found, baseline[level], name) if level in baseline else None
+            yield human, metric, level, name, value, low, high, found.n, found.items, verdict
+
+
+def _verdict(metric: _Estimate, length: _Estimate, name: str) -> str | None:
+    """On the same resamples. Either may point the wrong way, which costs it nothing."""
+    ours, theirs = (e.draws[name] * (-1 if e.values[name] < 0 else 1) for e in (metric, length))
+    low, high = (ours - theirs).quantile([0.025, 0.975])
+    return None if np.isnan(low) else "stronger" if low > 0 else "weaker" if high < 0 else "unclear"

@@ -1,0 +1,95 @@
+"""Correlations and agreement between two columns, and resampling them by item."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import krippendorff
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import stats
+
+Array = NDArray[Any]
+Figures = dict[str, float]
+# From the positions of some rows, repeats included, to each statistic's value.
+Measure = Callable[[Array], Figures]
+PEARSON, SPEARMAN, KENDALL = "Pearson r", "Spearman ρ", "Kendall τ"
+KAPPA, WEIGHTED_KAPPA, ALPHA, AGREEMENT = "Cohen's κ", "Weighted κ", "Krippendorff's α", "Agreement"
+LEAST = 3
+
+
+def _varies(*columns: Array) -> bool:
+    return all(len(column) > 1 and column.min() != column.max() for column in columns)
+
+
+def tau_b(x: Any, y: Any) -> float:
+    """Over the pairs that have both values."""
+    x, y = np.asarray(x, float), np.asarray(y, float)
+    both = ~np.isnan(x + y)
+    return float(stats.kendalltau(x[both], y[both])[0]) if _varies(x[both], y[both]) else np.nan
+
+
+def correlations(x: Array, y: Array) -> Measure:
+    # Sorted once, so that a resample needs only to count.
+    codes = [np.unique(column, return_inverse=True)[1] for column in (x, y)]
+
+    def measure(rows: Array) -> Figures:
+        a, b = (column[rows] for column in codes)
+        if len(rows) < LEAST or not _varies(a, b):
+            return dict.fromkeys((PEARSON, SPEARMAN, KENDALL), np.nan)
+        return {
+            PEARSON: np.corrcoef(x[rows], y[rows])[0, 1],
+            SPEARMAN: np.corrcoef(_ranks(a), _ranks(b))[0, 1],
+            KENDALL: stats.kendalltau(a, b, method="asymptotic")[0],
+        }
+
+    return measure
+
+
+def _ranks(codes: Array) -> Array:
+    counts = np.bincount(codes)
+    return np.asarray((np.cumsum(counts) - (counts - 1) / 2)[codes])
+
+
+def by_system(x: Array, y: Array, systems: Array) -> Measure:
+    """Correlations of the systems' means."""
+
+    def measure(rows: Array) -> Figures:
+        counts = np.bincount(systems[rows])
+        sums = (np.bincount(systems[rows], column[rows]) for column in (x, y))
+        # Rounded, so that the order of adding cannot break a tie.
+        a, b = (np.round(total[counts > 0] / counts[counts > 0], 12) for total in sums)
+        return correlations(a, b)(np.arange(len(a)))
+
+    return measure
+
+
+def agreement(x: Array, y: Array, is_ordered: bool) -> Measure:
+    """``x`` and ``y`` hold labels as small whole numbers from 0."""
+    from sklearn.metrics import cohen_kappa_score  # Slow to import.
+
+    size = max(x.max(), y.max()) + 1
+    cells = np.divmod(np.arange(size**2), size)
+    weights = {KAPPA: None, **({WEIGHTED_KAPPA: "quadratic"} if is_ordered and size > 2 else {})}
+
+    def measure(rows: Array) -> Figures:
+        pair = np.array([x[rows], y[rows]])
+        figures = {AGREEMENT: float(np.mean(pair[0] == pair[1]))}
+        if not _varies(pair.ravel()):
+            return figures | dict.fromkeys([*weights, ALPHA], np.nan)
+        counts = np.bincount(pair[0] * size + pair[1], minlength=size**2)
+        for name, kind in weights.items():
+            figures[name] = cohen_kappa_score(*cells, weights=kind, sample_weight=counts)
+        level: Any = "ordinal" if is_ordered else "nominal"
+        return figures | {ALPHA: krippendorff.alpha(pair, level_of_measurement=level)}
+
+    return measure
+
+
+def resamples(items: pd.Series, count: int, seed: int) -> Iterator[Array]:
+    """Items are drawn with replacement. An item's rows are not independent, so they go together."""
+    codes, names = pd.factorize(items, sort=True)
+    chance = np.random.default_rng(seed)
+    for _ in range(count):
+        drawn = np.bincount(chance.integers(len(names), size=len(names)), minlength=len(names))
+        yield np.repeat(np.arange(len(codes)), drawn[codes])

@@ -1,0 +1,71 @@
+"""evalatlas sample"""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from backend.workbench import table as tables
+from backend.workbench.sampling import rounds, sheets
+from backend.workbench.sampling.pool import Pool
+from evalatlas.cli import options, output
+from evalatlas.cli.console import say
+from evalatlas.cli.workbench import common
+from evalatlas.shipped import EXAMPLE_UNRATED
+from extraction.errors import UsageError
+
+
+def sample(
+    table: common.TablePath = None,
+    example: common.Example = False,
+    ratings: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="SHEET", help="A rated sheet, or a folder of them. Give all so far."),
+    ] = None,
+    size: Annotated[
+        int | None, typer.Option(min=1, help="Items to rate in all. Default: about half.")
+    ] = None,
+    phases: Annotated[int, typer.Option("--rounds", min=1, max=100, help="How many rounds.")] = 5,
+    start: Annotated[
+        str | None,
+        typer.Option(help="The first round's metric. Default: MoverScore, ROUGE-1 or the first."),
+    ] = None,
+    criterion: Annotated[
+        list[str] | None, typer.Option(help="What people rate. Default: the human_ columns.")
+    ] = None,
+    method: Annotated[
+        Literal["casf", "balanced"], typer.Option(help="How an item is taken from each bucket.")
+    ] = "casf",
+    seed: Annotated[int, typer.Option(help="The seed of the sheet's order.")] = 0,
+    format_name: output.Format = None,
+    path: output.Output = None,
+    store: options.Store = None,
+) -> None:
+    """Write the next blinded sheet for people to rate, or the result once all are rated."""
+    source = common.source(table, EXAMPLE_UNRATED if example else None, path)
+    _spare_ratings(path)
+    files = [file for given in ratings or [] for file in _sheets_in(given, source)]
+    notes: list[str] = []
+    pool = Pool.of(tables.read(source), notes)
+    design = rounds.Design(size, phases, start, criterion or (), method, seed)
+    number, outcome = rounds.advance(pool, design, [*map(sheets.read_sheet, files)], notes)
+    common.finish(outcome, format_name or (None if path else "csv"), path)
+    if number:
+        say("When it is rated, run this command again with it under --ratings, and a new -o.")
+
+
+def _sheets_in(given: Path, table: Path) -> list[Path]:
+    if not given.is_dir():
+        return [given]
+    files = (p for p in given.iterdir() if output.suffix_of(p) in ("csv", "tsv", "xlsx", "jsonl"))
+    return sorted(p for p in files if not p.name.startswith((".", "~")) and not p.samefile(table))
+
+
+def _spare_ratings(path: Path | None) -> None:
+    """Running a round's command again must not replace the sheet that people have filled in."""
+    is_rated = False
+    with suppress(UsageError):
+        is_rated = bool(path and path.is_file() and sheets.read_sheet(path).chosen(tables.HUMAN))
+    if is_rated:
+        raise UsageError(f"{path} holds ratings; give it to --ratings, and name a new file with -o")
