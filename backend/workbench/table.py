@@ -20,6 +20,8 @@ HUMAN, METRIC = "human_", "metric_"
 MAX_ROWS = 200_000
 TEXTS = ("source", "output", "reference")
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "-")
+# Thai, Lao, Japanese and Chinese, as ranges for a pattern.
+UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"
 _TRUTH = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}
 _NAMES = ("item_id", "system", "explanation", *TEXTS)
 _DECIMAL_COMMA = re.compile(r"[-+−]?(?:\d*,(?:\d{1,2}|\d{4,})|0,\d+)")
@@ -150,5 +152,5 @@ def read(
 def word_counts(outputs: pd.Series) -> pd.Series:
     """Characters, for a script that is written without spaces."""
     words, characters = outputs.str.split().str.len(), outputs.str.len()
-    is_unspaced = outputs.str.count("[\u0e00-\u0eff\u3040-\u9fff]").sum() > characters.sum() / 2
+    is_unspaced = outputs.str.count(f"[{UNSPACED}]").sum() > characters.sum() / 2
     return (characters if is_unspaced else words).astype(float)

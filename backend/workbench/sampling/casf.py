@@ -8,7 +8,7 @@ import pandas as pd
 
 from backend.workbench.sampling.pool import Array, Pool
 
-Method = Literal["casf", "balanced"]
+Method = Literal["casf", "balanced", "contrast"]
 # An item repeats another if any two of their outputs share this much of their bigrams.
 REDUNDANT = 0.5
 
@@ -16,6 +16,12 @@ REDUNDANT = 0.5
 def preliminary(pool: Pool, metric: str, count: int) -> list[int]:
     order = np.argsort(pool.by_item(pool.metrics[metric].to_numpy()), kind="stable")
     return [int(bucket[0]) for bucket in _buckets(order, count)]
+
+
+def most_different(pool: Pool, chosen: Sequence[int], count: int) -> list[int]:
+    """No part of CASF. An item on which all systems say the same cannot tell them apart."""
+    order = np.argsort(-pool.contrast, kind="stable")
+    return [int(item) for item in order[~np.isin(order, chosen)][:count]]
 
 
 def next_round(

@@ -4,17 +4,16 @@ import re
 
 import pandas as pd
 
-from backend.workbench.table import METRIC, Table
+from backend.workbench.table import METRIC, UNSPACED, Table
 
 _ROUGES = ("rouge1", "rouge2", "rougeL")
-_UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"
 
 
 class _AnyScript:
     """rouge-score's own tokeniser drops every letter beyond a to z."""
 
     def tokenize(self, text: str) -> list[str]:
-        return re.findall(rf"[{_UNSPACED}]|[^\s{_UNSPACED}!-/:-@\[-`{{-~]+", text.lower())
+        return re.findall(rf"[{UNSPACED}]|[^\s{UNSPACED}!-/:-@\[-`{{-~]+", text.lower())
 
 
 def overlap_metrics(table: Table) -> pd.DataFrame:
@@ -26,7 +25,7 @@ def overlap_metrics(table: Table) -> pd.DataFrame:
     outputs, references = table.texts("output"), table.texts("reference")
     letters = re.sub(r"[\W\d_]", "", "".join(references))
     is_latin = sum(map(str.isascii, letters)) >= 0.99 * len(letters)
-    is_unspaced = len(re.findall(f"[{_UNSPACED}]", letters)) > len(letters) / 2
+    is_unspaced = len(re.findall(f"[{UNSPACED}]", letters)) > len(letters) / 2
     bleu, chrf = BLEU(effective_order=True, tokenize="char" if is_unspaced else None), CHRF()
     rouge = RougeScorer(_ROUGES, tokenizer=None if is_latin else _AnyScript())
     rows = [

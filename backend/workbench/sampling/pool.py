@@ -1,5 +1,7 @@
 """The items to choose from. Nothing depends on the order of the table's rows."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -9,10 +11,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from backend.workbench.sampling.overlap import overlap_metrics
-from backend.workbench.table import METRIC, Table
+from backend.workbench.table import METRIC, UNSPACED, Table
 from extraction.errors import UsageError
 
 Array = NDArray[Any]
+_WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +66,25 @@ class Pool:
         return np.round(np.bincount(self.item_of, values) / np.bincount(self.item_of), 12)
 
     @cached_property
+    def contrast(self) -> Array:
+        """For each item: the mean number of words that only one of two outputs has."""
+
+        def mean_difference(outputs: pd.Series) -> float:
+            words = Counter(word for text in outputs for word in set(_WORD.findall(text.lower())))
+            return sum(2 * n * (len(outputs) - n) for n in words.values()) / len(outputs) ** 2
+
+        return np.asarray(self.table.texts("output").groupby(self.item_of).apply(mean_difference))
+
+    @cached_property
     def _bigrams(self) -> Any:
         from sklearn.feature_extraction.text import HashingVectorizer  # Slow to import.
 
-        settings = {"token_pattern": r"\S+", "binary": True, "norm": None, "alternate_sign": False}
+        settings = {
+            "token_pattern": _WORD.pattern,
+            "binary": True,
+            "norm": None,
+            "alternate_sign": False,
+        }
         hashing = HashingVectorizer(ngram_range=(2, 2), n_features=2**24, **settings)
         matrix = hashing.transform(self.table.texts("output")).tocsc()
         return matrix[:, np.flatnonzero(np.diff(matrix.indptr))].tocsr()

@@ -69,7 +69,9 @@ def choose(
             break
         items = [i for i, own in (fixed or {}).items() if own == number and i not in chosen]
         if len(items) < count:
-            if rounds:
+            if design.method == "contrast":
+                proposed = casf.most_different(pool, chosen, count)
+            elif rounds:
                 proposed = casf.next_round(pool, chosen, ratings, count, design.method)
             else:
                 proposed = casf.preliminary(pool, design.first_metric(pool), count)
@@ -94,6 +96,8 @@ def advance(pool: Pool, design: Design, returned: Sequence[Table], notes: list[s
             f"The sheet of round {unused[0]} is not used. Give every earlier round's sheet, and the"
             " same options each time."
         )
+    if design.method == "contrast":
+        notes.append("These items are not typical: use them to rank systems, not to report means.")
     counts, last = design.counts(len(pool.items)), len(rounds)
     waiting = ratings.index[numbers.notna() & ~is_done]
     if not len(waiting):

@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from backend.workbench import table as tables
-from backend.workbench.sampling import rounds, sheets
+from backend.workbench.sampling import casf, rounds, sheets
 from backend.workbench.sampling.pool import Pool
 from evalatlas.cli import options, output
 from evalatlas.cli.console import say
@@ -34,9 +34,7 @@ def sample(
     criterion: Annotated[
         list[str] | None, typer.Option(help="What people rate. Default: the human_ columns.")
     ] = None,
-    method: Annotated[
-        Literal["casf", "balanced"], typer.Option(help="How an item is taken from each bucket.")
-    ] = "casf",
+    method: Annotated[casf.Method, typer.Option(help="CASF, or one of our two variants.")] = "casf",
     seed: Annotated[int, typer.Option(help="The seed of the sheet's order.")] = 0,
     format_name: output.Format = None,
     path: output.Output = None,

@@ -45,7 +45,7 @@ def show(_: Page) -> None:
 
 def _design(pool: Pool) -> rounds.Design:
     metrics = {name: name.removeprefix(tables.METRIC) for name in sorted(pool.metrics)}
-    methods = dict(zip(get_args(casf.Method), ("CASF", "Balanced"), strict=True))
+    methods = {name: name for name in get_args(casf.Method)}
     first = rounds.Design().first_metric(pool)
     with controls.row():
         size = linked.number("Items to rate", "size", placeholder="Half", width=150)
