@@ -3,22 +3,23 @@
 Run as ``python -m benchmarks.sampling [test|development]``. The score is Kendall's tau-b between
 the systems' mean ratings on the chosen items and on all, averaged over starting metrics and then
 over criteria. Choices of design were made on the development sets alone: random parts of three
-MQM sets that share no item with the seven test sets.
+MQM sets that are not among the seven test sets.
 """
 
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from typing import get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from backend.workbench import table as tables
-from backend.workbench.sampling import casf, rounds
+from backend.workbench.sampling import rounds
 from backend.workbench.sampling.pool import Array, Pool
 from backend.workbench.validating.comparing import machine_rows
 from backend.workbench.validating.statistics import tau_b
+from benchmarks import samplers
 from training.reference import SHARED
 
 _RANDOM_SUBSETS = 1000
@@ -43,18 +44,24 @@ def _replay(table: tables.Table) -> dict[str, Array]:
 
     def means(items: Array) -> pd.DataFrame:
         rows = np.isin(pool.item_of, items)
-        return ratings[rows].groupby(pool.system_of[rows]).mean().round(12)
+        return ratings[rows].groupby(pool.table.cells["system"][rows]).mean().round(12)
 
     def taus(items: Array) -> list[float]:
         part = means(items)
         return [tau_b(part[name], whole[name]) for name in ratings]
 
     whole, chance = means(np.arange(len(pool.items))), np.random.default_rng(0)
-    size = sum(rounds.Design().counts(len(pool.items)))
-    found = {"random": [chance.permutation(len(pool.items))[:size] for _ in range(_RANDOM_SUBSETS)]}
-    for method in get_args(casf.Method):
-        designs = (rounds.Design(start=start, method=method) for start in pool.metrics)
-        found[method] = [np.concatenate(rounds.choose(pool, d, ratings, is_done)) for d in designs]
+    counts, starts = rounds.Design().counts(len(pool.items)), list(pool.metrics)
+    size = sum(counts)
+    found: dict[str, list[Any]] = {
+        "random": [chance.permutation(len(pool.items))[:size] for _ in range(_RANDOM_SUBSETS)],
+        "casf": [
+            np.concatenate(rounds.choose(pool, rounds.Design(start=start), ratings, is_done))
+            for start in starts
+        ],
+        "balanced": [samplers.balanced(pool, start, ratings, counts) for start in starts],
+        "contrast": [samplers.contrast(pool, size)],
+    }
     return {name: np.nan_to_num([*map(taus, subsets)]) for name, subsets in found.items()}
 
 

@@ -1,7 +1,5 @@
 """The items to choose from. Nothing depends on the order of the table's rows."""
 
-import re
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -15,7 +13,7 @@ from backend.workbench.table import METRIC, UNSPACED, Table
 from extraction.errors import UsageError
 
 Array = NDArray[Any]
-_WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
+_WORD = rf"[{UNSPACED}]|[^\s{UNSPACED}]+"
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,30 +55,16 @@ class Pool:
     def items(self) -> pd.Index:
         return self._coded[1]
 
-    @cached_property
-    def system_of(self) -> Array:
-        return np.asarray(pd.factorize(self.table.cells["system"], sort=True)[0])
-
     def by_item(self, values: Array) -> Array:
         """Means, which order the items as sums do and allow for a system that lacks one."""
         return np.round(np.bincount(self.item_of, values) / np.bincount(self.item_of), 12)
-
-    @cached_property
-    def contrast(self) -> Array:
-        """For each item: the mean number of words that only one of two outputs has."""
-
-        def mean_difference(outputs: pd.Series) -> float:
-            words = Counter(word for text in outputs for word in set(_WORD.findall(text.lower())))
-            return sum(2 * n * (len(outputs) - n) for n in words.values()) / len(outputs) ** 2
-
-        return np.asarray(self.table.texts("output").groupby(self.item_of).apply(mean_difference))
 
     @cached_property
     def _bigrams(self) -> Any:
         from sklearn.feature_extraction.text import HashingVectorizer  # Slow to import.
 
         settings = {
-            "token_pattern": _WORD.pattern,
+            "token_pattern": _WORD,
             "binary": True,
             "norm": None,
             "alternate_sign": False,

@@ -25,7 +25,6 @@ class Design:
     rounds: int = 5
     start: str | None = None
     criteria: Sequence[str] = ()
-    method: casf.Method = "casf"
     seed: int = 0
 
     def counts(self, items: int) -> list[int]:
@@ -45,7 +44,7 @@ class Design:
 
 
 class Standing(NamedTuple):
-    """``number`` is the round that ``outcome.table`` is the sheet of, or None when all are rated."""
+    """``number`` is the round whose sheet is ``outcome.table``, or None when all are rated."""
 
     number: int | None
     outcome: Outcome
@@ -69,10 +68,8 @@ def choose(
             break
         items = [i for i, own in (fixed or {}).items() if own == number and i not in chosen]
         if len(items) < count:
-            if design.method == "contrast":
-                proposed = casf.most_different(pool, chosen, count)
-            elif rounds:
-                proposed = casf.next_round(pool, chosen, ratings, count, design.method)
+            if rounds:
+                proposed = casf.next_round(pool, chosen, ratings, count)
             else:
                 proposed = casf.preliminary(pool, design.first_metric(pool), count)
             items += [item for item in proposed if item not in items][: count - len(items)]
@@ -96,8 +93,6 @@ def advance(pool: Pool, design: Design, returned: Sequence[Table], notes: list[s
             f"The sheet of round {unused[0]} is not used. Give every earlier round's sheet, and the"
             " same options each time."
         )
-    if design.method == "contrast":
-        notes.append("These items are not typical: use them to rank systems, not to report means.")
     counts, last = design.counts(len(pool.items)), len(rounds)
     waiting = ratings.index[numbers.notna() & ~is_done]
     if not len(waiting):

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from backend.workbench import table as tables
-from backend.workbench.sampling import casf, rounds, sheets
+from backend.workbench.sampling import rounds, sheets
 from backend.workbench.sampling.pool import Pool
 from evalatlas.cli import options, output
 from evalatlas.cli.console import say
@@ -34,7 +34,6 @@ def sample(
     criterion: Annotated[
         list[str] | None, typer.Option(help="What people rate. Default: the human_ columns.")
     ] = None,
-    method: Annotated[casf.Method, typer.Option(help="CASF, or one of our two variants.")] = "casf",
     seed: Annotated[int, typer.Option(help="The seed of the sheet's order.")] = 0,
     format_name: output.Format = None,
     path: output.Output = None,
@@ -46,7 +45,7 @@ def sample(
     files = [file for given in ratings or [] for file in _sheets_in(given, source)]
     notes: list[str] = []
     pool = Pool.of(tables.read(source), notes)
-    design = rounds.Design(size, phases, start, criterion or (), method, seed)
+    design = rounds.Design(size, phases, start, criterion or (), seed)
     number, outcome = rounds.advance(pool, design, [*map(sheets.read_sheet, files)], notes)
     common.finish(outcome, format_name or (None if path else "csv"), path)
     if number:

@@ -1,12 +1,11 @@
 """Choosing the items that people rate, round by round."""
 
 from pathlib import Path
-from typing import get_args
 
 import streamlit as st
 
 from backend.workbench import table as tables
-from backend.workbench.sampling import casf, rounds, sheets
+from backend.workbench.sampling import rounds, sheets
 from backend.workbench.sampling.pool import Pool
 from evalatlas.shipped import EXAMPLE_UNRATED
 from evalatlas.ui import controls, linked, text
@@ -45,14 +44,12 @@ def show(_: Page) -> None:
 
 def _design(pool: Pool) -> rounds.Design:
     metrics = {name: name.removeprefix(tables.METRIC) for name in sorted(pool.metrics)}
-    methods = {name: name for name in get_args(casf.Method)}
     first = rounds.Design().first_metric(pool)
     with controls.row():
         size = linked.number("Items to rate", "size", placeholder="Half", width=150)
         count = linked.number("Rounds", "rounds", placeholder="5", width=130)
         start = linked.one(st.selectbox, "First metric", "start", metrics, first, width=170)
-        method = linked.one(st.selectbox, "Method", "sampler", methods, "casf", width=140)
         criteria = linked.several(
             "Criteria", "rate", [], accept_new_options=True, placeholder="Type any"
         )
-    return rounds.Design(size, min(count or 5, 100), start, tuple(criteria), method)
+    return rounds.Design(size, min(count or 5, 100), start, tuple(criteria))
