@@ -17,7 +17,7 @@ from evalatlas.cli.console import progress_bar
 from evalatlas.cli.workbench.common import finish
 from training.reference import CACHE, SHARED
 
-_JUDGMENTS, _OUTPUTS = 300, 80
+_JUDGMENTS, _OUTPUTS = 300, 60
 # The scores of the rubric of Wadhwa et al.
 _RUBRIC = """\
 100: the answer lacks nothing.
@@ -30,7 +30,7 @@ Below 50: it has less than half of the right information.
 
 def _rescale(caller: Caller) -> None:
     table = scores.read(SHARED / "methods" / "ebr" / "ebr_annotations.csv.gz").sample(_JUDGMENTS, 0)
-    mapping = scores.static_mapping(table)
+    mapping = scores.static_mapping(table, (), [])
     recorded = scores.from_record(table, mapping, SCORE)
     ours, failures = scores.from_model(table, mapping, _RUBRIC, caller)
     for name, scored in (("The recorded scores", recorded), (caller.model, ours)):

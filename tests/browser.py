@@ -71,6 +71,12 @@ def go(page, name):
     page.get_by_test_id("stSidebar").get_by_role("link", name=re.compile(f"{name}$")).click()
 
 
+def open_tab(page, name):
+    settle(page)
+    page.get_by_role("radio", name=name).click()
+    settle(page)
+
+
 def edit(page, field):
     settle(page)
     page.locator(f".st-key-edit-{field}").get_by_role("button").first.click()

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from backend.sources import download
 from backend.sources.anthology_ids import id_of, volume_of
 from backend.sources.anthology_xml import parse_volumes
-from tests.support import eventually, record, run_cli, write
+from tests.support import eventually, paper, record, run_cli, write
 from training.reference import corpus_folder
 
 # The study's Table 12, from 2020 on. The reference XML lacks ACL and EMNLP 2025.
@@ -163,9 +163,30 @@ def test_a_server_that_is_down_or_sends_us_away_stops_the_run(site, cli, atlas, 
     assert (atlas.status()["read"], len(set(site.pdf_requests()))) == (1, 6)
 
     later = {"Retry-After": formatdate(time.time() + 3600, usegmt=True)}
-    site.requests, site.responses["/2030.inlg-main.2.pdf"] = [], [(429, b"", later)]
+    site.requests, site.responses["/2030.inlg-main.7.pdf"] = [], [(429, b"", later)]
     assert "come back in 60 minutes" in cli("extract", "2030.inlg-main").err
-    assert site.requests == ["/2030.inlg-main.2.pdf"]
+    assert site.requests == ["/2030.inlg-main.7.pdf"]
+
+
+def test_a_robot_check_stops_the_downloads_and_not_the_files(site, cli, atlas, tmp_path):
+    ids = [f"2030.inlg-main.{number}" for number in range(1, 9)]
+    site.responses = {f"/{name}.pdf": [(200, b"<html>Are you a robot?</html>")] for name in ids}
+    result = cli("extract", *ids, write(tmp_path / "a.md", paper()))
+    assert (result.code, "Downloads not tried (3)" in result.err) == (1, True)
+    assert (atlas.status()["read"], len(set(site.requests))) == (1, 5)
+
+
+def test_a_damaged_stored_pdf_is_named_and_replaced(site, cli, store, pdfs, monkeypatch):
+    site.publish("2030.inlg", {"main": pdfs[:1]})
+    cli("extract", "2030.inlg-main")
+    kept = write(next((store / "pdfs").iterdir()), pdfs[0][:99])
+    monkeypatch.setattr("backend.batch.intake.PARSER_VERSION", 99)
+    result = cli("extract", "2030.inlg-main")
+    assert (result.code, f"{kept} is damaged" in result.err, kept.read_bytes()) == (
+        0,
+        True,
+        pdfs[0],
+    )
 
 
 def test_requests_to_another_machine_are_a_second_apart(site, pdfs, monkeypatch):

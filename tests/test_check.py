@@ -56,11 +56,29 @@ def test_one_sentence_clears_one_flag_and_is_quoted(flag, after, sentence):
     ("flag", "sentence"),
     [
         ("judge_version", "The forecasts were drafted by gpt-4o-2024-08-06."),
-        ("human_agreement", "We did not measure inter-annotator agreement."),
+        ("judge_version", "We sent GPT-4 (1000 forecasts) in all."),
+        ("judge_prompt", "Table 2 shows the scores for each prompt."),
+        ("human_agreement", "We did not measure inter-annotator agreement. Table 3 has more."),
+        ("metrics_without_criterion", "We used BLEU and ROUGE, and Distinct-2 for diversity."),
     ],
 )
 def test_a_near_miss_clears_nothing(flag, sentence):
     assert flag in flags(DRAFT.replace("We leave slugs", f"{sentence} We leave slugs"))
+
+
+@pytest.mark.parametrize("model", ["claude-3-5-sonnet-20241022", "gpt-oss-120b", "Llama-3.1-70B"])
+def test_exact_versions(model):
+    assert not findings(DRAFT.replace("GPT-4", model))["judge_version"].is_flag
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    ["For 100 outputs we asked annotators.", "We collected 600 judgments from annotators."],
+)
+def test_a_count_of_items_is_no_count_of_people(sentence):
+    assert "human_evaluators" in flags(
+        re.sub(r"We recruited six\sannotators on Prolific.", sentence, DRAFT)
+    )
 
 
 def test_a_bare_human_evaluation_and_n_grams():
@@ -132,6 +150,7 @@ def test_a_bad_file_is_named(cli, tmp_path):
     [
         ("onecolumn", ""),
         ("twocolumn", ""),
+        ("onecolumn", r"\modulolinenumbers[5]"),
         (
             "twocolumn",
             r"\renewcommand\thelinenumber{0\ifnum\value{linenumber}<10 0\fi\arabic{linenumber}}",
@@ -151,3 +170,12 @@ def test_a_review_copy_reads_like_the_paper(tmp_path, columns, numbering):
     )
     assert numbered == plain
     assert "We recruited six annotators on Prolific." in plain
+
+
+def test_line_numbers_that_start_again_on_each_page():
+    lines = [f"Raters saw {'very ' * (n % 7)}many texts{'.' * (n % 2)}" for n in range(30)]
+    numbered = "\n".join(f"{number} {line}" for number, line in enumerate(lines, 1))
+    texts = (
+        parse("a.txt", "\f".join([page] * 4).encode()).text for page in (numbered, "\n".join(lines))
+    )
+    assert len(set(texts)) == 1

@@ -15,7 +15,7 @@ from backend.datasheet.files import Loaded, parse_sheet, read_sheet, to_json
 from backend.datasheet.form import QUESTIONS, Answer
 from backend.datasheet.sheet import CRITERIA_KEY, Sheet
 from backend.datasheet.shelf import Shelf
-from backend.exports.markup import markdown_text
+from backend.exports.markup import latex_text, markdown_text
 from evalatlas.shipped import EXAMPLE_DRAFT
 from extraction.documents import parse
 from extraction.errors import UsageError
@@ -333,3 +333,20 @@ def test_all_real_sheets_compile(heds, tmp_path):
         tmp_path, rf"\documentclass{{article}}\begin{{document}}\appendix{inputs}\end{{document}}"
     )
     assert (len(paths), "Overfull" in (tmp_path / "main.log").read_text()) == (13, False)
+
+
+def test_accepting_keeps_the_users_details_and_criterion_and_saves_a_stored_sheet(cli, store):
+    cli("heds", "new", "--from", EXAMPLE_DRAFT, "--criterion=Fluent", "--name=Mine")
+    with Shelf(store).editing("Mine") as loaded:
+        loaded.sheet.set(Q["2.5"], "", Answer("British"))
+    assert cli("heds", "accept", "Mine", "2.5", "4").out == ""
+    sheet = Shelf(store).get("Mine").sheet
+    assert (said(sheet, "2.5"), sheet.criteria) == (
+        ["English", "British"],
+        ["Fluent", "Informativeness"],
+    )
+
+
+def test_names_and_addresses_survive():
+    assert latex_text("Dąbrowski Þór Ștefan") == r"Dabrowski Th\'{o}r \c{S}tefan"
+    assert markdown_text("See https://example.org/a_b#c.") == "See <https://example.org/a_b#c>."

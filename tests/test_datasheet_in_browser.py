@@ -9,7 +9,7 @@ from backend.datasheet.form import QUESTIONS, Answer
 from backend.datasheet.sheet import Sheet
 from backend.datasheet.shelf import Shelf
 from evalatlas.shipped import EXAMPLE_DRAFT
-from tests.browser import download, settle
+from tests.browser import download, open_tab, settle
 from tests.pages import run_page, shown
 
 MARKUP = "**Wit** <b>$x$</b>"
@@ -18,12 +18,6 @@ MARKUP = "**Wit** <b>$x$</b>"
 def question(page, number):
     settle(page)
     return page.locator(f".st-key-q-{number.replace('.', '-')}")
-
-
-def open_tab(page, name):
-    settle(page)
-    page.get_by_role("radio", name=name).click()
-    settle(page)
 
 
 def name_criterion(page, verb, name):

@@ -8,6 +8,8 @@ import subprocess
 import sys
 import time
 
+import pytest
+
 from backend.store.manifest import read_manifest
 from backend.store.snapshot import Snapshot
 from tests.support import COMMAND, eventually, paper, records, run_cli, write
@@ -45,8 +47,8 @@ for _ in sys.stdin:
 
 def test_twenty_kills_end_in_the_records_of_an_unbroken_run(cli, store, site, pdfs, tmp_path):
     site.publish("2030.inlg", {"main": pdfs})
-    for number in range(260):  # The last ones are copies, which must join the same papers.
-        write(tmp_path / "in" / f"{number:03}.md", paper(f"Teapot {number % 250}"))
+    for number in range(260):  # Ten are copies, which must join the paper before them.
+        write(tmp_path / "in" / f"{number:03}.md", paper(f"Teapot {number - (number % 26 == 1)}"))
     command = ("extract", tmp_path / "in", "2030.inlg-main", "--workers=1")
     run_cli(*command, "--store", tmp_path / "unbroken")
     chance, kept = random.Random(0), 0
@@ -105,7 +107,10 @@ def test_pdfs_that_hang_or_crash_the_parser_fail_alone(atlas, store, pdfs, tmp_p
     }
 
 
-def test_a_folder_named_backend_is_not_imported(store, tmp_path):
+@pytest.mark.parametrize("temporary", ["", "t" * 120], ids=["short", "long"])
+def test_workers_start_beside_a_folder_named_backend_with_any_tmpdir(store, tmp_path, temporary):
+    (tmp_path / temporary).mkdir(exist_ok=True)
+    environment = os.environ | ({"TMPDIR": str(tmp_path / temporary)} if temporary else {})
     write(tmp_path / "backend" / "__init__.py", "raise SystemExit('the wrong backend')")
     command = [
         sys.executable,
@@ -115,5 +120,7 @@ def test_a_folder_named_backend_is_not_imported(store, tmp_path):
         "extract",
         write(tmp_path / "a.md", paper()),
     ]
-    result = subprocess.run([*command, "--store", store], cwd=tmp_path, capture_output=True)
+    result = subprocess.run(
+        [*command, "--store", store], cwd=tmp_path, env=environment, capture_output=True
+    )
     assert (result.returncode, b"wrong" in result.stderr) == (0, False)

@@ -1,12 +1,15 @@
 """Several Ollama servers, and servers that fail in the middle of a run."""
 
 import os
+import pickle
 import threading
 import time
 
 import pytest
 
 from extraction.readers.model import server
+from extraction.readers.model.hosts import Hosts
+from tests.servers import FakeOllama
 from tests.support import paper, write
 
 FAULTS = {
@@ -88,3 +91,25 @@ def test_a_host_that_is_down_is_passed_over_and_another_build_refused(cli, folde
     other.build = "newer"
     result = cli(*command, "--host", other.url)
     assert (result.code, "not the same model" in result.err) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "answer", [(403, {}), (200, b"<html>"), FakeOllama.says("The sea is wide.")]
+)
+def test_a_host_that_cannot_keep_to_a_schema_gets_no_paper(cli, folder, another_ollama, answer):
+    good, bad = another_ollama(), another_ollama()
+    bad.fault = lambda _: answer
+    assert cli("extract", folder, "--model=a", "--host", good.url, "--host", bad.url).code == 0
+    assert {len(request["messages"]) for request in bad.requests} == {1}
+
+
+def test_hosts_take_turns_and_one_that_failed_comes_back(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    shared = pickle.loads(pickle.dumps(Hosts(["a:1", "b:1"])))
+    for rest in (300, 600):
+        assert {shared.call(str) for _ in range(2)} == {"http://a:1", "http://b:1"}
+        shared.rest("http://a:1", OSError())
+        now[0] += rest - 1
+        assert {shared.call(str) for _ in range(2)} == {"http://b:1"}
+        now[0] += 2

@@ -1,5 +1,6 @@
 """Runs against a real Ollama server. The 135M model's answers are noise; the protocol is not."""
 
+import json
 import os
 import re
 import shutil
@@ -140,3 +141,17 @@ def test_the_server_takes_each_kind_of_custom_question(cli, atlas, host, tmp_pat
     evidence = atlas.evidence().query("reader == @MODEL")
     assert len(evidence)
     assert all(row.quote in atlas.text(row.paper_id) for row in evidence.itertuples())
+
+
+def test_the_server_takes_the_form_of_a_rescaled_score(cli, host):
+    options = ("--example", "--model", MODEL, "--host", host, "--format=jsonl", "--limit=1")
+    rescaled = [json.loads(line) for line in cli("rescale", *options).out.splitlines()]
+    assert [(row["ebr_source"], 0 <= row["ebr_score"] <= 100) for row in rescaled] == [
+        ("model", True)
+    ] * 3
+
+
+def test_the_server_takes_the_judges_form(cli, host, tmp_path):
+    table = write(tmp_path / "a.csv", "item_id,output,reference\n1,A {{ dog,A cat\n")
+    row = json.loads(cli("judge", table, "--model", MODEL, "--host", host, "--format=jsonl").out)
+    assert -25 <= row["metric_judge_raw"] <= row["metric_judge"] <= 0

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 _CONNECT_TIMEOUT = 10
 # Seconds for which the list of workers is believed.
 _ROSTER_AGE = 1.0
+# Seconds after which an unfit worker gets another task.
+_REST = 300.0
+_ATTEMPTS = 3
 # A file travels inside its task, so that the scheduler can send it again if a worker dies.
 _SETTINGS = {
     "distributed.admin.large-graph-warning-threshold": "1GB",
@@ -50,11 +53,12 @@ def connected(address: str, most: int | None) -> Iterator["Cluster"]:
 
 
 class Cluster:
-    """A worker that cannot work, as when its Ollama has died, gets no more of the run's tasks."""
+    """A worker that cannot work, as when its Ollama has died, gets no tasks for a while."""
 
     def __init__(self, client: "Client", address: str, most: int | None) -> None:
         self._client, self._address, self._most = client, address, most
         self._unfit: dict[str, str] = {}
+        self._back_at: dict[str, float] = {}
         self._roster: dict[str, int] = {}
         self._asked = float("-inf")
         self._is_waiting = False
@@ -88,6 +92,7 @@ class Cluster:
         from distributed import KilledWorker
 
         task = remote.pack(isolated, function, arguments)
+        deaths = 0
         while True:
             fit = self._fit_workers()
             try:
@@ -98,6 +103,8 @@ class Cluster:
                     continue
                 worker, result = future.result()
             except KilledWorker as error:
+                if (deaths := deaths + 1) < _ATTEMPTS:  # A queue may end many jobs at once.
+                    continue
                 raise AtlasError(
                     "one task's Dask workers died several times in a row; see their logs, and"
                     " give them more memory"
@@ -116,7 +123,7 @@ class Cluster:
             with self._lock:
                 if worker not in self._unfit:
                     _LOG.warning("Going on without the worker %s, because %s.", worker, result)
-                self._unfit[worker] = result
+                self._unfit[worker], self._back_at[worker] = result, time.monotonic() + _REST
 
     def _outlasts_its_workers(self, future: Any, fit: list[str]) -> bool:
         """Waits for the task. One that is bound to workers which have all gone would never end."""
@@ -135,7 +142,7 @@ class Cluster:
             with self._lock:
                 if time.monotonic() - self._asked > _ROSTER_AGE:
                     self._roster, self._asked = self._threads(), time.monotonic()
-                if fit := [worker for worker in self._roster if worker not in self._unfit]:
+                if fit := [w for w in self._roster if self._back_at.get(w, 0) <= time.monotonic()]:
                     self._is_waiting = False
                     return fit
                 if self._roster:

@@ -57,6 +57,8 @@ def estimate(job: Job, store: Path, progress: Progress) -> Estimate:
         result.notes.append(
             "Tasks are known only after reading, so this counts papers on any task."
         )
+    if job.grobid:
+        result.notes.append("This counts our own text of each PDF. GROBID's will be read anew.")
     seen: set[str] = set()
 
     def take(_: None, future: Future[tuple[str, list[Cost]]]) -> None:
@@ -121,6 +123,8 @@ def _papers(job: Job, snapshot: Snapshot, result: Estimate) -> tuple[list[Path],
 
 def _reader(job: Job, name: str, result: Estimate) -> ModelReader:
     try:
+        if job.scheduler and not job.hosts:
+            raise ReaderUnavailableError("a dry run does not ask the workers")
         return planning.model_reader(job, name, executors.Local())
     except ReaderUnavailableError as error:
         result.notes.append(f"Counting every paper as unread by {name}, because {error}.")

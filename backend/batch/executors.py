@@ -61,6 +61,8 @@ def _context() -> Any:
     interrupt = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         forkserver.ensure_running()
+    except OSError:  # Its socket needs a temporary folder with a short path.
+        return multiprocessing.get_context("spawn")
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, interrupt)
         for name in ("PYTHONSAFEPATH", "PYTHONPATH"):

@@ -12,6 +12,7 @@ from backend.batch.executors import Pool, Workers
 from backend.batch.job import Failure, Job, Progress, Summary
 from backend.batch.registry import Registry, hashed_id
 from backend.batch.tasks import CONVERTED, PDF_FORMATS, Parsed, file_hash, load_file, parse_file
+from backend.sources.download import DownloadsStoppedError
 from backend.sources.files import Source
 from backend.sources.grobid import Grobid
 from backend.sources.metadata import Claim, Metadata
@@ -57,10 +58,12 @@ class Intake:
     summary: Summary
     downloads: Downloads
     _stored_downloads: list[Path] = field(default_factory=list)
+    _not_tried: list[DownloadsStoppedError] = field(default_factory=list)
 
     def run(self, sources: list[Source], workers: Workers, progress: Progress) -> Iterator[None]:
         """Pauses whenever models can start on what has arrived while the rest downloads."""
-        tasks = [task for source in sources if (task := self._plan(source))]
+        ordered = sorted(sources, key=self._last_failure)
+        tasks = [task for source in ordered if (task := self._plan(source))]
         downloads = any(task.download for task in tasks)
         label = "reading" if self.job.uses_builtin else "parsing"
         label = f"Downloading and {label}" if downloads else label.capitalize()
@@ -83,6 +86,15 @@ class Intake:
             if tasks:
                 yield
         self.downloads.tidy()
+        if self._not_tried:
+            reason = f"{self._not_tried[0]}. The same command resumes"
+            left = Failure(f"Downloads not tried ({len(self._not_tried):,})", reason)
+            self.summary.failures.insert(0, left)
+
+    def _last_failure(self, source: Source) -> int:
+        """Downloads that failed before go last, or a few would stop every run at its start."""
+        last = self.registry.by_path.get(source.name)
+        return int(last["seq"]) + 1 if not source.path and last and last["error"] else 0
 
     def _plan(self, source: Source) -> _Task | None:
         """None for a source that an earlier run has dealt with."""
@@ -91,8 +103,11 @@ class Intake:
         known = earlier_parse(self.registry, source, content_hash)
         if known and is_current(known, self.job):
             paper_id, anthology_id = self.registry.joined(known["paper_id"], source.anthology_id)
-            if source.path and (not last or last["error"] or last["file_hash"] != content_hash):
+            is_new = source.path and (not last or last["file_hash"] != content_hash)
+            if is_new or (last and last["error"]):
                 self._note_copy(source, known, is_reverted=bool(last))
+            if not source.path:  # A kill may have come between its commit and its removal.
+                self.downloads.path(source.anthology_id or "").unlink(missing_ok=True)
             self._register(source, paper_id, anthology_id, [])
             return None
         listed = self.metadata.anthology.get(source.anthology_id or "")
@@ -103,7 +118,9 @@ class Intake:
         if source.path:
             return _Task(source, source.path, content_hash)
         if known and (kept := pdf_path(self.writer.directory, known["file_hash"])).exists():
-            return _Task(source, kept, known["file_hash"])
+            if file_hash(kept) == known["file_hash"]:
+                return _Task(source, kept, known["file_hash"])
+            self.summary.notes.append(f"{kept} is damaged, and is downloaded again.")
         name = source.anthology_id or ""
         return _Task(source, self.downloads.path(name), None, self.downloads.start(name, listed))
 
@@ -148,6 +165,8 @@ class Intake:
         row: Row = {"path": task.source.name, "file_hash": task.file_hash, "parser": PARSER_VERSION}
         try:
             self._take_paper(task, row, executors.outcome(future))
+        except DownloadsStoppedError as error:
+            self._not_tried.append(error)
         except DocumentError as error:
             failure = {"text_hash": None, "format": self._way, "error": str(error)}
             self._take_failure(task, row | failure)

@@ -50,6 +50,12 @@ CHECKS = {
         "an evaluation prompt, or a pointer to one in a figure, table or appendix",
         "Scores depend on the wording. Print the whole prompt.",
     ),
+    "human_ratings_reused": Check(
+        "No human ratings of others were found",
+        "Human ratings that seem to be others', so their design is not checked",
+        "a benchmark or an earlier study that the ratings come from",
+        "",
+    ),
     "human_criteria": Check(
         "No criteria were found for the human evaluation",
         "The criteria of the human evaluation",

@@ -12,7 +12,8 @@ from extraction.terms import normalise
 _N_GRAM = {
     "BLEU", "Self-BLEU", "iBLEU", "GLEU", "NIST", "ROUGE", "METEOR", "chrF", "TER", "RIBES",
     "CIDEr", "SARI", "PARENT", "PINC", "Distinct-n", "Novel n-grams", "Knowledge F1", "Exact Match",
-    "Word Error Rate", "Character Error Rate", "Edit Distance",
+    "Word Error Rate", "Character Error Rate", "Edit Distance", "Jaccard Similarity",
+    "Repetition Rate", "Type-Token Ratio",
 }  # fmt: skip
 # Over tokens these count overlap, and over labels they do not.
 _EITHER = {"F1", "Precision", "Recall"}
@@ -20,7 +21,7 @@ _EITHER = {"F1", "Precision", "Recall"}
 _SELF_EVIDENT = re.compile(
     r"Accuracy|Rate$|Ratio$|Similarity|Precision|Recall|Correlation|Error|Match$|F1|F0|Pass@|MSE"
     r"|Length|Coverage|Density|Diversity|Toxicity|Distance|Lagging|Novel|Read|Fact|Hits@|MRR|nDCG"
-    r"|MAP|AU"
+    r"|^MAP|^AU"
 )
 _GENERIC = re.compile(r"(?i)quality|performance|overall|prefer|correct|accura|effective")
 _PURPOSE = re.compile(
@@ -32,6 +33,7 @@ _PURPOSE = re.compile(
     r"|overlap|similarit|\bdivers|repetit|n-gram (?:match|precision|recall)"
 )
 _REFERS_BACK = re.compile(r"(?:It|This|These|They|Both|The (?:former|latter|metrics?|scores?))\b")
+_NEXT_CLAUSE = re.compile(r"[,;] (?:and|while|as well as) |; ")
 _MOST_QUOTES = 3
 
 
@@ -79,11 +81,21 @@ def _purpose(paper: Paper, metric: str) -> list[Evidence]:
             continue
         after = lines[line.number + 1 : line.number + 2]
         after = [x for x in after if _REFERS_BACK.match(x.text) or len(line.tokens) < 9]
-        if stating := [x for x in (line, *after) if _names_a_quality(x)]:
+        if stating := [x for x in (line, *after) if _names_a_quality(x, metric)]:
             return paper.quotes(stating[:1])
     return []
 
 
-def _names_a_quality(line: Line) -> bool:
-    specific = any(not _GENERIC.search(m.entry.name) for m in line.of("criterion"))
-    return specific or bool(_PURPOSE.search(line.text))
+def _names_a_quality(line: Line, metric: str) -> bool:
+    """In "BLEU, and Distinct for diversity", the quality is not BLEU's."""
+    own = next((m for m in line.of("metric") if m.entry.name == metric), None)
+    end = len(line.text)
+    if own and (turn := _NEXT_CLAUSE.search(line.text, own.end)):
+        others = (m for m in line.of("metric") if m.entry.name != metric)
+        is_list_end = line.text.count(",", 0, turn.start()) > 0
+        if not is_list_end and any(0 <= m.start - turn.end() < 6 for m in others):
+            end = turn.start()
+    qualities = (m.entry.name for m in line.of("criterion") if m.start < end)
+    return any(not _GENERIC.search(q) for q in qualities) or bool(
+        _PURPOSE.search(line.text, 0, end)
+    )

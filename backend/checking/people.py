@@ -12,12 +12,13 @@ from extraction.readers.builtin.signals import HUMAN
 _PERSON = (
     "annotator|rater|judge|evaluator|assessor|participant|subject|worker|crowdworker|turker"
     "|volunteer|student|expert|speaker|linguist|translator|author|researcher|label+er|reviewer"
-    "|human|person|people|individual|professional|user|judgement|judgment|annotation|rating"
+    "|person|people|individual|professional"
 )
 _COUNTED = re.compile(
     rf"(?i)(?:{COUNT}|\b(?:one|a single|both)) (?:of the )?"
-    r"(?:(?!of |to |for |by |and )[\w.-]+ ){0,3}?"
-    rf"(?:{_PERSON})s?\b(?![- ](?:eval|stud|written|pref))"
+    r"(?:(?!(?:of|to|for|by|and|we|the) )[\w.-]+(?<!s) ){0,3}?"
+    rf"(?:(?:{_PERSON})s?|humans|users|(?:rating|judge?ment|annotation)s (?:per|for each))\b"
+    r"(?![- ](?:eval(?!uator)|stud|written|pref))"
 )
 _ALONE = re.compile(
     r"(?i)\b(?:one|a single) (?:of the authors|(?:\w+ )?(?:annotator|rater|evaluator)\b)"
@@ -31,13 +32,18 @@ _COEFFICIENT = re.compile(
     r"(?i)fleiss|krippen|cohen(?!\W{0,3}s? ?d\b| et| and)|kappa|κ|\bICC\b|gwet"
 )
 _AGREEMENT = re.compile(r"(?i)agree|reliab|consisten|correlat|\bIAA\b")
-_FIGURE = re.compile(r"\.\d|\d ?\\?%|\bTable\b|\bAppendix\b")
+_VALUE = re.compile(r"(?<![\d.])0?\.\d|\d ?\\?%|\b\d\d\.\d")
+_POINTER = re.compile(r"\bTable\b|\bAppendix\b")
 _NEAR = 0.2
 
 
 def about_people(paper: Paper) -> Iterator[Finding]:
-    """Ratings that others collected are theirs to describe."""
-    if not paper.says(HUMAN) or any(t.value == "reused" for t in paper.terms("human_ratings")):
+    if not paper.says(HUMAN):
+        return
+    reused = [t.evidence[0] for t in paper.terms("human_ratings") if t.value == "reused"]
+    is_about_evaluation = paper.reading.answer("paper_type").value != "system"
+    if reused and (is_about_evaluation or not paper.terms("human_evaluators")):
+        yield looked_for("human_ratings_reused", reused, [])
         return
     about = paper.shown(HUMAN)
     near = [x for x in paper.lines if paper.signals.near(HUMAN, x) >= _NEAR or "raters" in x.cues]
@@ -60,7 +66,10 @@ def _gives_agreement(paper: Paper, line: Line) -> bool:
     is_among_people = AMONG_PEOPLE.search(line.text) and _AGREEMENT.search(line.text)
     is_named = _COEFFICIENT.search(line.text) and "llm" not in line.cues
     is_rate = "raters" in line.cues and "agreement" in line.tokens and "llm" not in line.cues
-    if not (is_among_people or is_named or is_rate) or {"negation", "future"} <= line.cues:
+    if not (is_among_people or is_named or is_rate):
         return False
-    around = paper.signals.scan.lines[line.number : line.number + 2]
-    return line.kind == "table" or any(_FIGURE.search(x.text) for x in around)
+    if line.kind == "table" or _VALUE.search(line.text):
+        return True
+    following = paper.signals.scan.lines[line.number + 1 : line.number + 2]
+    is_given = _POINTER.search(line.text) or any(_VALUE.search(x.text) for x in following)
+    return bool(is_given) and not {"negation", "future"} & line.cues

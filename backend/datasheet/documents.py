@@ -44,7 +44,7 @@ def _lines(question: Question, answer: Answer) -> list[str]:
 
 
 def to_markdown(sheet: Sheet) -> str:
-    blocks = [f"# {_TITLE}", _INTRODUCTION.replace(OFFICIAL_FORM, f"<{OFFICIAL_FORM}>")]
+    blocks = [f"# {_TITLE}", markdown_text(_INTRODUCTION)]
     for title, answers in _parts(sheet):
         blocks.append(f"## {markdown_text(title)}")
         for question, lines in answers:

@@ -11,6 +11,11 @@ OFFICIAL_FORM = "https://nlp-heds.github.io"
 CREDIT = "HEDS 3.0, the Human Evaluation Datasheet, is by Anya Belz and Craig Thomson."
 # Outside Section 4, where the slot is a criterion's name.
 NO_SLOT = ""
+# Files keep these values as they are. The HEDS paper explains the second.
+_MISWORDED = {
+    "pregistration is not": "preregistration is",
+    "Evaluators can ask questions during": "Evaluators can ask questions before",
+}
 
 
 class Answer(NamedTuple):
@@ -54,7 +59,9 @@ class Question(Frozen, extra="forbid"):
 
     def label(self, position: int) -> str:
         """An option as people read it."""
-        value = self.options[position - 1].replace("pregistration is not", "preregistration is")
+        value = self.options[position - 1]
+        for written, meant in _MISWORDED.items():
+            value = value.replace(written, meant)
         return re.sub(r"^\d+\. |</?u>|\.$", "", value)
 
     def choice(self, position: int) -> str:

@@ -139,7 +139,7 @@ def _to_choice(sheet: Sheet, question: Question) -> Iterator[str]:
 
 def _choice_for(number: str, text: str) -> int | None:
     if number == "1.1.1":
-        if re.search(r"(?i)pre-?regist", text):
+        if re.match(r"(?i)\W*(?:for )?pre-?registration", text):
             return 3
         return 1 if _LINK.search(text) else None
     if number == "1.2":

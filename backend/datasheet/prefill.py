@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from backend.datasheet import qcet
 from backend.datasheet.form import NO_SLOT, QUESTIONS, Answer
-from backend.datasheet.suggestions import Suggestion
+from backend.datasheet.suggestions import UNNAMED, Suggestion
 from extraction.schema import Reading, Term
 from extraction.terms import normalise
 from extraction.terms.criteria import qcet_ids
 
-_UNNAMED = "Unnamed criterion"
 # The option of 2.3 for each of our tasks that has one.
 _TASKS = {
     "Referring expression generation": ["Referring Expression Generation"],
@@ -100,7 +99,7 @@ def _criteria(terms: dict[str, list[Term]]) -> Iterator[Suggestion]:
         key=lambda term: (term.evidence[0].start, term.evidence[0].quote.find(term.value)),
     )
     named = {normalise("criterion", term.value): term for term in as_written}
-    for slot in named or [_UNNAMED]:
+    for slot in named or [UNNAMED]:
         if term := named.get(slot):
             ids = [node for node in qcet_ids(slot) if node in qcet.criteria()]
             answers = qcet.answers(ids[0]) if len(ids) == 1 else {}

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from pydantic import TypeAdapter, ValidationError, model_validator
 
 from backend.datasheet.form import NO_SLOT, QUESTIONS, Answer, Question
-from backend.datasheet.sheet import Sheet, checked_name
+from backend.datasheet.sheet import Sheet
 from extraction.errors import UsageError
 from extraction.schema import Evidence, Frozen
+from extraction.terms import identity
 
+UNNAMED = "Unnamed criterion"
 KEY = "evalatlas-suggestions"
 
 
@@ -67,39 +69,38 @@ def dismiss(sheet: Sheet, unwanted: Iterable[Suggestion]) -> None:
 
 
 def accept(sheet: Sheet, wanted: Iterable[Suggestion]) -> None:
-    """Each replaces its question's answer, and adds its criterion if the sheet lacks that."""
+    """Each replaces its question's answer, but no details. It adds its criterion if need be."""
     wanted = list(wanted)
     for suggestion in wanted:
-        slot = suggestion.slot and (criterion_for(sheet, suggestion.slot) or "")
-        if suggestion.slot and not slot:
-            slot = sheet.add_criterion(suggestion.slot)
-        sheet.set(suggestion.question, slot, suggestion.answer)
+        question, slot = suggestion.question, slot_for(sheet, suggestion.slot)
+        if slot and slot not in sheet.criteria:
+            slot = sheet.add_criterion(slot)
+        details = sheet.answer(question, slot).text.strip() if question.options else ""
+        text = "\n".join(dict.fromkeys(filter(None, [details, suggestion.text])))
+        sheet.set(question, slot, Answer(text, suggestion.ticked))
     dismiss(sheet, wanted)
 
 
 def unanswered(sheet: Sheet) -> list[Suggestion]:
     """Those that would replace nothing."""
-    return [
-        suggestion
-        for suggestion in pending(sheet)
-        if not sheet.answer(
-            suggestion.question, criterion_for(sheet, suggestion.slot) or suggestion.slot
-        )
-    ]
+    return [s for s in pending(sheet) if not sheet.answer(s.question, slot_for(sheet, s.slot))]
 
 
-def criterion_for(sheet: Sheet, slot: str) -> str | None:
-    wanted = slot and checked_name(slot, "a criterion").casefold()
-    return next((name for name in sheet.criteria if name.casefold() == wanted), None)
+def slot_for(sheet: Sheet, suggested: str) -> str:
+    """The sheet's own name for a suggested criterion, if it has one."""
+    names = sheet.criteria
+    if not suggested or suggested in names:
+        return suggested
+    if suggested == UNNAMED and len(names) == 1:
+        return names[0]
+    wanted = identity("criterion", suggested)
+    return next((name for name in names if identity("criterion", name) == wanted), suggested)
 
 
 def follow(sheet: Sheet, old: str, new: str | None) -> None:
-    """A criterion's suggestions go with it when it is renamed, or with ``None`` deleted."""
-    keep(
-        sheet,
-        (
-            s.model_copy(update={"slot": new}) if s.slot.casefold() == old.casefold() else s
-            for s in pending(sheet)
-            if new or s.slot.casefold() != old.casefold()
-        ),
+    """Call it before a criterion is renamed, or with ``None`` deleted. Its suggestions go along."""
+    moved = (
+        s.model_copy(update={"slot": new}) if slot_for(sheet, s.slot) == old else s
+        for s in pending(sheet)
     )
+    keep(sheet, (suggestion for suggestion in moved if suggestion.slot is not None))

@@ -47,11 +47,14 @@ _SPELLED = {
     "−": r"\ensuremath{-}",
     "⁄": "/",
     "‐": "-",
+    **dict(zip("οΑΒΕΖΗΙΚΜΝΟΡΤΥΧđĐðÐħ", "oABEZHIKMNOPTYXdDdDh", strict=True)),
+    "þ": "th",
+    "Þ": "Th",
 }
 _ACCENTS = dict(
     zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327",
-        "`'^~=u.\"rHvdc",
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327\u0326",
+        "`'^~=u.\"rHvdcc",
         strict=True,
     )
 )
@@ -60,13 +63,17 @@ _LIGATURES = "-',"
 _LONG_WORD, _BREAK_EVERY = 24, 4
 _LINE, _PARAGRAPH = 100, 5000
 UNSET = re.compile(r"\[U\+[0-9A-F]{4,6}\]")
+_ADDRESS = re.compile(r"(https?://[\w./~%?&=#+:@-]*[\w/])", re.ASCII)
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>#|~&$]|^[-+=:]")
 
 
 def markdown_text(text: str) -> str:
-    """On one line."""
-    line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
-    return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", _MARKDOWN.sub(r"\\\g<0>", line))
+    """On one line. A web address becomes a link, since it cannot be escaped."""
+    line = " ".join("".join(" " if unicodedata.category(c) == "Cc" else c for c in text).split())
+    parts = _ADDRESS.split(line)
+    parts[::2] = [_MARKDOWN.sub(r"\\\g<0>", part) for part in parts[::2]]
+    parts[1::2] = [f"<{address}>" for address in parts[1::2]]
+    return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", "".join(parts))
 
 
 def latex_text(text: str) -> str:
@@ -98,8 +105,11 @@ def _spelled(character: str) -> str:
     if character.isascii():
         return character
     base, *marks = list(unicodedata.normalize("NFD", character))
-    if marks and base.isascii() and base.isalpha() and all(mark in _ACCENTS for mark in marks):
-        base = r"\i" if base == "i" and marks[0] < "\u0316" else base
+    if marks and base.isalpha() and base in _SPELLED:
+        return _SPELLED[base]
+    if marks and base.isascii() and base.isalpha():
+        marks = [mark for mark in marks if mark in _ACCENTS]  # An ogonek needs other fonts.
+        base = r"\i" if base == "i" and marks and marks[0] < "\u0316" else base
         for mark in marks:
             base = rf"\{_ACCENTS[mark]}{{{base}}}"
         return base

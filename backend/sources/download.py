@@ -40,6 +40,10 @@ class _WrongContentError(Exception):
     pass
 
 
+class _NoPdfError(Exception):
+    pass
+
+
 def anthology_url() -> str:
     return (os.environ.get(ANTHOLOGY_VARIABLE) or PUBLIC_URL).rstrip("/")
 
@@ -66,7 +70,7 @@ def checksum(content: bytes) -> str:
 
 def _check_paper(checksums: Collection[str], content: bytes) -> None:
     if not is_pdf(content):
-        raise _WrongContentError("the server sent something other than a PDF")
+        raise _NoPdfError("the server sent something other than a PDF")
     if checksums and checksum(content) not in checksums:
         raise _WrongContentError(
             f"its checksum is {checksum(content)}, and the Anthology lists {' or '.join(checksums)}"
@@ -108,6 +112,8 @@ class Downloader:
             except (httpx.ConnectError, httpx.ConnectTimeout):
                 reason, was_served = "the server cannot be reached; check your connection", False
                 break
+            except _NoPdfError as error:  # Such as a page that asks whether we are a robot.
+                reason, was_served = str(error), False
             except (httpx.HTTPError, httpx.InvalidURL, _WrongContentError) as error:
                 reason = str(error) or type(error).__name__
         self._unserved = 0 if was_served else self._unserved + 1

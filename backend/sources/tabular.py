@@ -44,7 +44,9 @@ class Row:
 
 
 def column_name(written: str) -> str:
-    return re.sub(r"[\W_]+", "_", written.lower()).strip("_")
+    """chrF++ is not chrF."""
+    spelled = re.sub(r"(?<=[\w+])\+", " plus ", written.lower())
+    return re.sub(r"[\W_]+", "_", spelled).strip("_")
 
 
 def read_table(
@@ -52,20 +54,26 @@ def read_table(
     keys: Sequence[str],
     synonyms: Mapping[str, str] | None = None,
     content: bytes | None = None,
+    only_one: bool = False,
 ) -> list[Row]:
     """The rows under the first line that names one of ``keys`` and another column.
 
     Column names come back in lower case with underscores, and through ``synonyms``. An upload
-    gives its ``content``, and ``path`` only names it.
+    gives its ``content``, and ``path`` only names it. With ``only_one``, a workbook may not have a
+    second sheet with the same header.
     """
 
     def names(cells: list[str]) -> list[str]:
         return [(synonyms or {}).get(name, name) for name in map(column_name, cells)]
 
-    for grid in _grids(path, content):
+    grids = _grids(path, content)
+    for grid in grids:
         for index, (_, cells) in enumerate(grid[:_HEADER_WITHIN]):
             header = names(cells)
             if set(header) & set(keys) and sum(map(bool, header)) > 1:
+                others = grids if only_one and path.suffix.lower() == ".xlsx" else ()
+                if any(names(row) == header for g in others for _, row in g[:_HEADER_WITHIN]):
+                    raise UsageError(f"{path} has this table on several sheets; put it on one")
                 body = [
                     (number, row)
                     for number, row in grid[index + 1 :]
@@ -108,10 +116,18 @@ def _grids(path: Path, content: bytes | None) -> Iterator[Grid]:
     csv.field_size_limit(MAX_BYTES)
     opening = text[:5000]
     for delimiter in sorted(_DELIMITERS, key=opening.count, reverse=True):
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
-        )
-        yield _grid(reader)
+        yield _delimited(text, delimiter)
+
+
+def _delimited(text: str, delimiter: str) -> Grid:
+    def parsed(**dialect: Any) -> Grid:
+        lines = io.StringIO(text, newline="")
+        return _grid(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **dialect))
+
+    try:
+        return parsed(strict=delimiter == "\t")
+    except csv.Error:  # Scripts join cells with tabs and quote nothing, so a quote is just text.
+        return parsed(quoting=csv.QUOTE_NONE)
 
 
 def _unzipped(content: bytes) -> bytes:

@@ -1,5 +1,6 @@
 """The one writer of a store. A commit is all or nothing."""
 
+import filecmp
 import shutil
 import uuid
 from collections.abc import Iterable
@@ -82,9 +83,9 @@ class Writer:
 
     def keep_pdf(self, source: Path, file_hash: str) -> None:
         target = pdf_path(self.directory, file_hash)
-        if target.exists():
-            return
         try:
+            if target.exists() and filecmp.cmp(source, target, shallow=False):
+                return
             target.parent.mkdir(exist_ok=True)
             with replacing(target) as draft:
                 shutil.copyfile(source, draft)

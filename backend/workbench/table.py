@@ -71,10 +71,14 @@ class Table:
         return list(dict.fromkeys(found)) or [c for c in self.starting(prefix) if c in self]
 
     def texts(self, column: str) -> pd.Series:
-        """Empty where the table has no such column."""
+        """Empty where the table has no such column. An item's source may be written just once."""
         if column not in self.cells:
             return pd.Series("", self.cells.index, dtype="str")
-        return self.cells[column].map(unmarked)
+        texts = self.cells[column].map(unmarked)
+        if column in ("source", "reference") and (texts == "").any():
+            by_item = texts.mask(texts == "").groupby(self.cells["item_id"])
+            return by_item.transform("first").where(by_item.transform("nunique") == 1, texts)
+        return texts
 
     def labels(self, column: str) -> pd.Series:
         """Letter case and the kind of space do not matter."""
@@ -100,6 +104,27 @@ class Table:
             except UsageError as error:
                 raise self.error(row, column, str(error)) from error
         return cells.map(values).astype(float)
+
+    def scores(self, prefix: str, notes: list[str]) -> dict[str, pd.Series]:
+        """The columns of numbers that have the prefix. One with a bad cell is passed over."""
+        found: dict[str, pd.Series] = {}
+        for name in self.chosen(prefix):
+            try:
+                found |= {} if self.has_words(name) else {name: self.numbers(name)}
+            except UsageError as error:
+                notes.append(f"Not compared: {error}.")
+        return found
+
+    def making_room(self, columns: Iterable[str], notes: list[str]) -> Self:
+        """With its own columns of these names renamed, so that a result replaces none."""
+        cells = self.cells
+        for name in filter(self.__contains__, columns):
+            free = f"{name}_earlier"
+            while free in cells:
+                free += "_earlier"
+            cells = cells.rename(columns={name: free})
+            notes.append(f"The table's own {name} is kept as {free}.")
+        return replace(self, cells=cells)
 
     def sample(self, rows: int | None, seed: int) -> Self:
         """Random whole items, as many as it takes to reach ``rows``."""
@@ -138,7 +163,7 @@ def read(
     synonyms: Mapping[str, str] | None = None,
 ) -> Table:
     """An upload gives its ``content``. Raises UsageError."""
-    rows = read_table(path, [key], synonyms, content)
+    rows = read_table(path, [key], synonyms, content, only_one=True)
     if not 0 < len(rows) <= MAX_ROWS:
         raise UsageError(f"{path} has {len(rows):,} rows; a table takes 1 to {MAX_ROWS:,}")
     cells = pd.DataFrame([row.cells for row in rows], [row.number for row in rows], dtype="str")

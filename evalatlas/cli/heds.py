@@ -1,6 +1,7 @@
 """evalatlas heds"""
 
 import json
+import os
 import textwrap
 from pathlib import Path
 from typing import Annotated, Literal
@@ -77,17 +78,25 @@ def accept_suggestions(
     path: output.Output = None,
     store: options.Store = None,
 ) -> None:
-    """Write the sheet with its suggestions as answers."""
+    """Take suggestions as answers. A stored sheet is changed, and a file is written anew."""
+    if _is_stored(sheet, store) and not path:
+        with Shelf(options.named_store(store)).editing(sheet) as stored:
+            _accept(stored.sheet, numbers or [])
+        return
     loaded = _load(sheet, store).sheet
-    wanted = [] if numbers else suggestions.unanswered(loaded)
-    for number in numbers or []:
-        found = [s for s in suggestions.pending(loaded) if f"{s.number}.".startswith(f"{number}.")]
+    _accept(loaded, numbers or [])
+    output.write_text(files.to_json(loaded), path)
+
+
+def _accept(sheet: Sheet, numbers: list[str]) -> None:
+    wanted = [] if numbers else suggestions.unanswered(sheet)
+    for number in numbers:
+        found = [s for s in suggestions.pending(sheet) if f"{s.number}.".startswith(f"{number}.")]
         if not found:
             raise UsageError(f"the sheet has no suggestion for {number}")
         wanted += found
-    suggestions.accept(loaded, wanted)
+    suggestions.accept(sheet, wanted)
     say(f"Accepted {count(len(set(wanted)), 'suggestion')}.")
-    output.write_text(files.to_json(loaded), path)
 
 
 @app.command()
@@ -166,9 +175,14 @@ def diff(
     print(comparison.summary(table))
 
 
+def _is_stored(reference: str, store: Path | None) -> bool:
+    is_file = os.path.exists(reference)  # noqa: PTH110 (Path.exists raises on a long name)
+    return not is_file and reference in Shelf(store_directory(store)).names()
+
+
 def _load(reference: str, store: Path | None) -> files.Loaded:
     path = Path(reference)
-    if not path.exists() and reference in Shelf(store_directory(store)).names():
+    if _is_stored(reference, store):
         loaded = Shelf(options.named_store(store)).get(reference)
     else:
         loaded = files.read_sheet(path)

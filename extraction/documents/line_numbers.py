@@ -19,35 +19,59 @@ class _Link(NamedTuple):
 
 
 def without_line_numbers(pages: list[list[str]]) -> list[list[str]]:
-    least = max(_LEAST_NUMBERED, _LEAST_SHARE * sum(bool(x) for lines in pages for x in lines))
-    edged = sum(x[:1].isdecimal() or x[-1:].isdecimal() for lines in pages for x in lines)
-    link = _longest_count(pages) if edged >= least else None
-    if link and link.length >= least:
-        pages = [list(lines) for lines in pages]
+    pages = [list(lines) for lines in pages]
+    for end in _counts(pages):
+        link: _Link | None = end
         while link:
-            text, (start, end) = pages[link.page][link.line], link.span
-            pages[link.page][link.line] = (text[:start] + text[end:]).strip()
+            text, (start, stop) = pages[link.page][link.line], link.span
+            pages[link.page][link.line] = (text[:start] + text[stop:]).strip()
             link = link.before
     return [_by_page(lines) for lines in pages]
 
 
-def _longest_count(pages: list[list[str]]) -> _Link | None:
+def _counts(pages: list[list[str]]) -> list[_Link]:
+    """They run through the paper or start on each page, and are on every line or every fifth."""
+    edged = [
+        [(page, n, x) for n, x in enumerate(lines) if x[:1].isdecimal() or x[-1:].isdecimal()]
+        for page, lines in enumerate(pages)
+    ]
+    total = sum(bool(line) for lines in pages for line in lines)
+    for step, fewest in ((1, _LEAST_NUMBERED), (5, 5)):
+        least = max(fewest, _LEAST_SHARE * total / step)
+        if sum(map(len, edged)) < least:
+            continue
+        through = [_longest_count([line for lines in edged for line in lines], step)]
+        each = [_longest_count(lines, step) for lines in edged]
+        best = max(
+            ([x for x in ends if x and x.length > 3] for ends in (through, each)), key=_total
+        )
+        if _total(best) >= least:
+            return best
+    return []
+
+
+def _longest_count(lines: list[tuple[int, int, str]], step: int) -> _Link | None:
     """The end of the longest run of rising numbers, each at the start or end of a later line."""
     ending_at: dict[int, _Link] = {}
-    for page, lines in enumerate(pages):
-        for place, line in enumerate(lines):
-            found = []
-            for match in _ANY.finditer(line):
-                number = int(match[0])
-                earlier = filter(None, map(ending_at.get, range(number - _LONGEST_GAP, number)))
-                before = max(earlier, key=_length, default=None)
-                found.append(
-                    (number, _Link(_length(before) + 1, page, place, match.span(), before))
-                )
-            for number, link in found:
-                if link.length > _length(ending_at.get(number)):
-                    ending_at[number] = link
+    for page, place, line in lines:
+        found = []
+        for match in _ANY.finditer(line):
+            if (number := int(match[0])) % step:
+                continue
+            earlier = filter(
+                None, map(ending_at.get, range(number - max(step, _LONGEST_GAP), number))
+            )
+            spaced = (x for x in earlier if x.page < page or place - x.line >= step)
+            before = max(spaced, key=_length, default=None)
+            found.append((number, _Link(_length(before) + 1, page, place, match.span(), before)))
+        for number, link in found:
+            if link.length > _length(ending_at.get(number)):
+                ending_at[number] = link
     return max(ending_at.values(), key=_length, default=None)
+
+
+def _total(links: list[_Link]) -> int:
+    return sum(link.length for link in links)
 
 
 def _length(link: _Link | None) -> int:

@@ -24,10 +24,10 @@ _PLAIN = str.maketrans(dict.fromkeys(_QUOTES, "'"))
 _WORD = re.compile(r"[a-zà-ɏͰ-ԯ\d]{2}")
 
 
-def find(phrase: str, text: str) -> tuple[int, int] | None:
+def find(phrase: str, text: str, after: int = 0) -> tuple[int, int] | None:
     """Letter case, spacing, kinds of quotation mark and closing punctuation do not matter."""
     for wanted in dict.fromkeys([phrase.strip(), phrase.strip(f" .,;:!?{_QUOTES}")]):
-        start, end = None, 0
+        start, end = None, after
         for part in filter(None, _ELLIPSIS.split(wanted)):
             if not (found := _search(part, text, end)):
                 break
@@ -74,13 +74,20 @@ def checked(errors: list[Error], output: str, reference: str, source: str) -> li
         is_omission = bool(_OMISSION.search(f"{error.type} {_unquoted(error.location)}"))
         phrases = error.phrases if is_omission else error.phrases[:1]
         span = next(filter(None, (find(phrase, output) for phrase in phrases)), None)
+        while (
+            span
+            and span in seen
+            and len(phrases) == 1
+            and (later := find(phrases[0], output, span[1]))
+        ):
+            span = later  # The same words can be wrong twice.
         is_left_out = is_omission and any(find(p, t) for p in phrases for t in (reference, source))
         # An omission is often placed after some words, which two different ones may share.
         identity = span if span and len(phrases) == 1 else " ".join(_plain(error.location).split())
         problem = None
         if is_perfect:
             problem = "equals_reference"
-        elif phrases and not span and not is_left_out:
+        elif phrases and output and not span and not is_left_out:
             problem = "location_absent"
         elif (identity or error.explanation) in seen:
             problem = "repeated"

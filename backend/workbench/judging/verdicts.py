@@ -56,7 +56,14 @@ def _outcome(table: Table, found: list[list[Error] | None], lacking: str) -> Out
         table.cells.index,
         [SCORE, RAW, ERRORS, STATUS],
     ).astype({SCORE: "Int64", RAW: "Int64", ERRORS: "string", STATUS: "string"})
-    notes = []
+    notes: list[str] = []
+    table = table.making_room(added, notes)
+    if empty := (table.texts("output") == "").sum():
+        notes.append(f"Empty outputs, whose scores you should check: {empty:,}.")
+    if lacking == "failed" and (
+        alone := (table.texts("source") + table.texts("reference") == "").sum()
+    ):
+        notes.append(f"Outputs that were judged without a source or a reference: {alone:,}.")
     if unread := (added[STATUS] == "unreadable").sum():
         notes.append(
             f"Reports that are empty or unreadable: {unread:,}. Before the checks they score 0, as"
@@ -102,23 +109,25 @@ def _problems(errors: list[Error]) -> Part:
 
 
 def _against_people(table: Table, added: pd.DataFrame, notes: list[str]) -> Iterator[Part]:
-    humans = [name for name in table.chosen(HUMAN) if not table.has_words(name)]
-    if not humans:
+    if not table.chosen(HUMAN):
         return
     table = machine_rows(table, notes)
-    others = [n for n in table.chosen(METRIC) if n not in added and not table.has_words(n)]
+    humans, metrics = (table.scores(prefix, notes) for prefix in (HUMAN, METRIC))
+    added = added.loc[table.cells.index, [RAW, SCORE]].astype(float)
     scores = pd.DataFrame(
         {
             "judge, before the checks": added[RAW],
             "judge, after the checks": added[SCORE],
-            **{name.removeprefix(METRIC): table.numbers(name) for name in others},
+            **{name.removeprefix(METRIC): values for name, values in metrics.items()},
             f"{LENGTH} (baseline)": -word_counts(table.texts("output")),
         }
-    ).astype(float)
-    scores = scores.loc[table.cells.index].where(added[RAW].notna(), axis=0)
+    ).where(added[RAW].notna(), axis=0)
     figures = {
-        name.removeprefix(HUMAN): [figure(tau_b(scores[x], table.numbers(name))) for x in scores]
-        for name in humans
+        name.removeprefix(HUMAN): [figure(tau_b(scores[x], ratings)) for x in scores]
+        for name, ratings in humans.items()
     }
-    text = "Kendall τ-b at output level. Validate the written table for intervals."
-    yield Part("Against people", text, pd.DataFrame({"Score": scores.columns, **figures}))
+    counts = [f"{count:,}" for count in scores.count()]
+    words = pd.DataFrame({"Score": scores.columns, **figures, "Outputs scored": counts})
+    if humans:
+        text = "Kendall τ-b at output level. Validate the written table for intervals."
+        yield Part("Against people", text, words)

@@ -1,6 +1,6 @@
 """What rescaling changed: the spread within labels, their order, and annotators' agreement."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -12,8 +12,11 @@ from backend.workbench.table import label_of
 from backend.workbench.validating.statistics import tau_b
 
 
-def analyse(scored: pd.DataFrame, failures: list[str] | None = None) -> Outcome:
-    sources, notes = scored[SOURCE].value_counts(), []
+def analyse(
+    scored: pd.DataFrame, failures: Sequence[str] = (), earlier: Sequence[str] = ()
+) -> Outcome:
+    """``earlier`` has the notes so far."""
+    sources, notes = scored[SOURCE].value_counts(), [*earlier]
     if fallbacks := sources.get(FALLBACK):
         notes.append(
             f"Rows with no usable score keep their static one, marked fallback: {fallbacks:,}."
@@ -23,7 +26,7 @@ def analyse(scored: pd.DataFrame, failures: list[str] | None = None) -> Outcome:
             f"Rows with the best label that are also correct get 100 by rule: {settled:,}."
         )
     summary = [_spread(scored), _order(scored), _agreement(scored), _beside_static(scored)]
-    return Outcome(scored.reset_index(drop=True), summary, notes, failures or [])
+    return Outcome(scored.reset_index(drop=True), summary, notes, [*failures])
 
 
 def labels(scored: pd.DataFrame) -> pd.Series:
@@ -72,14 +75,14 @@ def _order(scored: pd.DataFrame) -> Part:
     )
 
 
-def _pairs(scored: pd.DataFrame) -> Iterator[tuple[float, float]]:
+def _pairs(scored: pd.DataFrame) -> Iterator[tuple[float, float, int]]:
     keys = [column for column in ("item_id", "system") if column in scored]
     rated = scored.dropna(subset="annotator")[[*keys, "annotator", STATIC, SCORE]]
     joined = rated.merge(rated, on=keys)
     joined = joined[joined["annotator_x"] < joined["annotator_y"]]
     for _, both in joined.groupby(["annotator_x", "annotator_y"]):
         before, after = (tau_b(both[f"{c}_x"], both[f"{c}_y"]) for c in (STATIC, SCORE))
-        yield before, after
+        yield before, after, len(both)
 
 
 def _agreement(scored: pd.DataFrame) -> Part:
@@ -89,8 +92,11 @@ def _agreement(scored: pd.DataFrame) -> Part:
         return Part(
             heading, "This needs a column annotator, and two people who share several items."
         )
-    before, after = map(figure, pairs.mean())
-    text = f"Kendall τ-b on shared items, averaged over the pairs of annotators ({len(pairs):,})."
+    before, after = map(figure, pairs[[0, 1]].mean())
+    text = (
+        f"Kendall τ-b, averaged over the pairs of annotators ({len(pairs):,}). A pair shares"
+        f" {pairs[2].min():,} to {pairs[2].max():,} judgments, and each pair counts the same."
+    )
     return Part(heading, text, pd.DataFrame({"Labels": [before], "Rescaled": [after]}))
 
 

@@ -47,16 +47,20 @@ def read(path: Path, content: bytes | None = None) -> Table:
     return table
 
 
-def static_mapping(table: Table, given: Iterable[str] = ()) -> dict[str, float]:
+def static_mapping(table: Table, given: Iterable[str], notes: list[str]) -> dict[str, float]:
     """From the best label to the worst. ``given`` has texts such as "good=100"."""
     labels = table.cells["label"].map(label_of)
     mapping = dict(map(_pair, given))
-    if not mapping and labels.isin(_PUBLISHED).all():
+    own = table.numbers(STATIC).groupby(labels) if not mapping and STATIC in table else None
+    if own is not None and (own.nunique() == 1).all():
+        mapping = own.first().to_dict()
+    elif not mapping and labels.isin(_PUBLISHED).all():
         mapping = _PUBLISHED
     elif not mapping and not table.has_words("label") and table.numbers("label").nunique() > 1:
         points = table.numbers("label").dropna()
         spread = 100 * (points - points.min()) / (points.max() - points.min())
         mapping = dict(zip(labels[points.index], spread.round(1), strict=True))
+        notes.append(f"The static scores take {points.min():g} as 0 and {points.max():g} as 100.")
     if len(unknown := labels[~labels.isin(mapping)]):
         message = f"give each label a static score, as in {unknown.iloc[0]}=50"
         raise table.error(unknown.index[0], "label", message)

@@ -46,12 +46,18 @@ def predictions(pool: Pool, chosen: Sequence[int], ratings: pd.DataFrame) -> Arr
 
 
 def _least_redundant(pool: Pool, chosen: Sequence[int], buckets: list[Array]) -> list[int]:
-    """Of each bucket, the first item that repeats nothing chosen, else the least repetitive."""
+    """Of each bucket, the most central item that repeats nothing chosen, else the least repetitive.
+
+    The first of each would make a sample worse than the whole, and the more so the smaller it is.
+    """
     likeness = np.zeros(len(pool.items))
     for item in chosen:
         likeness = np.maximum(likeness, pool.likeness(item))
     picks = []
-    for bucket in buckets:
+    for ranked in buckets:
+        bucket = ranked[
+            np.argsort(abs(np.arange(len(ranked)) - (len(ranked) - 1) / 2), kind="stable")
+        ]
         picks.append(
             int(bucket[np.where(likeness[bucket] < REDUNDANT, 0, likeness[bucket]).argmin()])
         )

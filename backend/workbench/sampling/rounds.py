@@ -120,7 +120,8 @@ def _ratings(pool: Pool, design: Design, returned: pd.DataFrame) -> pd.DataFrame
 
 
 def _finished(pool: Pool, ratings: pd.DataFrame, numbers: pd.Series, notes: list[str]) -> Outcome:
-    table = pool.table.typed().assign(**ratings.convert_dtypes(), **{sheets.ROUND: numbers})
+    table = pool.table.making_room([sheets.ROUND], notes).typed()
+    table = table.assign(**ratings.convert_dtypes(), **{sheets.ROUND: numbers})
     table = table.assign(
         **{n: pool.metrics[n].round(6) for n in pool.metrics if n not in pool.table}
     )

@@ -1,5 +1,6 @@
 """Blinded sheets to rate, and reading them back. They are all the state that a sample has."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from backend.workbench.table import HUMAN, Table
 from extraction.readers.signature import digest
 
 KEY, ROUND, SKIP = "row_id", "round", "skip"
+_REMARKS = re.compile(r"_(?:note|comment|remark|explanation)s?$")
 
 
 class Returned(NamedTuple):
@@ -65,7 +67,7 @@ def collect(pool: Pool, sheets: Sequence[Table]) -> Returned:
                 raise sheet.error(row, ROUND, "it takes a whole number from 1")
             if rounds.setdefault(int(pool.item_of[int(place)]), int(numbers[row])) != numbers[row]:
                 raise sheet.error(row, ROUND, "another row has this item in another round")
-        cells = sheet.cells[sheet.starting(HUMAN)]
+        cells = sheet.cells[[name for name in sheet.starting(HUMAN) if not _REMARKS.search(name)]]
         skipped = cells.map(str.lower) == SKIP
         rated = Table(sheet.name, cells.mask(skipped, ""))
         values = pd.DataFrame({column: rated.numbers(column) for column in cells}, cells.index)

@@ -97,7 +97,7 @@ class Comparison:
             read = self.table.labels if any(words) else self.table.numbers
             x, y = read(metric), read(human)
             both = x.notna() & y.notna()
-            if words[0] != words[1]:
+            if words[0] != words[1] and not set(x[both]) & set(y[both]):
                 self.notes.append(f"Of {metric} and {human}, one has words and one numbers.")
             elif both.sum() < LEAST:
                 self.notes.append(f"Fewer than {LEAST} rows have both {metric} and {human}.")
@@ -157,8 +157,9 @@ class Comparison:
 
 
 def _share_a_scale(x: pd.Series, y: pd.Series) -> bool:
-    """A yes or no beside ratings from 1 to 5 shares only one value with them."""
-    return len(set(x) & set(y)) >= min(2, x.nunique(), y.nunique())
+    """Not so a yes or no beside ratings from 1 to 5, or those beside ratings from 1 to 10."""
+    shared = len(set(x) & set(y))
+    return bool(abs(x.max() - y.max()) <= 1 and shared >= min(2, x.nunique(), y.nunique()))
 
 
 def _rows(

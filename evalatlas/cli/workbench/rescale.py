@@ -40,7 +40,8 @@ def rescale(
 ) -> None:
     """Turn labels and their explanations into scores from 0 to 100."""
     rows = scores.read(common.source(table, EXAMPLE_JUDGMENTS if example else None, path))
-    mapping, rows = scores.static_mapping(rows, static or ()), rows.sample(limit, seed)
+    notes: list[str] = []
+    mapping, rows = scores.static_mapping(rows, static or (), notes), rows.sample(limit, seed)
     if (
         bool(model and recorded)
         or not (model or recorded or scores.SCORE in rows)
@@ -49,11 +50,11 @@ def rescale(
         raise UsageError("give either --model with --rubric, or --recorded")
     if not model:
         scored = scores.from_record(rows, mapping, column_name(recorded or scores.SCORE))
-        common.finish(analysis.analyse(scored), format_name, path)
+        common.finish(analysis.analyse(scored, (), notes), format_name, path)
         return
     if not rubric and not example:
         raise UsageError("--model needs --rubric FILE, which says what the scores mean")
     output.keep_apart(path, rubric := rubric or EXAMPLE_RUBRIC)
     with common.calling(store, model, host, workers, retry_failed) as caller:
         scored, failures = scores.from_model(rows, mapping, read_text(rubric), caller)
-    common.finish(analysis.analyse(scored, failures), format_name, path)
+    common.finish(analysis.analyse(scored, failures, notes), format_name, path)

@@ -61,8 +61,10 @@ def _sheets_in(given: Path, table: Path) -> list[Path]:
 
 def _spare_ratings(path: Path | None) -> None:
     """Running a round's command again must not replace the sheet that people have filled in."""
-    is_rated = False
+    if not (path and path.is_file() and path.stat().st_size):
+        return
     with suppress(UsageError):
-        is_rated = bool(path and path.is_file() and sheets.read_sheet(path).chosen(tables.HUMAN))
-    if is_rated:
-        raise UsageError(f"{path} holds ratings; give it to --ratings, and name a new file with -o")
+        found = tables.read(path)
+        if "system" in found or (sheets.KEY in found and not found.chosen(tables.HUMAN)):
+            return
+    raise UsageError(f"{path} may hold ratings; give it to --ratings, and name a new file with -o")

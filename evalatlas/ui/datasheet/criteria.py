@@ -6,9 +6,9 @@ from functools import partial
 import streamlit as st
 
 from backend.datasheet import qcet, suggestions
-from backend.datasheet.sheet import MAX_NAME, Sheet
+from backend.datasheet.sheet import MAX_NAME, Sheet, checked_name
 from evalatlas.ui import controls, linked, text
-from evalatlas.ui.datasheet.shelving import Open
+from evalatlas.ui.datasheet.shelving import Open, follow_store
 from evalatlas.ui.paper import quoting
 
 _KEY = "for_criterion"
@@ -42,14 +42,13 @@ def show(opened: Open) -> str | None:
 
 
 def _rename(old: str, sheet: Sheet, new: str) -> str:
-    new = sheet.rename_criterion(old, new)
-    suggestions.follow(sheet, old, new)
-    return new
+    suggestions.follow(sheet, old, checked_name(new, "a criterion"))
+    return sheet.rename_criterion(old, new)
 
 
 def _delete(name: str, sheet: Sheet) -> None:
-    sheet.delete_criterion(name)
     suggestions.follow(sheet, name, None)
+    sheet.delete_criterion(name)
 
 
 def _naming(opened: Open, verb: str, default: str, edit: Callable[[Sheet, str], str]) -> None:
@@ -68,7 +67,7 @@ def _suggested(opened: Open) -> None:
     """The paper's criteria that the sheet lacks. Their answers are offered once they are added."""
     pending = [s for s in suggestions.pending(opened.sheet) if s.slot]
     for name, first in reversed({s.slot: s for s in reversed(pending)}.items()):
-        if suggestions.criterion_for(opened.sheet, name):
+        if suggestions.slot_for(opened.sheet, name) in opened.sheet.criteria:
             continue
 
         def add(sheet: Sheet, name: str = name) -> None:
@@ -96,7 +95,7 @@ def _qcet(opened: Open, slot: str) -> None:
         if node := st.session_state[key]:
             qcet.choose(sheet, slot, node)
 
-    st.session_state[key] = qcet.chosen(opened.sheet, slot)
+    follow_store(key, qcet.chosen(opened.sheet, slot))
     st.selectbox(
         "Its match in the QCET taxonomy, which fills in 4.1.1 to 4.1.3 and 4.3.1.2",
         sorted(names, key=names.__getitem__),

@@ -11,6 +11,7 @@ from backend.datasheet.documents import DOCUMENTS
 from backend.datasheet.form import NO_SLOT, SECTIONS, place
 from backend.datasheet.sheet import MAX_NAME
 from backend.datasheet.shelf import Shelf
+from backend.exports.markup import UNSET
 from evalatlas.ui import actions, controls, downloads, linked, phrases, text
 from evalatlas.ui.datasheet import criteria, questions, shelving, starting
 from evalatlas.ui.datasheet.shelving import Open
@@ -39,6 +40,10 @@ def show(page: Page) -> None:
     with st.container():
         _notes(opened, notes)
         _suggestions(opened)
+        if unset := UNSET.search(DOCUMENTS["latex"].write(sheet)):
+            text.note(
+                f"Plain LaTeX lacks some of your characters, and will show codes: {unset[0]}."
+            )
     with controls.row():
         tabs = {number: f"{number} {title}" for number, title in _TABS.items()}
         section = linked.one(

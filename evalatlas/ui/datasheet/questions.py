@@ -11,7 +11,7 @@ from backend.datasheet.rules import Problem
 from backend.datasheet.sheet import MAX_ANSWER, Sheet
 from backend.datasheet.suggestions import Suggestion
 from evalatlas.ui import text
-from evalatlas.ui.datasheet.shelving import Open
+from evalatlas.ui.datasheet.shelving import Open, follow_store
 from evalatlas.ui.paper import quoting
 
 _MOST_CHECKBOXES, _LINE = 8, 110
@@ -19,7 +19,11 @@ _ONE_LINE = ("1.3.", "3.1.3.2", "3.2.1", "4.3.1.", "4.3.3")
 
 
 def show(opened: Open, section: str, slot: str, problems: list[Problem]) -> None:
-    pending = [s for s in suggestions.pending(opened.sheet) if s.slot.casefold() == slot.casefold()]
+    pending = [
+        s
+        for s in suggestions.pending(opened.sheet)
+        if suggestions.slot_for(opened.sheet, s.slot) == slot
+    ]
     heading = None
     for question in questions_of(section):
         part = ".".join(question.number.split(".")[:2])
@@ -45,7 +49,7 @@ def _question(opened: Open, question: Question, slot: str) -> None:
     if question.options:
         _options(opened, question, slot, label)
     is_brief = question.number.startswith(_ONE_LINE) or (
-        question.options and not {*answer.ticked} & {*question.needs_text}
+        question.options and not question.needs_text
     )
     fits = len(answer.text) < _LINE and "\n" not in answer.text
     box: Any = st.text_input if is_brief and fits else st.text_area
@@ -55,7 +59,7 @@ def _question(opened: Open, question: Question, slot: str) -> None:
         sheet.require(slot)
         sheet.set(question, slot, sheet.answer(question, slot)._replace(text=st.session_state[key]))
 
-    st.session_state[key] = answer.text
+    follow_store(key, answer.text)
     box(
         f"Details of {label}" if question.options else label,
         key=key,
@@ -86,7 +90,7 @@ def _options(opened: Open, question: Question, slot: str, label: str) -> None:
         sheet.set(question, slot, sheet.answer(question, slot)._replace(ticked=()))
 
     def bound(key: str, value: Any, position: int | None = None) -> dict[str, Any]:
-        st.session_state[key] = value
+        follow_store(key, value)
         return {"key": key, "on_change": opened.change, "args": (partial(tick, key, position),)}
 
     def literal(position: int) -> str:

@@ -40,6 +40,12 @@ def prefilled(place: Shelf, draft: Draft) -> str:
     return place.add(name_from(draft.title or draft.file), Loaded(sheet, notes))
 
 
+def follow_store(key: str, value: object) -> None:
+    """Setting a widget to what it holds would undo an edit that is still on its way here."""
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+
+
 @dataclass(frozen=True)
 class Open:
     """A sheet as it was when the page began to run."""

@@ -27,8 +27,10 @@ def show(page: Page) -> None:
         "Each label's static score, if the labels are your own words",
         placeholder="good=100; fair=60; poor=0",
     )
+    notes: list[str] = []
     with text.stopping_on_errors():
-        mapping = scores.static_mapping(table, filter(str.strip, pairs.split(";")))
+        mapping = scores.static_mapping(table, filter(str.strip, pairs.split(";")), notes)
+    text.note(" ".join(notes))
     if common.wants_model(SCORE in table, f"The table's {SCORE}"):
         is_example = file.content == EXAMPLE_JUDGMENTS.read_bytes()
         example = EXAMPLE_RUBRIC.read_text(encoding="utf-8") * is_example

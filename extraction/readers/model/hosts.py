@@ -2,6 +2,7 @@
 
 import logging
 import os
+import random
 import time
 import uuid
 from collections import Counter
@@ -13,7 +14,7 @@ from urllib.parse import urlsplit
 from extraction.errors import ReaderUnavailableError, UsageError
 
 DEFAULT_HOST = "127.0.0.1:11434"
-# Seconds after which a server that failed gets another call.
+# Seconds after which a server that failed gets another call. Each failure doubles them.
 _REST = 300.0
 _LOG = logging.getLogger(__name__)
 
@@ -45,9 +46,15 @@ class Hosts:
         self._names = tuple(names)
         self._token = token or uuid.uuid4().hex
         self.urls = tuple(dict.fromkeys(map(resolve_host, self._names or (None,))))
+        # Those that have the right build of the model, and those that have kept to a schema.
         self.checked: set[str] = set()
+        self.vetted: set[str] = set()
+        self._turns = list(self.urls)
+        if token:  # A worker cannot see the others' calls, so they must not all start alike.
+            random.shuffle(self._turns)
         self._busy: Counter[str] = Counter()
-        self._failed_at: dict[str, float] = {}
+        self._failures: Counter[str] = Counter()
+        self._back_at: dict[str, float] = {}
         self._lock = Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -71,18 +78,22 @@ class Hosts:
 
     def rest(self, url: str, error: Exception) -> None:
         with self._lock:
-            if url not in self._failed_at:
+            if not self._failures[url]:
                 _LOG.warning("Going on without %s, because %s.", url, error)
-            self._failed_at[url] = time.monotonic()
+            if not self._rests(url):
+                self._back_at[url] = time.monotonic() + _REST * 2 ** self._failures[url]
+                self._failures[url] += 1
             self.checked.discard(url)
+            self.vetted.discard(url)
+
+    def _rests(self, url: str) -> bool:
+        return url in self._back_at and time.monotonic() < self._back_at[url]
 
     def _take(self, tried: set[str]) -> str:
-        def load(url: str) -> tuple[bool, int]:
-            rests = url in self._failed_at and time.monotonic() < self._failed_at[url] + _REST
-            return rests, self._busy[url]
-
         with self._lock:
-            url = min((url for url in self.urls if url not in tried), key=load)
+            free = (url for url in self._turns if url not in tried)
+            url = min(free, key=lambda url: (self._rests(url), self._busy[url]))
+            self._turns.sort(key=url.__eq__)
             self._busy[url] += 1
             return url
 

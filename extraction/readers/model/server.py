@@ -5,7 +5,7 @@ import os
 import shlex
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import httpx
@@ -88,34 +88,42 @@ class Model:
 
     def probe(self) -> bool:
         """Check that the model keeps to a schema. Returns whether it must think first to do so."""
+        ways = (False, True) if self.can_think else (False,)
+        self.thinks = self.hosts.call(lambda host: self._vet(host, ways))
+        return self.thinks
+
+    def _vet(self, host: str, ways: tuple[bool, ...]) -> bool:
+        """The first of these settings of ``thinks`` under which this server keeps to a schema."""
+        if host not in self.hosts.checked:
+            if _describe(self.name, host)[0] != self.digest:
+                raise _differs(self.name, host, "the run's first server")
+            self.hosts.checked.add(host)
         reason = "it ignores the JSON schema"
-        for thinks in (False, True) if self.can_think else (False,):
-            self.thinks = thinks
+        for thinks in ways:
+            response = self._post(
+                host, replace(self, thinks=thinks)._request(_PROBE, _PROBE_SCHEMA)
+            )
+            if response.is_server_error:
+                raise ReaderUnavailableError(
+                    f"the Ollama server at {host} cannot run {self.name}: {response.text[:200]}."
+                    " Restart `ollama serve`, or use a smaller model"
+                )
+            if response.status_code == httpx.codes.NOT_FOUND:
+                raise _missing(self.name, host)
             try:
-                if json.loads(self.chat(_PROBE, _PROBE_SCHEMA).text)["word"] in ("amber", "flint"):
+                if json.loads(_reply(response).text)["word"] in ("amber", "flint"):
+                    self.hosts.vetted.add(host)
                     return thinks
             except InvalidReplyError as error:
                 reason = str(error)
             except (ValueError, KeyError, TypeError):
                 continue
-        raise ReaderUnavailableError(f"{self.name} cannot be used: {reason}. {_ADVICE}")
+        raise ReaderUnavailableError(f"{self.name} at {host} cannot be used: {reason}. {_ADVICE}")
 
     def chat(self, messages: list[dict[str, Any]], schema: dict[str, Any]) -> Reply:
-        response = self.hosts.call(lambda host: self._ask(host, self._request(messages, schema)))
-        if response.is_error:
-            too_long = response.is_client_error and "context" in response.text.lower()
-            kind = PromptTooLongError if too_long else InvalidReplyError
-            raise kind(f"the server answered {response.status_code}: {response.text[:200]}")
-        try:
-            body = response.json()
-            return Reply(
-                str(body["message"]["content"]),
-                bool(body.get("done")) and body.get("done_reason") == "stop",
-                int(body.get("prompt_eval_count", 0)),
-                int(body.get("eval_count", 0)),
-            )
-        except (ValueError, KeyError, TypeError) as error:
-            raise InvalidReplyError("the server's reply was not a chat message") from error
+        return _reply(
+            self.hosts.call(lambda host: self._ask(host, self._request(messages, schema)))
+        )
 
     def _request(self, messages: list[dict[str, Any]], schema: dict[str, Any]) -> dict[str, Any]:
         # The ollama client cannot send truncate and shift, without which the server silently
@@ -137,21 +145,13 @@ class Model:
         }
 
     def _ask(self, host: str, request: dict[str, Any]) -> httpx.Response:
-        if host not in self.hosts.checked:
-            if _describe(self.name, host)[0] != self.digest:
-                raise _differs(self.name, host, "the run's first server")
-            self.hosts.checked.add(host)
+        """A server that fails even the probe would otherwise fail every paper in seconds."""
+        if host not in self.hosts.vetted:
+            self._vet(host, (self.thinks,))
         response = self._post(host, request)
-        if response.is_server_error:
-            # A server that fails even the probe would otherwise fail every paper in seconds.
-            if (probed := self._post(host, self._request(_PROBE, _PROBE_SCHEMA))).is_server_error:
-                raise ReaderUnavailableError(
-                    f"the Ollama server at {host} cannot run {self.name}: {probed.text[:200]}."
-                    " Restart `ollama serve`, or use a smaller model"
-                )
+        if response.is_error and not _is_too_long(response):
+            self._vet(host, (self.thinks,))
             response = self._post(host, request)
-        if response.status_code == httpx.codes.NOT_FOUND:
-            raise _missing(self.name, host)
         return response
 
     def _post(self, host: str, request: dict[str, Any]) -> httpx.Response:
@@ -179,6 +179,26 @@ class Model:
 
 
 _ADVICE = "Update Ollama, or use another model: `ollama pull qwen3:4b-instruct`"
+
+
+def _is_too_long(response: httpx.Response) -> bool:
+    return response.is_client_error and "context" in response.text.lower()
+
+
+def _reply(response: httpx.Response) -> Reply:
+    if response.is_error:
+        kind = PromptTooLongError if _is_too_long(response) else InvalidReplyError
+        raise kind(f"the server answered {response.status_code}: {response.text[:200]}")
+    try:
+        body = response.json()
+        return Reply(
+            str(body["message"]["content"]),
+            bool(body.get("done")) and body.get("done_reason") == "stop",
+            int(body.get("prompt_eval_count", 0)),
+            int(body.get("eval_count", 0)),
+        )
+    except (ValueError, KeyError, TypeError) as error:
+        raise InvalidReplyError("the server's reply was not a chat message") from error
 
 
 def _describe(name: str, host: str) -> tuple[str, ollama.ShowResponse]:

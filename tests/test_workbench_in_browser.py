@@ -1,0 +1,45 @@
+"""The Workbench page."""
+
+import io
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from tests.browser import download, open_tab, settle
+
+
+def upload(page, place, name, text):
+    settle(page)
+    file = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
+    page.locator("input[type=file]").nth(place).set_input_files(file)
+
+
+def test_each_tool_from_its_example_to_its_download(visit, faulty_ollama):
+    page = visit("Workbench?view=rescale&example=true")
+    expect(page.get_by_role("row", name="missing_all 5 0")).to_contain_text("0 to 15")
+    assert download(page, "rescaled").count("fallback") == 1
+
+    open_tab(page, "Sample")
+    expect(page.get_by_text("Round 1 of 5")).to_be_visible()
+    sheet = pd.read_csv(io.StringIO(download(page, "round-1")))
+    upload(page, 1, "one.csv", sheet.assign(human_overall=range(8)).to_csv(index=False))
+    expect(page.get_by_text("Round 2 of 5")).to_be_visible()
+
+    found = {
+        "wrong_words": "<b>$dog$",
+        "explanation": "<i>No</i>",
+        "type": "style",
+        "severity": "major",
+    }
+    verdict = faulty_ollama.says({"errors": [found]})
+    faulty_ollama.fault = lambda request: "errors" in request["format"]["properties"] and verdict
+    open_tab(page, "Judge")
+    rows = "1,A <b>$dog$ *barks*,A cat,1,3\n2,A cow,A cat,4,4\n3,A cat,A cat,5,9\n"
+    upload(page, 0, "own.csv", f"item_id,output,reference,human_a,metric_b\n{rows}")
+    page.get_by_role("button", name="Run").click()
+    expect(page.locator("mark.major")).to_have_text(["<b>$dog$"])
+    expect(page.get_by_text("The location is not in the text.")).to_be_visible()
+    assert pd.read_csv(io.StringIO(download(page, "judged"))).metric_judge.tolist() == [-5, 0, 0]
+
+    open_tab(page, "Validate")
+    expect(page.get_by_role("row", name="b 3")).to_contain_text("1.000")
