@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from backend.analysis.population import is_criteria
 from backend.analysis.shares import shares
 from backend.checking.draft import Draft
 from backend.store.papers import Papers
 from extraction.schema import DETAILS, LABELS, PRACTICES, QUESTION_OF, YES
 from extraction.terms import identity, normalise
+from extraction.terms.criteria import meaning
 
 _LISTS = ("metrics", "judge_criteria", "human_criteria")
 _COMMONEST, _LEAST_PAPERS = 5, 3
@@ -55,7 +57,8 @@ def beside(draft: Draft, papers: Papers, source: str) -> Peers:
             table = shares(papers, field, terms).sort_values(
                 "n_yes", ascending=False, kind="stable"
             )
-            table.insert(1, "in_paper", table["term"].isin(own))
+            same = meaning if is_criteria(field) else str
+            table.insert(1, "in_paper", table["term"].map(same).isin([*map(same, own)]))
             table.insert(0, "field", field)
             parts.append(table.assign(term=LABELS[field]) if field in PRACTICES else table)
     return Peers(values(draft, "tasks"), source, len(papers), pd.concat(parts, ignore_index=True))

@@ -67,7 +67,7 @@ def _measures(report: Report) -> None:
     st.subheader("What other papers do", anchor=False)
     text.note(report.comparison_note)
     if report.peers.papers:
-        text.table(report.comparison(), "peers", wraps=False)
+        text.table(report.comparison(), "peers")
 
 
 def _taking_away(page: Page, report: Report) -> None:

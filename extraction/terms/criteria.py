@@ -4,7 +4,7 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-from extraction.terms.normalise import normalise
+from extraction.terms.normalise import identity, normalise
 from extraction.terms.vocabulary import vocabulary
 
 
@@ -29,3 +29,9 @@ def qcet_name(criterion: str) -> str:
     """Its id. A criterion without a single one is marked, and never guessed or dropped."""
     ids = qcet_ids(criterion)
     return ids[0] if len(ids) == 1 else f"{criterion} ({'ambiguous' if ids else 'no QCET id'})"
+
+
+def meaning(criterion: str) -> str:
+    """Equal for an everyday name and its name in QCET, which the study uses."""
+    ids = qcet_ids(criterion)
+    return ids[0] if len(ids) == 1 else identity("criterion", criterion)

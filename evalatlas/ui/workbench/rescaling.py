@@ -68,11 +68,12 @@ def _chart(scored: pd.DataFrame, order: list[str]) -> None:
         .encode(
             alt.X(f"{SCORE}:Q", scale=scale, title="Score; a line marks the static one"),
             axis,
-            alt.Size("n:Q", scale=alt.Scale(range=[50, 700]), legend=None),
+            alt.YOffset("kind:N"),
+            alt.Size("n:Q", scale=alt.Scale(range=[50, 450]), legend=None),
             alt.Color("kind:N", scale=colours, legend=alt.Legend(title=None, orient="top")),
             tooltip=[alt.Tooltip(f"{SCORE}:Q", title="Score"), alt.Tooltip("n:Q")],
         )
     )
     lines = style.backdrop().mark_tick(color=style.INK, size=30).encode(alt.X(f"{STATIC}:Q"), axis)
-    chart = style.layered(rows, 110 + 44 * len(order), points, lines)
+    chart = style.layered(rows, 110 + 52 * len(order), points, lines)
     st.vega_lite_chart(chart.rows, chart.spec)
