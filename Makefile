@@ -10,7 +10,7 @@ install: .venv/installed
 
 # A model is many times slower beside other work, so its tests run alone.
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 --dist loadfile --ignore tests/test_ollama.py
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --ignore tests/test_ollama.py
 	$(BIN)/pytest tests/test_ollama.py
 
 lint: .venv/installed-dev

@@ -1,9 +1,10 @@
-"""Driving the dashboard in Chromium, against a server started by the real command."""
+"""Driving the dashboard in Chromium."""
 
 import os
 import re
 import shutil
 import subprocess
+import sys
 from contextlib import ExitStack
 
 import pytest
@@ -12,41 +13,89 @@ from playwright.sync_api import Error, expect, sync_playwright
 from tests.servers import free_port, wait_until_up
 from tests.support import COMMAND, missing_tool
 
+LAUNCH = """
+import pathlib, sys
+from evalatlas.ui.launch import launch
+launch(pathlib.Path(sys.argv[1]), port=int(sys.argv[2]), browser=False)
+"""
 expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
 def browser():
+    """One profile, so that the dashboard's scripts are compiled once."""
     program = next(
         filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
     )
     with sync_playwright() as playwright:
         try:
             browser = playwright.chromium.launch(
-                executable_path=program, args=["--disable-background-networking"]
+                executable_path=program,
+                args=[
+                    "--disable-background-networking",
+                    "--disable-gpu",
+                    "--disable-software-rasterizer",
+                ],
             )
         except Error:
             missing_tool("Chromium is not installed; run `.venv/bin/playwright install chromium`")
-        yield browser
+        yield browser.new_context(viewport={"width": 1280, "height": 900}, reduced_motion="reduce")
         browser.close()
 
 
-@pytest.fixture
-def visit(browser, store, tmp_path):
-    """Starts a cold server on this test's store, and opens ``path`` as its first request."""
+def serve(stack, command, port, folder):
+    server = stack.enter_context(subprocess.Popen(command, cwd=folder, env=os.environ))
+    stack.callback(server.kill)
+    wait_until_up(f"http://127.0.0.1:{port}/_stcore/health", server)
+    return port
+
+
+@pytest.fixture(scope="session")
+def warm_server(tmp_path_factory):
+    """Points one server at a store. It follows a link, which the command would resolve at once."""
+    link, ports = tmp_path_factory.mktemp("served") / "store", []
     with ExitStack() as stack:
 
-        def visit(path="", *options, command="app"):
-            port = free_port()
-            arguments = [command, f"--store={store}", f"--port={port}", "--no-browser", *options]
-            server = stack.enter_context(
-                subprocess.Popen([*COMMAND, *arguments], cwd=tmp_path, env=os.environ)
-            )
-            stack.callback(server.kill)
-            wait_until_up(f"http://127.0.0.1:{port}/_stcore/health", server)
-            page = stack.enter_context(
-                browser.new_context(viewport={"width": 1280, "height": 900})
-            ).new_page()
+        def point_at(store):
+            link.unlink(missing_ok=True)
+            link.symlink_to(store)
+            if not ports:
+                port = free_port()
+                command = [sys.executable, "-c", LAUNCH, link, str(port)]
+                ports.append(serve(stack, command, port, link.parent))
+            return ports[0]
+
+        yield point_at
+
+
+@pytest.fixture
+def visit(browser, warm_server, store, tmp_path, request):
+    """Opens ``path`` on this test's store.
+
+    The real command starts a server for the test if it has options, or other servers to reach.
+    """
+    with ExitStack() as stack:
+
+        def visit(path="", *options, command="app", cold=False):
+            if (
+                cold
+                or options
+                or command != "app"
+                or {"site", "faulty_ollama"} & {*request.fixturenames}
+            ):
+                port = free_port()
+                arguments = [
+                    command,
+                    f"--store={store}",
+                    f"--port={port}",
+                    "--no-browser",
+                    *options,
+                ]
+                serve(stack, [*COMMAND, *arguments], port, tmp_path)
+            else:
+                port = warm_server(store)
+            page = browser.new_page()
+            stack.callback(lambda: [tab.close() for tab in browser.pages])
             page.on("request", lambda request: hosts.add(request.url.split("/")[2]))
             page.goto(f"http://127.0.0.1:{port}/{path}")
             stack.callback(lambda: no_exception(page))
@@ -64,6 +113,7 @@ def no_exception(page):
 def settle(page):
     page.wait_for_timeout(400)
     page.wait_for_selector("[data-test-script-state=notRunning]")
+    expect(page.get_by_test_id("stSkeleton")).to_have_count(0)  # A widget's script loads late.
 
 
 def go(page, name):

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import socket
@@ -15,6 +16,7 @@ from tests.support import EXAMPLES, ROOT, paper, run_cli
 pytest_plugins = ["tests.browser"]
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+gc.set_threshold(50_000)  # As the command does.
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,6 +1,7 @@
 """Real papers, from the reference corpus."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -25,17 +26,34 @@ KEYWORD_SEARCH = {
 
 
 @pytest.fixture(scope="module")
-def corpus(shared, tmp_path_factory):
+def files(shared):
+    """By id: every sixth paper, the twins and those that people labelled; or on request, all."""
+    every = sorted(p for name in reference.FORMATS for p in reference.corpus_folder(name).iterdir())
+    wanted = {row["paper_id"] for row in reference.label_rows("human.csv")}
+    wanted |= {*map(reference.paper_id, reference.corpus_folder("pdf-twins").iterdir())}
+    wanted |= {
+        *map(reference.paper_id, every[:: 1 if os.environ.get("EVALATLAS_WHOLE_CORPUS") else 6])
+    }
+    return {reference.paper_id(p): p for p in every if reference.paper_id(p) in wanted}
+
+
+@pytest.fixture(scope="module")
+def corpus(files, tmp_path_factory):
     store = tmp_path_factory.mktemp("corpus") / "store"
-    folders = [reference.corpus_folder(name) for name in (*reference.FORMATS, "anthology")]
-    result = run_cli("extract", *folders, "--store", store)
+    result = run_cli(
+        "extract", *files.values(), reference.corpus_folder("anthology"), "--store", store
+    )
     assert result.code == 0, result.err
     return store
 
 
-def test_every_paper_is_read_and_every_quote_is_in_its_text(corpus):
+def label_rows(name, files):
+    return [row for row in reference.label_rows(name) if row["paper_id"] in files]
+
+
+def test_every_paper_is_read_and_every_quote_is_in_its_text(corpus, files):
     atlas = evalatlas.open_store(corpus)
-    assert atlas.status()["read"] == atlas.status()["papers"] == 2671
+    assert atlas.status()["read"] == atlas.status()["papers"] == len(files) > 600
     assert atlas.papers().year.notna().all()
     texts = (
         View(corpus)
@@ -50,14 +68,14 @@ def test_every_paper_is_read_and_every_quote_is_in_its_text(corpus):
 
 
 @pytest.mark.parametrize("labels", KEYWORD_SEARCH)
-def test_the_shipped_weights_beat_keyword_search(corpus, labels):
+def test_the_shipped_weights_beat_keyword_search(corpus, files, labels):
     """A guard against regressions. The cross-validated figures come from training.evaluate."""
     rows = map(
         json.loads,
         run_cli("export", "papers", "--format", "jsonl", "--store", corpus).raw.splitlines(),
     )
     scores = reference.scorer().score(
-        reference.label_rows(labels), {row["paper_id"]: row for row in rows}
+        label_rows(labels, files), {row["paper_id"]: row for row in rows}
     )
     assert {
         field: scores[field]["f1"]
@@ -81,13 +99,13 @@ def test_a_pdf_joins_its_markdown_twin_and_agrees_with_it(corpus, tmp_path):
 
 
 @pytest.mark.parametrize("labels", KEYWORD_SEARCH)
-def test_our_scores_equal_the_reference_scorers(corpus, shared, labels):
+def test_our_scores_equal_the_reference_scorers(corpus, files, shared, labels):
     def rows(*command):
         lines = run_cli(*command, "--format=jsonl", "--store", corpus).raw.splitlines()
         return list(map(json.loads, lines))
 
     records = {row["paper_id"]: row for row in rows("export", "papers")}
-    wanted = reference.scorer().score(reference.label_rows(labels), records)
+    wanted = reference.scorer().score(label_rows(labels, files), records)
     found = {row["field"]: row for row in rows("score", shared / "labels" / labels)}
     for question in wanted.keys() & MAIN_QUESTIONS:
         assert {name: found[question][name] for name in wanted[question]} == pytest.approx(

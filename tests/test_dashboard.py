@@ -61,7 +61,7 @@ def test_filter_open_correct_see_the_chart_change_and_download(visit, examples, 
 
 
 def test_a_deep_link_works_on_a_cold_server(visit, examples):
-    page = visit("Papers?year=2023&task=Question+Answering")
+    page = visit("Papers?year=2023&task=Question+Answering", cold=True)
     expect(page.get_by_text("1 paper. Click one")).to_be_visible()
     page.get_by_placeholder("Id, title or terms").fill("knitting")
     page.keyboard.press("Enter")

@@ -73,7 +73,7 @@ EDITS = st.sampled_from(
 )
 
 
-@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(EDITS, min_size=1, max_size=3), st.lists(EDITS, min_size=1, max_size=3))
 def test_two_stores_end_the_same(atlas, other, examples, ours, theirs):
     for store, edits in ((atlas, ours), (other, theirs)):

@@ -117,11 +117,14 @@ def _against_people(table: Table, added: pd.DataFrame, notes: list[str]) -> Iter
     scores = pd.DataFrame(
         {
             "judge, before the checks": added[RAW],
+            "the same, if readable": added[RAW].where(added[SCORE].notna()),
             "judge, after the checks": added[SCORE],
             **{name.removeprefix(METRIC): values for name, values in metrics.items()},
             f"{LENGTH} (baseline)": -word_counts(table.texts("output")),
         }
     ).where(added[RAW].notna(), axis=0)
+    if added[RAW].count() == added[SCORE].count():
+        del scores["the same, if readable"]
     figures = {
         name.removeprefix(HUMAN): [figure(tau_b(scores[x], ratings)) for x in scores]
         for name, ratings in humans.items()
