@@ -1,7 +1,6 @@
 """Real papers, from the reference corpus."""
 
 import json
-import os
 import shutil
 
 import pytest
@@ -9,7 +8,7 @@ import pytest
 import evalatlas
 from backend.store.view import View
 from extraction.schema import MAIN_QUESTIONS
-from tests.support import run_cli
+from tests.support import EVERYTHING, run_cli
 from training import reference
 
 # F1 of keyword search, as the reference labels' README gives it.
@@ -31,9 +30,7 @@ def files(shared):
     every = sorted(p for name in reference.FORMATS for p in reference.corpus_folder(name).iterdir())
     wanted = {row["paper_id"] for row in reference.label_rows("human.csv")}
     wanted |= {*map(reference.paper_id, reference.corpus_folder("pdf-twins").iterdir())}
-    wanted |= {
-        *map(reference.paper_id, every[:: 1 if os.environ.get("EVALATLAS_WHOLE_CORPUS") else 6])
-    }
+    wanted |= {*map(reference.paper_id, every[:: 1 if EVERYTHING else 6])}
     return {reference.paper_id(p): p for p in every if reference.paper_id(p) in wanted}
 
 

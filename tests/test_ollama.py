@@ -13,7 +13,7 @@ from extraction.readers.cascade import uncertain_questions
 from extraction.readers.model.server import Model, PromptTooLongError
 from extraction.schema import QUESTIONS
 from tests.servers import free_port, wait_until_up
-from tests.support import EXAMPLES, ROOT, missing_tool, paper, write
+from tests.support import EXAMPLES, ROOT, missing_tool, paper, slow, write
 from tests.test_own_questions import QUESTIONS as OWN_QUESTIONS
 from tests.test_own_questions import SAID
 
@@ -104,6 +104,7 @@ def test_two_models_vote_and_a_verifier_checks_the_whole_paper(cli, atlas, host,
     assert "1 already done" in cli(*command).out
 
 
+@slow
 def test_the_cascade_asks_only_what_is_uncertain(cli, host, store, tmp_path):
     file = write(
         tmp_path / "a.md", paper(experiments="We look at the accuracy. Users checked some.")
@@ -130,6 +131,7 @@ def test_the_server_refuses_a_long_prompt_instead_of_cutting_it(host):
         model.chat([{"role": "user", "content": "kettle and teapot " * 2000}], {"type": "object"})
 
 
+@slow
 def test_the_server_takes_each_kind_of_custom_question(cli, atlas, host, tmp_path):
     files = (
         write(tmp_path / "a.md", paper(experiments=SAID)),

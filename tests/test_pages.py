@@ -13,6 +13,7 @@ import evalatlas
 from evalatlas.shipped import load_starter
 from evalatlas.ui import figure
 from tests.pages import VIEWS, run_page, shown
+from tests.support import EVERYTHING
 
 MARKUP = "<b>$1$</b> & 'tea\" \\"
 
@@ -78,7 +79,7 @@ def test_a_view_survives_few_papers_and_unknowns(store, atlas, examples, page, p
         {"year": "2025"},
         {"search": "sorting"},
         {"study_scope": "true"},
-    ):
+    )[:: 1 if EVERYTHING else 2]:
         assert shown(run_page(store, page, **parameters, **filters))
 
 

@@ -63,13 +63,14 @@ def test_a_written_table_reads_back(rows, kind):
         ('item_id,human_a,metric_b\n1,1,"1,250"\n2,2,2\n3,3,3\n', "may mean 1250 or 1.25"),
         ("item_id,human_a,metric_b\n1,1,1\n,2,2\n", "row 3, column item_id: it is empty"),
         ("item_id,human_a,metric_b\n1,1,inf\n2,2,2\n3,3,3\n", "row 2, column metric_b"),
+        ("item_id,system\n1,big\n2,Big.\n", "row 3, column system: “Big.” looks like “big”"),
         ("item_id,human_a\n1,1\n", "starts with metric_"),
         ("item_id,human_a,metric_b\n1,1,1\n", "Fewer than 3 rows"),
         ("item_id,human_a,metric_b\n", "has 0 rows"),
         ('{"item_id": 1}\n{"item_id": \n', "line 2, is not valid JSON"),
         (gzip.compress(b"item_id,a\n" * 99)[:20], "gzip file is corrupt"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_table_is_refused_with_the_place(cli, tmp_path, content, reason):
     result = cli("validate", write(tmp_path / "a.csv", content))

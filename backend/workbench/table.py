@@ -2,6 +2,7 @@
 
 import random
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -171,7 +172,19 @@ def read(
         cells = cells.map(unguard)
     table = Table(str(path), cells)
     table.require_filled(key)
+    for column in ("system", "annotator"):
+        _check_spellings(table, column)
     return table
+
+
+def _check_spellings(table: Table, column: str) -> None:
+    """A slip in one cell would otherwise add a system to the ranking."""
+    first: dict[str, str] = {}
+    for row, name in table.texts(column).drop_duplicates().items():
+        plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        if first.setdefault(plain, name) != name:
+            message = f"“{name}” looks like “{first[plain]}”; spell them alike, or more differently"
+            raise table.error(row, column, message)
 
 
 def word_counts(outputs: pd.Series) -> pd.Series:

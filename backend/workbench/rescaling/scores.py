@@ -23,7 +23,9 @@ _SYNONYMS = {
     "human_explanation": "explanation",
 }
 _PUBLISHED = {"complete": 100.0, "missing_minor": 70.0, "missing_major": 30.0, "missing_all": 0.0}
-_RECORDED = re.compile(r"(?i)\W*?(?:score\W*?)?(?<![-−])(\d{1,3}(?:[.,]\d+)?)(?!\d)")
+_RECORDED = re.compile(
+    r"(?i)\W*?(?:score\W*?)?(?<![-−])(\d{1,3}(?:[.,]\d+)?(?:e[-+]?\d\d?)?)(?!\d)"
+)
 _INSTRUCTIONS = """\
 A person assessed a text, chose a label and explained the choice. Express that person's opinion as \
 a whole number from 0 to 100, following the rubric. Do not assess the text yourself, and do not \

@@ -99,9 +99,8 @@ def advance(pool: Pool, design: Design, returned: Sequence[Table], notes: list[s
         return Standing(None, _finished(pool, ratings, numbers, notes))
     text = (
         f"Items: {len(rounds[-1]):,} of the {sum(counts):,} to rate, from {len(pool.items):,}."
-        f" Outputs still to rate: {len(waiting):,}. Fill in {', '.join(ratings)} with numbers, "
-        "higher"
-        f" for better, or write {sheets.SKIP}."
+        f" Outputs still to rate: {len(waiting):,}. Fill in {', '.join(ratings)} with numbers,"
+        f" higher for better, or write {sheets.SKIP}."
     )
     sheet = sheets.blinded(pool, waiting, ratings.convert_dtypes(), last, design.seed)
     return Standing(last, Outcome(sheet, [Part(f"Round {last} of {len(counts)}", text)], notes))
