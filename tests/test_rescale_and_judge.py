@@ -34,7 +34,8 @@ def test_the_recorded_replies_give_the_recorded_scores_and_agreement(cli, shared
     ("reply", "value"),
     [
         ("100", 100), ("Score: 20. It has 3 gaps", 20), ("**Score:** 72,5", 72.5), ("70.0", 70),
-        ("Score: \nSentence 1: 100", None), ("120", None), ("9.5E+01", 95), ("1000", None), ("-5", None), ("", None),
+        ("9.5E+01", 95),
+        ("Score: \nSentence 1: 100", None), ("120", None), ("1000", None), ("-5", None), ("", None),
     ],
 )  # fmt: skip
 def test_a_reply_counts_only_if_it_opens_with_a_score(reply, value):
