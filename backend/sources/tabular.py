@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from backend.sources.imports.results import parse_json
 from extraction.documents.decoding import decode
 from extraction.documents.limits import MAX_BYTES, check_size
 from extraction.errors import DocumentError, UsageError
@@ -144,10 +145,7 @@ def _json_lines(path: Path, text: str) -> Grid:
     """Its header is every key that any line has."""
     records = {}
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
-        try:
-            record = json.loads(line) if line.strip() else {}
-        except (ValueError, RecursionError) as error:
-            raise UsageError(f"{path}, line {number}, is not valid JSON: {error}") from error
+        record = parse_json(line, f"{path}, line {number},") if line.strip() else {}
         if not isinstance(record, dict):
             raise UsageError(f"{path}, line {number}, is not a JSON object")
         records[number] = record

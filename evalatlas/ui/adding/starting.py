@@ -15,8 +15,8 @@ from backend.store.values import collection_name
 from evalatlas.background.control import Background
 from evalatlas.ui import controls, text, uploads
 from evalatlas.ui.frame import Page
-from extraction.errors import AtlasError, UsageError
-from extraction.readers.model.server import installed_models
+from evalatlas.ui.models import offered_models
+from extraction.errors import UsageError
 
 _FILES, _VOLUMES, _CONFERENCES = "Upload files", "Name volumes", "Whole conferences"
 _VENUES = ("ACL", "EMNLP", "NAACL", "INLG", "EACL", "AACL", "COLING", "TACL")
@@ -89,10 +89,7 @@ def _readers(job: Job) -> Job | None:
     """None until the choice is complete. Ollama is not contacted unless it is chosen."""
     if st.radio("Read with", (_BUILTIN, _MODELS), horizontal=True) == _BUILTIN:
         return job
-    try:
-        installed = installed_models()
-    except AtlasError as error:
-        text.problem(str(error).partition(", or name yours")[0])
+    if (installed := offered_models()) is None:
         return None
     with controls.row():
         models = st.multiselect("Models", installed, select_all=False, help="Several vote.")

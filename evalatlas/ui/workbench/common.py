@@ -11,8 +11,7 @@ from backend.workbench.calls import Caller
 from backend.workbench.outcome import Outcome
 from evalatlas.ui import controls, downloads, linked, phrases, text, uploads
 from evalatlas.ui.frame import Page
-from extraction.errors import AtlasError
-from extraction.readers.model.server import installed_models
+from evalatlas.ui.models import offered_models
 
 _SUFFIXES = ["csv", "tsv", "txt", "xlsx", "jsonl", "gz"]
 _KEPT = "workbench"
@@ -89,10 +88,7 @@ def with_model(
     if page.read_only:
         text.notice("This dashboard is read-only, so it calls no model.", "neutral")
         st.stop()
-    try:
-        installed = installed_models()
-    except AtlasError as error:
-        text.problem(str(error).partition(", or name yours")[0])
+    if (installed := offered_models()) is None:
         st.stop()
     with controls.row():
         model = st.selectbox("Model", installed, width=280)
@@ -101,9 +97,8 @@ def with_model(
         )
         is_pressed = st.button("Run", type="primary", disabled=not model)
     text.note(
-        "Each answer is kept in the store. Leaving the page or changing a control stops the run, "
-        "and"
-        " Run resumes it and retries what failed."
+        "Each answer is kept in the store. Leaving the page or changing a control stops the run,"
+        " and Run resumes it and retries what failed."
     )
     inputs = (inputs, model, limit)
     if is_pressed:
