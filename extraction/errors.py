@@ -13,5 +13,9 @@ class DocumentError(AtlasError):
     """One file cannot be read as a paper. Other papers are unaffected."""
 
 
+class UnreadableTextError(DocumentError):
+    """The file opens, but its text is garbled or missing, so no answer from it can be believed."""
+
+
 class ReaderUnavailableError(AtlasError):
     """A reader cannot work on any paper; the message holds the command that fixes it."""

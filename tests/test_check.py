@@ -173,7 +173,7 @@ def test_a_review_copy_reads_like_the_paper(tmp_path, columns, numbering):
 
 
 def test_line_numbers_that_start_again_on_each_page():
-    lines = [f"Raters saw {'very ' * (n % 7)}many texts{'.' * (n % 2)}" for n in range(30)]
+    lines = [f"Raters saw {'very ' * (n % 7)}many of the texts{'.' * (n % 2)}" for n in range(30)]
     numbered = "\n".join(f"{number} {line}" for number, line in enumerate(lines, 1))
     texts = (
         parse("a.txt", "\f".join([page] * 4).encode()).text for page in (numbered, "\n".join(lines))

@@ -152,7 +152,8 @@ def test_nul_bytes_are_tolerated():
         ("a.xml", b"<html><p>hello</p></html>", "not GROBID TEI"),
         ("a.xml", b'<!DOCTYPE TEI [<!ENTITY a "b">]><TEI>&a;</TEI>', "entities"),
         ("a.xml", b"<TEI>" + b"<div>" * 500, "nested"),
-        ("a.docx", b"PK some archive", "unsupported"),
+        ("a.odt", b"PK some archive", "unsupported"),
+        ("a.docx", b"PK some archive", "not a Word document"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -8,7 +8,7 @@ from backend.store.rows import reading_entry
 from backend.store.view import View
 from backend.store.writer import Writer
 from extraction.documents import parse
-from extraction.documents.pdf_page import marked_page
+from extraction.documents.pdf.page_image import marked_page
 from extraction.schema import Answer, Reading
 from tests.pages import VIEWS, run_page
 from tests.support import EXAMPLES

@@ -38,7 +38,7 @@ def paper_id(path: Path) -> str:
 
 def documents(ids: Collection[str] | None = None, *folders: str) -> dict[str, Document]:
     """Parsed papers by id, cached until the parser changes."""
-    parser = digest_files((ROOT / "extraction" / "documents").glob("*.py"))
+    parser = digest_files((ROOT / "extraction" / "documents").rglob("*.py"))
     found: dict[str, Document] = {}
     for name in folders or FORMATS:
         cache = CACHE / f"{name}-{parser[:12]}.pickle"

@@ -8,7 +8,8 @@ from backend.sources.imports.results import ImportedPaper
 from backend.sources.metadata import Metadata
 from backend.store import catalogue
 from backend.store.catalogue import Collection
-from backend.store.rows import Entry, reading_entry
+from backend.store.document_rows import Entry
+from backend.store.rows import reading_entry
 from backend.store.writer import Writer
 from extraction.readers.signature import digest
 

@@ -11,15 +11,17 @@ from backend.batch.downloads import Downloads
 from backend.batch.executors import Pool, Workers
 from backend.batch.job import Failure, Job, Progress, Summary
 from backend.batch.registry import Registry, hashed_id
-from backend.batch.tasks import CONVERTED, PDF_FORMATS, Parsed, file_hash, load_file, parse_file
+from backend.batch.tasks import CONVERTED, PDF_FORMATS, Prepared, file_hash, load_file, prepare_file
 from backend.sources.download import DownloadsStoppedError
 from backend.sources.files import Source
 from backend.sources.grobid import Grobid
 from backend.sources.metadata import Claim, Metadata
-from backend.store.rows import Entry, Row, document_entry, reading_entry
+from backend.store.document_rows import Entry, Row
+from backend.store.rows import reading_entry
+from backend.store.tables import UNREADABLE
 from backend.store.writer import Writer, pdf_path
 from extraction.documents import PARSER_VERSION
-from extraction.errors import DocumentError
+from extraction.errors import DocumentError, UnreadableTextError
 
 # The most downloads that models wait for before they get their next papers.
 _WAVE = 500
@@ -129,14 +131,15 @@ class Intake:
     ) -> bool:
         """A download is known to be the same file only if its checksum was right."""
         is_same = last["file_hash"] == content_hash if source.path else is_verified
-        is_same_way = (last["parser"], last["format"]) == (PARSER_VERSION, self._way)
+        was_converted = last["format"] == CONVERTED
+        is_same_way = last["parser"] == PARSER_VERSION and was_converted == bool(self.job.grobid)
         is_settled = last["error"] and last["file_hash"] and not self.job.retry_failed
         return bool(is_settled and is_same and is_same_way)
 
-    @property
-    def _way(self) -> str | None:
-        """The format of a failed attempt."""
-        return CONVERTED if self.job.grobid else None
+    def _failed_format(self, error: DocumentError) -> str | None:
+        if self.job.grobid:
+            return CONVERTED
+        return UNREADABLE if isinstance(error, UnreadableTextError) else None
 
     def _note_copy(self, source: Source, known: Row, is_reverted: bool) -> None:
         """Record a known file's path. Only a file that was changed back becomes current."""
@@ -145,21 +148,21 @@ class Intake:
             {"sources": [row if is_reverted else row | {"text_hash": None, "sketch": None}]}
         )
 
-    def _start(self, task: _Task, pool: Pool) -> Future[Parsed]:
+    def _start(self, task: _Task, pool: Pool) -> Future[Prepared]:
         convert = Grobid.at(self.job.grobid).convert if self.job.grobid else None
 
-        def submit() -> Future[Parsed]:
+        def submit() -> Future[Prepared]:
             file = load_file(task.file) if pool.is_remote else task.file
-            return pool.submit(parse_file, file, self.job.uses_builtin, convert)
+            return pool.submit(prepare_file, file, self.job.uses_builtin, convert)
 
-        def once_here() -> Parsed:
+        def once_here() -> Prepared:
             if task.download:
                 task.download.result()
             return submit().result()
 
         return executors.in_thread(once_here) if task.download or pool.is_remote else submit()
 
-    def _take(self, task: _Task, future: Future[Parsed]) -> None:
+    def _take(self, task: _Task, future: Future[Prepared]) -> None:
         if task.download and not task.download.exception():
             task = task._replace(file_hash=file_hash(task.file))
         row: Row = {"path": task.source.name, "file_hash": task.file_hash, "parser": PARSER_VERSION}
@@ -168,22 +171,21 @@ class Intake:
         except DownloadsStoppedError as error:
             self._not_tried.append(error)
         except DocumentError as error:
-            failure = {"text_hash": None, "format": self._way, "error": str(error)}
+            failure = {"text_hash": None, "format": self._failed_format(error), "error": str(error)}
             self._take_failure(task, row | failure)
         self._stored_downloads += [task.file] if task.download else []
 
-    def _take_paper(self, task: _Task, row: Row, parsed: Parsed) -> None:
-        document = parsed.document
-        row |= {"format": parsed.format, "text_hash": document.hash, "error": None}
-        row |= {"title": document.title, "sketch": parsed.sketch}
+    def _take_paper(self, task: _Task, row: Row, parsed: Prepared) -> None:
+        row |= parsed.source | {"error": None}
         paper_id, anthology_id = self.registry.identify(row, task.source.anthology_id)
-        if parsed.format in PDF_FORMATS and task.file_hash:
+        if row["format"] in PDF_FORMATS and task.file_hash:
             self.writer.keep_pdf(task.file, task.file_hash)
         entries = []
-        if document.hash not in self.registry.by_text:
-            entries.append(document_entry(document))
+        if row["text_hash"] not in self.registry.by_text:
+            entries.append(parsed.text)
             entries += [reading_entry(paper_id, parsed.reading)] if parsed.reading else []
-        own = [{"origin": "document", "title": document.title}] if document.title else []
+        stated = {"title": row["title"], **parsed.imprint._asdict()}
+        own = [{"origin": "document", **stated}] if any(stated.values()) else []
         self._register(
             task.source,
             paper_id,
@@ -196,7 +198,9 @@ class Intake:
 
     def _take_failure(self, task: _Task, row: Row) -> None:
         named = task.source.anthology_id
-        paper_id = self.registry.paper_named(named) or named or hashed_id(task.file_hash or "")
+        earlier = self.registry.by_file.get(task.file_hash or "", {}).get("paper_id")
+        own = self.registry.paper_named(named) or named or hashed_id(task.file_hash or "")
+        paper_id = earlier or own
         entry = {"sources": [row | {"paper_id": paper_id}]}
         if task.source.path or named in self.metadata.anthology:
             self._register(task.source, paper_id, named, [], entry)

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from rapidfuzz import fuzz
 
 from backend.sources.metadata import Claim
-from backend.store.rows import Entry, Row
+from backend.store.document_rows import Entry, Row
 from backend.store.snapshot import Snapshot
+from backend.store.tables import UNREADABLE
 from extraction.documents.likeness import SKETCH_SIZE, overlap
 from extraction.terms.spelling import key
 
@@ -55,6 +56,8 @@ class Registry:
                 self._by_title[key(row["title"] or "")].append(row)
                 for value in _landmarks(row):
                     self._by_landmark[value].append(row)
+            elif row["format"] == UNREADABLE:
+                self._withdraw(row["paper_id"], row["file_hash"])
         for row in entry.get("papers", ()):
             paper_id = row["paper_id"]
             if (
@@ -72,6 +75,11 @@ class Registry:
             (row["paper_id"], row["collection"]) for row in entry.get("members", ())
         )
         return entry
+
+    def _withdraw(self, paper_id: str, file_hash: str) -> None:
+        """By the rule of ``catalogue.WITHDRAWN_TEXTS``."""
+        if kept := [row for row in self.parsed.pop(paper_id, []) if row["file_hash"] != file_hash]:
+            self.parsed[paper_id] = kept
 
     def paper_named(self, anthology_id: str | None) -> str | None:
         return self._by_anthology_id.get(anthology_id or "")

@@ -1,11 +1,16 @@
 """What a worker process does for one paper. Kept light: every worker imports it."""
 
 import hashlib
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from backend.store.document_rows import Entry, Row, document_entry
 from extraction.documents import Document, format_of, parse
+from extraction.documents.document import Imprint
+from extraction.documents.latex.source import Project, is_latex
 from extraction.documents.likeness import sketch
 from extraction.documents.limits import MAX_BYTES, check_size
 from extraction.documents.pdf import check_pdf
@@ -22,7 +27,15 @@ PDF_FORMATS = ("pdf", CONVERTED)
 class Parsed(NamedTuple):
     format: str | None
     document: Document
-    sketch: list[int]
+    reading: Reading | None
+
+
+class Prepared(NamedTuple):
+    """A parsed paper as the one writer needs it. Plain rows travel faster than a document."""
+
+    source: Row
+    imprint: Imprint
+    text: Entry
     reading: Reading | None
 
 
@@ -30,6 +43,11 @@ def file_hash(path: Path) -> str:
     """A file that is empty, too large or unreadable has no content to go by, only its name."""
     try:
         size = path.stat().st_size
+        if is_latex(path):  # An edit to a file that it inputs makes a new version.
+            with suppress(DocumentError):
+                return hashlib.sha256(
+                    Project(path).source.encode() or os.fsencode(path)
+                ).hexdigest()
         if 0 < size <= MAX_BYTES:
             with path.open("rb") as file:
                 return hashlib.file_digest(file, "sha256").hexdigest()
@@ -44,8 +62,11 @@ class File(NamedTuple):
 
 
 def load_file(path: Path) -> File:
+    """LaTeX comes with the files that it inputs filled in."""
     try:
         check_size(path.stat().st_size)
+        if is_latex(path):
+            return File(path.name, Project(path).source.encode())
         return File(path.name, path.read_bytes())
     except OSError as error:
         raise DocumentError(f"the file cannot be read: {error.strerror}") from error
@@ -69,9 +90,16 @@ def parse_file(
         raise
     except Exception as error:
         raise DocumentError(f"the parser failed: {error!r}") from error
-    _ = document.hash  # Computed here, it travels with the document and spares the one writer.
-    reading = read_builtin(document) if read else None
-    return Parsed(kind, document, sketch(document.text), reading)
+    return Parsed(kind, document, read_builtin(document) if read else None)
+
+
+def prepare_file(
+    file: Path | File, read: bool, convert: Callable[[bytes], bytes] | None = None
+) -> Prepared:
+    kind, document, reading = parse_file(file, read, convert)
+    source: Row = {"format": kind, "text_hash": document.hash, "title": document.title}
+    source["sketch"] = sketch(document.text)
+    return Prepared(source, document.imprint, document_entry(document), reading)
 
 
 def read_builtin(document: Document) -> Reading:

@@ -32,7 +32,7 @@ def read_draft(file: File) -> Draft:
 
 def examine(file: File) -> Draft:
     """In this process."""
-    _, document, _, reading = parse_file(file, read=True)
+    _, document, reading = parse_file(file, read=True)
     assert reading is not None
     if reading.failure:
         raise DocumentError(reading.failure)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -11,7 +12,8 @@ from backend.sources.anthology_ids import VolumeId, id_in_name, id_of, volume_of
 from backend.sources.anthology_xml import is_anthology_xml
 from backend.sources.download import anthology_url
 from extraction.documents import FORMATS
-from extraction.errors import UsageError
+from extraction.documents.latex.source import Project, is_latex
+from extraction.errors import DocumentError, UsageError
 
 ANTHOLOGY = "anthology"
 DOWNLOAD = f"{ANTHOLOGY}:"
@@ -67,8 +69,26 @@ def expand(arguments: Sequence[str], store: Path) -> Sources:
         found.papers or found.metadata or found.volumes or found.wants_conferences
     ):
         raise UsageError(f"found no papers; the readable types are {', '.join(FORMATS)}")
-    found.papers = sorted(dict.fromkeys(found.papers), key=_precedence)
+    papers = list(dict.fromkeys(found.papers))
+    parts = _latex_parts([paper.path for paper in papers if paper.path])
+    found.papers = sorted((paper for paper in papers if paper.path not in parts), key=_precedence)
     return found
+
+
+def _latex_parts(paths: list[Path]) -> set[Path]:
+    """The sections, pictures and unused fragments of LaTeX projects, which are not papers."""
+    projects: dict[Path, Project] = {}
+    for path in filter(is_latex, paths):
+        with suppress(DocumentError, OSError):  # It fails with its reason when it is read.
+            projects[path] = Project(path)
+    mains = {path: project for path, project in projects.items() if project.is_document}
+    fragments = projects.keys() - mains.keys()
+    return {
+        path
+        for main, project in mains.items()
+        for path in paths
+        if project.owns(path) or (path in fragments and path.is_relative_to(main.parent))
+    }
 
 
 def is_in_anthology(argument: str) -> bool:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from backend.store.rows import Entry
+from backend.store.document_rows import Entry
 from backend.store.snapshot import Snapshot
-from backend.store.tables import ORIGINS
+from backend.store.tables import ORIGINS, UNREADABLE
 
 DEFAULT_COLLECTION = "my-papers"
 
@@ -35,11 +35,17 @@ _OPEN_FILE_FAILURES = """
     QUALIFY seq = max(seq) OVER (PARTITION BY path) AND error IS NOT NULL
         AND NOT (file_hash IS NULL AND count(text_hash) OVER (PARTITION BY paper_id) > 0)
 """
+# Texts that an earlier parser took from a file that has since been found unreadable.
+WITHDRAWN_TEXTS = f"""
+    SELECT parsed.text_hash FROM sources parsed JOIN sources failed USING (file_hash)
+    WHERE failed.format = '{UNREADABLE}' AND parsed.text_hash IS NOT NULL
+    GROUP BY parsed.text_hash HAVING max(failed.seq) > max(parsed.seq)
+"""
 # The newest text, except that plain text, which loses the most, never replaces another format.
-CURRENT_TEXTS = """
+CURRENT_TEXTS = f"""
     SELECT paper_id,
         arg_max(text_hash, (format != 'text')::BIGINT * 1e15::BIGINT + seq) AS text_hash
-    FROM sources GROUP BY paper_id
+    FROM sources ANTI JOIN ({WITHDRAWN_TEXTS}) withdrawn USING (text_hash) GROUP BY paper_id
 """
 
 

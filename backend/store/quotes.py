@@ -8,7 +8,9 @@ import pandas as pd
 import pyarrow as pa
 
 from backend.store.records import Records
+from backend.store.rows import load_documents
 from backend.store.snapshot import Snapshot
+from extraction.documents.table import is_numeric
 from extraction.schema import YES
 
 COLUMNS = [
@@ -23,6 +25,7 @@ COLUMNS = [
     "end",
     "text_hash",
 ]
+CELL_COLUMNS = ("row_label", "column_header")
 
 
 def current_quotes(snapshot: Snapshot, records: Records, papers: pd.DataFrame) -> pd.DataFrame:
@@ -60,9 +63,28 @@ def current_quotes(snapshot: Snapshot, records: Records, papers: pd.DataFrame) -
     order = {field: position for position, field in enumerate(fields)}
     ordered = sorted(rows.values(), key=lambda r: (r["paper_id"], order[r["field"]], r["value"]))
     table = pa.Table.from_pylist(ordered, quotes.schema).select(COLUMNS)
+    for name, labels in zip(CELL_COLUMNS, _cell_labels(snapshot, ordered), strict=True):
+        table = table.append_column(name, pa.array(labels, pa.string()))
     return table.to_pandas(
         types_mapper={pa.int32(): pd.Int64Dtype(), pa.string(): pd.StringDtype()}.get
     )
+
+
+def _cell_labels(
+    snapshot: Snapshot, quotes: list[dict[str, Any]]
+) -> tuple[list[str | None], list[str | None]]:
+    """For each quote that is a table's cell, its row's labels and its column's headers."""
+    cited = {q["text_hash"] for q in quotes if q["text_hash"] and is_numeric(q["quote"])}
+    documents = load_documents(snapshot, cited)
+    rows: list[str | None] = [None] * len(quotes)
+    columns = rows.copy()
+    for index, quote in enumerate(quotes):
+        document = documents.get(quote["text_hash"])
+        table = document and document.table_at(quote["start"], quote["end"])
+        if table and (cell := table.cell_at(quote["start"], quote["end"])):
+            rows[index] = " / ".join(label.text for label in table.row_labels(cell))
+            columns[index] = " / ".join(header.text for header in table.column_headers(cell))
+    return rows, columns
 
 
 def _current_values(papers: pd.DataFrame, fields: list[str]) -> Iterator[tuple[str, str, str]]:

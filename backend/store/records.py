@@ -71,6 +71,7 @@ def _choose(snapshot: Snapshot, reader: str) -> pa.Table:
         f"""
         SELECT paper_id, question, seq, reader, keep_terms, status, value
         FROM answers JOIN readings USING (seq)
+        ANTI JOIN ({catalogue.WITHDRAWN_TEXTS}) withdrawn USING (text_hash)
         LEFT JOIN ({catalogue.CURRENT_TEXTS}) texts_now USING (paper_id)
         WHERE field = question AND status != 'not_asked' AND $1 IN ($2, reader, source)
         QUALIFY row_number() OVER (

@@ -1,44 +1,20 @@
-"""Documents and readings as table rows, and back."""
+"""Readings as table rows, and the loading of readings and documents."""
 
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import UTC, datetime
-from typing import Any
 
+from backend.store.document_rows import Entry, Row, document_from_rows
 from backend.store.snapshot import Snapshot
-from extraction.documents.document import Document, Section, Sentence
+from extraction.documents.document import Document
 from extraction.schema import QUESTIONS, Answer, Change, Evidence, Reading, Term
-
-Row = dict[str, Any]
-# Rows that are written together and share one seq, by table.
-Entry = dict[str, list[Row]]
-
-
-def document_entry(document: Document) -> Entry:
-    titles, levels = zip(*document.sections, strict=True)
-    columns = zip(*document.sentences, strict=True)
-    row = {
-        "text_hash": document.hash,
-        "title": document.title,
-        "text": document.text,
-        "section_titles": titles,
-        "section_levels": levels,
-        **dict(zip(_SENTENCE_COLUMNS, columns, strict=True)),
-    }
-    return {"texts": [row]}
-
-
-_SENTENCE_COLUMNS = ("starts", "ends", "sections", "pages", "kinds")
 
 
 def load_documents(snapshot: Snapshot, text_hashes: Collection[str]) -> dict[str, Document]:
+    structures = snapshot.lookup("structures", "text_hash", text_hashes).to_pylist()
+    by_hash = {row["text_hash"]: row for row in structures}
     return {
-        row["text_hash"]: Document(
-            row["title"],
-            row["text"],
-            list(map(Section, row["section_titles"], row["section_levels"])),
-            list(map(Sentence, *(row[column] for column in _SENTENCE_COLUMNS))),
-        )
+        row["text_hash"]: document_from_rows(row, by_hash.get(row["text_hash"]))
         for row in snapshot.lookup("texts", "text_hash", text_hashes).to_pylist()
     }
 

@@ -3,6 +3,18 @@
 import pyarrow as pa
 
 _TEXT, _INT, _LONG, _BOOL = pa.string(), pa.int32(), pa.int64(), pa.bool_()
+_INTS = pa.list_(_INT)
+# The last seven have one item for each cell.
+_PAPER_TABLE = pa.struct(
+    {
+        "header_rows": _INT,
+        "caption": _INTS,
+        "notes": pa.list_(_INTS),
+        **dict.fromkeys(("lengths", "rows", "columns", "row_spans", "column_spans"), _INTS),
+        "bold": pa.list_(_BOOL),
+        "starts": _INTS,
+    }
+)
 
 
 def _table(**columns: pa.DataType) -> pa.Schema:
@@ -48,6 +60,14 @@ SCHEMAS: dict[str, pa.Schema] = {
         pages=pa.list_(_INT),
         kinds=pa.list_(_TEXT),
     ),
+    # A text's emphasis and tables, as offsets into it. Texts from parsers 1 and 2 have no row.
+    "structures": _table(
+        text_hash=_TEXT,
+        mark_starts=_INTS,
+        mark_ends=_INTS,
+        mark_styles=pa.list_(_TEXT),
+        tables=pa.list_(_PAPER_TABLE),
+    ),
     # A reading's rows in the next three tables share its seq.
     "readings": _table(
         paper_id=_TEXT,
@@ -86,5 +106,7 @@ SCHEMAS: dict[str, pa.Schema] = {
     ),
     "changes": _table(field=_TEXT, action=_TEXT, before=_TEXT, after=_TEXT),
 }
+# The format of a source that failed because its text is garbled or missing.
+UNREADABLE = "unreadable"
 # Metadata origins, weakest first.
 ORIGINS = ("file", "document", "id", "import", "anthology", "user")

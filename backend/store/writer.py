@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
+from backend.store.document_rows import Entry
 from backend.store.manifest import (
     TABLES,
     Segment,
@@ -21,7 +22,6 @@ from backend.store.manifest import (
     replacing,
     write_manifest,
 )
-from backend.store.rows import Entry
 from backend.store.snapshot import Snapshot, open_parquet
 from backend.store.tables import SCHEMAS
 
@@ -29,7 +29,7 @@ from backend.store.tables import SCHEMAS
 _MERGE_AT = 8
 _MAX_MERGED_BYTES = 128 * 2**20
 # Texts and quotes are looked up a paper at a time, so their row groups are small.
-_ROW_GROUP = {"texts": 16, "evidence": 8192}
+_ROW_GROUP = {"texts": 16, "structures": 16, "evidence": 8192}
 _DEFAULT_ROW_GROUP = 131_072
 
 

@@ -16,7 +16,9 @@ from extraction.errors import UsageError
 
 
 def check(
-    file: Annotated[Path, typer.Argument(help="A paper or draft: PDF, TEI, Markdown or text.")],
+    file: Annotated[
+        Path, typer.Argument(help="A paper or draft: PDF, LaTeX, Word, TEI, Markdown or text.")
+    ],
     store: options.Store = None,
     format_name: Annotated[
         Literal["text", "markdown", "json"] | None,

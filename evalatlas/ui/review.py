@@ -13,7 +13,7 @@ from backend.store.rows import load_documents
 from evalatlas.ui import actions, linked, phrases, queries, text, tracing
 from evalatlas.ui.frame import Page
 from evalatlas.ui.paper import answers, header, pdf_page
-from evalatlas.ui.paper.quoting import block, quotation
+from evalatlas.ui.paper.quoting import block, quotations
 from evalatlas.ui.paper.state import Paper, load_paper
 from evalatlas.wording import shown
 from extraction.readers.model.passages import best_sentences
@@ -75,14 +75,14 @@ def _item(paper: Paper, question: Question, item: Any) -> None:
             text.note(words)
         if passages:
             text.plain("The passages that come closest", "label")
-            st.html(block(quotation(passage, paper.texts) for passage in passages))
+            st.html(block(quotations(passages, paper.documents)))
         elif not paper.record["text_hash"] and paper.record["anthology_id"]:
             header.offer_fetch(paper)
         elif not quotes:
             text.note("No sentence of the paper speaks of it.")
     if right and first:
         with right:
-            pdf_page.show(paper.page.view, first)
+            pdf_page.show(paper, first)
 
 
 def _buttons(paper: Paper, question: Question, value: str) -> None:
@@ -161,7 +161,7 @@ def _passages(paper: Paper, question: Question) -> list[dict[str, Any]]:
     if not text_hash:
         return []
     document = load_documents(paper.page.view.snapshot, [text_hash])[text_hash]
-    paper.texts[text_hash] = document.text
+    paper.documents[text_hash] = document
     found = (document.evidence(n) for n in best_sentences(document, question)[:_PASSAGES])
     return [passage.model_dump() | {"text_hash": text_hash, "reader": None} for passage in found]
 

@@ -1,10 +1,12 @@
-"""PDF, TEI, Markdown and plain text, parsed into sections and numbered sentences."""
+"""PDF, TEI, Markdown, LaTeX, Word and plain text, parsed into sections, sentences and tables."""
 
 from pathlib import PurePath
 
 from extraction.documents.assembly import assemble
 from extraction.documents.decoding import decode
-from extraction.documents.document import Document, Sentence
+from extraction.documents.document import Document, Imprint, Sentence
+from extraction.documents.docx import parse_docx
+from extraction.documents.latex import parse_latex
 from extraction.documents.limits import check_size
 from extraction.documents.markdown import parse_markdown
 from extraction.documents.pdf import is_pdf, parse_pdf
@@ -15,13 +17,16 @@ from extraction.errors import DocumentError
 __all__ = ["FORMATS", "PARSER_VERSION", "Document", "Sentence", "format_of", "parse"]
 
 # Raise this when a change alters parsed text, so that files seen before are parsed again.
-PARSER_VERSION = 2
+PARSER_VERSION = 3
 FORMATS = {
     ".pdf": "pdf",
     ".xml": "tei",
     ".tei": "tei",
     ".md": "markdown",
     ".markdown": "markdown",
+    ".mmd": "markdown",
+    ".tex": "latex",
+    ".docx": "docx",
     ".txt": "text",
 }
 
@@ -38,11 +43,15 @@ def parse(name: str, content: bytes) -> Document:
         raise DocumentError("the file is empty")
     match format_of(name, content):
         case "pdf":
-            return assemble(parse_pdf(content))
+            return assemble(*parse_pdf(content))
         case "tei":
-            return assemble(parse_tei(content))
+            return assemble(*parse_tei(content))
         case "markdown":
-            return assemble(parse_markdown(decode(content)))
+            return assemble(parse_markdown(decode(content)), Imprint())
+        case "latex":
+            return assemble(parse_latex(decode(content)), Imprint())
+        case "docx":
+            return assemble(parse_docx(content), Imprint())
         case "text":
-            return assemble(parse_plain(decode(content)))
+            return assemble(parse_plain(decode(content)), Imprint())
     raise DocumentError(f"unsupported file type; the readable ones are {', '.join(FORMATS)}")

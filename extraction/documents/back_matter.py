@@ -1,28 +1,48 @@
-"""The bibliography and the submission checklist, neither of which says what a paper did."""
+"""The bibliography and submission checklists, neither of which says what a paper did.
+
+Text is cut only where it looks like one of them: a heading alone is not enough, and neither of
+them need be the last thing in a paper.
+"""
 
 import re
+from collections.abc import Collection
 
-from extraction.documents.document import Block
+from extraction.documents.blocks import CAPTION, Block
 from extraction.documents.headings import REFERENCES, is_singular
 
 _CHECKLIST = re.compile(
-    r"(?:(?:[A-Z]+ 20\d\d )?Responsible NLP (?:Research )?Checklist|NeurIPS Paper Checklist"
-    r"|A\.? For every submission ?:?)(?:$| A\.? For| .{0,12}A1)",
+    r"(?:[A-Z\d]{1,2}\.? )?(?:(?:[A-Z]+ 20\d\d )?Responsible NLP (?:Research )?Checklist"
+    r"|NeurIPS Paper Checklist|A\.? For every submission ?:?)(?:$| A\.? For| .{0,12}A1)",
     re.IGNORECASE,
+)
+# These may also head a paper's own work, so they count only with questions after them.
+_ANY_CHECKLIST = re.compile(
+    r"(?:[A-Z\d]{1,2}\.? )?(?:\w+ )?(?:Paper |Reproducibility |Ethics )?Checklist", re.IGNORECASE
+)
+_QUESTION = re.compile(
+    r"(?i)\bdid you\b|for every submission|for (?:all|most) authors|^question: (?:do|for|if|is)"
+    r"|^answer: ?\[|\[(?:yes|no|n/?a)\]|\(yes/|does (?:this|the) paper|responsible nlp"
+    r"|^(?:justification:|guidelines:|left blank|not applicable|no response)"
 )
 _YEAR = re.compile(r"(?<![\d.])(?:19|20)\d\d(?!\d)")
 _IMPRINT = re.compile(
     r"Proceedings|Proc\.|arXiv|CoRR|pages \d|pp\. ?\d|Association for|Linguistics ?\.|Conference"
-    r"|Journal|Transactions|Workshop|Press\b|doi\.org"
+    r"|Journal|Transactions|Workshop|Press\b|doi\.org|Advances in|[Pp]reprint|vol\. ?\d|URL http"
 )
 # A year as entries give it, unlike "(Smith, 2020)." in prose, or a volume and its pages.
 _NUMBERS = re.compile(
-    r"[12:](?:(?<=:) ?\d+ ?[–-] ?\d|(?<=\(.)[09]\d\d[a-z]?\) ?[.,:]"
+    r"[12:](?:(?<=:) ?\d+ ?[–-] ?\d|(?<=\(.)[09]\d\d[a-z]?\)(?: ?[.,:]|$)"
     r"|(?:(?<=^.)|(?<=[.,] .))[09]\d\d[a-z]? ?[.,:](?! ?\)))"
 )
-_NAMES = re.compile(r"(?:[A-Z][^\s,]*(?: [A-Z][^\s,]*){1,3} ?, ){2}")
-_APPENDIX = re.compile(r"(?i:append)|A\.?\d* [A-Z]")
-_CAPTION = re.compile(r"(?:Table|Figure) [A-Z]?\d+ ?[:.]")
+_NAMES = re.compile(
+    r"(?:[A-Z][^\s,]*(?: [A-Z][^\s,]*){1,3} ?, ){2}|(?:, (?:[A-Z]\.[ -]?)+[,;] \S+){2}"
+)
+_NUMBERED_ENTRY = re.compile(
+    r"(?:\[(\d{1,3})\]|(\d{1,3})\.) ?(?:(?:[A-Z][A-Z-]?\.? ?){1,3} [A-Z]\w"
+    r"|[A-Z][\w'’-]+,? [A-Z][A-Z.,]|(?<=\] )[A-Z][\w'’-]+ [A-Z])"
+)
+_PROSE = re.compile(r"\b(?:[Ww]e|[Oo]ur|were|was)\b.*\b(?:the|to|of|in|and|for)\b")
+_APPENDIX = re.compile(r"(?i:append|supplement)|[AS]\.?\d* [A-Z]")
 # So many lines with no sign of a citation are a table or an appendix, not a long title.
 _FLOAT_LINES = 9
 _LOOK_AHEAD = 7
@@ -30,35 +50,102 @@ _PARAGRAPH = 200
 
 
 def is_checklist_start(text: str) -> bool:
-    return text[:1].isupper() and bool(_CHECKLIST.match(text))
+    return not text[:1].islower() and bool(_CHECKLIST.match(text))
 
 
-def bibliography_lines(lines: list[str], headings: set[int]) -> set[int]:
-    """Indices of the lines that make up reference lists, without the floats set among them."""
+def checklist_lines(texts: list[str], headings: Collection[int]) -> set[int]:
+    """Indices of the lines or blocks from a checklist's title to the next heading of the paper."""
     dropped: set[int] = set()
-    for start in sorted(headings):
-        if start in dropped or not REFERENCES.fullmatch(lines[start]):
+    for start, text in enumerate(texts):
+        if start in dropped or not (
+            "hecklist" in text or "HECKLIST" in text or "every sub" in text
+        ):
             continue
-        dropped.add(start)
-        pending: list[int] = []
-        for index in range(start + 1, len(lines)):
-            if index in headings and not _citations_follow(lines, index):
-                break
-            if _cites(lines[index]):
-                dropped.update([*_entry_remains(pending, lines), index])
-                pending = []
-            elif lines[index]:
-                pending.append(index)
-        dropped.update(_entry_remains(pending, lines))
+        if is_checklist_start(text) or (_ANY_CHECKLIST.fullmatch(text) and _asks(texts, start, 25)):
+            later = (n for n in range(start + 1, len(texts)) if n in headings)
+            end = next((n for n in later if not _asks(texts, n, 3)), len(texts))
+            dropped.update(range(start, end))
     return dropped
+
+
+def _asks(texts: list[str], index: int, reach: int) -> bool:
+    return any(map(_QUESTION.search, texts[index : index + reach]))
+
+
+def bibliography_lines(lines: list[str], headings: Collection[int], sure: bool) -> set[int]:
+    """Indices of the lines that make up reference lists, without the floats set among them.
+
+    ``sure`` says that the headings are known by their type, so that each one ends a list.
+    """
+    dropped: set[int] = set()
+    for start, line in enumerate(lines):
+        if start in dropped or len(line) < 8:
+            continue
+        if len(line) < 40 and REFERENCES.fullmatch(line):
+            following = [text for text in lines[start + 1 : start + 25] if text]
+            cited = sum(map(_cites, following[:_LOOK_AHEAD]))
+            is_heading = start in headings and not is_singular(line)
+            if (is_heading and (sure or any(map(_cites, following)))) or cited >= 3:
+                dropped |= {start, *_entries(lines, start + 1, headings, sure)}
+        elif line[0] in "[1" and _starts_numbered_list(lines, start):
+            dropped |= _entries(lines, start, headings, sure)
+    return dropped or _unheaded_list(lines, headings, sure)
+
+
+def _starts_numbered_list(lines: list[str], start: int) -> bool:
+    """Whether entries 1 and 2 begin here, in a list that has no heading."""
+    entries = [m for line in lines[start : start + 8] if (m := _NUMBERED_ENTRY.match(line))]
+    numbers = [int(match[1] or match[2]) for match in entries]
+    return (
+        numbers[:2] == [1, 2]
+        and entries[0].string is lines[start]
+        and sum(map(_cites, lines[start : start + 8])) >= 2
+    )
+
+
+def _unheaded_list(lines: list[str], headings: Collection[int], sure: bool) -> set[int]:
+    """Entries by author and year, with neither a heading nor numbers."""
+    for start in range(len(lines) // 3, len(lines)):
+        if not lines[start][:1].isupper() or not _cites(lines[start]):
+            continue
+        window = lines[start : start + 12]
+        is_prose = sum(bool(_PROSE.search(line)) for line in window) > 1
+        imprints = sum(bool(_IMPRINT.search(line)) for line in window)
+        dated = sum(bool(_NUMBERS.search(line)) for line in window)
+        least = min(3, len(window) - 1)
+        if min(imprints, dated) >= max(least, 2) and not is_prose and not _PROSE.search(window[0]):
+            return _entries(lines, start, headings, sure)
+    return set()
+
+
+def _entries(lines: list[str], start: int, headings: Collection[int], sure: bool) -> set[int]:
+    dropped: set[int] = set()
+    pending: list[int] = []
+    for index in range(start, len(lines)):
+        if index in headings and (sure or not _citations_follow(lines, index)):
+            break
+        # After other text, one citation is not enough to take up the list again.
+        if _cites(lines[index]) and (not _is_other_text(pending, lines) or _is_dense(lines, index)):
+            dropped.update([*_entry_remains(pending, lines), index])
+            pending = []
+        elif lines[index]:
+            pending.append(index)
+    return dropped.union(_entry_remains(pending, lines))
 
 
 def _cites(line: str) -> bool:
     return bool(
-        _IMPRINT.search(line)
-        or _NUMBERS.search(line)
+        _NUMBERS.search(line)
+        or _IMPRINT.search(line)
         or (line.count(",") > 1 and _NAMES.search(line))
+        or _NUMBERED_ENTRY.match(line)
     )
+
+
+def _is_dense(lines: list[str], index: int) -> bool:
+    window = lines[index : index + _LOOK_AHEAD]
+    cited = sum(_cites(line) and not _PROSE.search(line) for line in window)
+    return cited >= 3 and any(map(_IMPRINT.search, window))
 
 
 def _citations_follow(lines: list[str], index: int) -> bool:
@@ -69,54 +156,70 @@ def _citations_follow(lines: list[str], index: int) -> bool:
     )
 
 
+def _is_other_text(run: list[int], lines: list[str]) -> bool:
+    if len(run) >= _FLOAT_LINES:
+        return True
+    return any(
+        len(line) > _PARAGRAPH or CAPTION.match(line) or (line[:3] == "We " and _PROSE.match(line))
+        for line in map(lines.__getitem__, run)
+    )
+
+
 def _entry_remains(run: list[int], lines: list[str]) -> list[int]:
     """Of a run of lines with no sign of a citation, those that still belong to an entry."""
-    is_prose = any(_CAPTION.match(lines[i]) or len(lines[i]) > _PARAGRAPH for i in run)
-    if len(run) < _FLOAT_LINES and not is_prose:
+    if not _is_other_text(run, lines):
         return run
     ends = (n for n, index in enumerate(run[:2], 1) if lines[index].endswith("."))
-    return [
-        index
-        for index in run[: next(ends, 0)]
-        if not _CAPTION.match(lines[index]) and len(lines[index]) <= _PARAGRAPH
-    ]
+    return [index for index in run[: next(ends, 0)] if not _is_other_text([index], lines)]
 
 
 def strip_back_matter(blocks: list[Block]) -> list[Block]:
     """For formats with marked headings. Appendices, and tables among the references, stay."""
+    headings = {index for index, block in enumerate(blocks) if block.kind == "heading"}
+    checklist = checklist_lines([block.text for block in blocks], headings)
+    blocks = [block for index, block in enumerate(blocks) if index not in checklist]
     kept: list[Block] = []
     in_references = False
     for index, block in enumerate(blocks):
-        if is_checklist_start(block.text):
-            break
         if block.kind == "heading":
             # Converters sometimes set an entry, or a float's label, as a heading.
-            doubtful = (in_references and not _APPENDIX.match(block.text)) or is_singular(
-                block.text
+            is_doubtful = is_singular(block.text) or (
+                in_references and not _APPENDIX.match(block.text)
             )
-            if doubtful and _entries_follow(blocks[index + 1 : index + 4]):
-                in_references = True
-            else:
-                in_references = bool(REFERENCES.fullmatch(block.text)) and not is_singular(
-                    block.text
-                )
+            following = blocks[index + 1 : index + 4]
+            in_references = (is_doubtful and _entries_follow(following)) or (
+                bool(REFERENCES.fullmatch(block.text))
+                and not is_singular(block.text)
+                and _may_be_entries(blocks[index + 1 : index + 12])
+            )
             if in_references:
                 continue
-        elif in_references and block.kind == "prose" and _is_entry(block.text):
-            continue
+        elif block.kind == "prose":
+            in_references = in_references or _starts_unheaded_blocks(blocks, index)
+            if in_references and _is_entry(block.text):
+                continue
         kept.append(block)
     return kept
 
 
-def _entries_follow(blocks: list[Block]) -> bool:
-    return (
-        sum(
-            len(_IMPRINT.findall(block.text) + _NUMBERS.findall(block.text)) >= 2
-            for block in blocks
-        )
-        >= 2
+def _starts_unheaded_blocks(blocks: list[Block], index: int) -> bool:
+    return blocks[index].text.startswith(("[1]", "1.")) and _starts_numbered_list(
+        [block.text[:_PARAGRAPH] for block in blocks[index : index + 8]], 0
     )
 
 
+def _may_be_entries(blocks: list[Block]) -> bool:
+    """Nothing at all follows the heading where a converter left the entries out."""
+    is_empty = not blocks or blocks[0].kind == "heading"
+    return is_empty or any(_cites(block.text) or _YEAR.search(block.text) for block in blocks)
+
+
+def _entries_follow(blocks: list[Block]) -> bool:
+    signs = (len(_IMPRINT.findall(block.text) + _NUMBERS.findall(block.text)) for block in blocks)
+    return sum(count >= 2 for count in signs) >= 2
+
+
 def _is_entry(text: str) -> bool:
+    if len(_PROSE.findall(text)) and text.startswith(("We ", "Our ", "In this ", "To ")):
+        return False
     return len(text) < _PARAGRAPH or _cites(text) or bool(_YEAR.search(text[:_PARAGRAPH]))

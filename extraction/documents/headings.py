@@ -2,12 +2,15 @@
 
 import re
 
+from extraction.documents.blocks import Block
+
 REFERENCES = re.compile(
-    r"(?:\d+\.? ?)?(?:references?(?: cited)?|bibliography|bibliographical references|works cited"
-    r"|literature cited):?",
+    r"(?:\d+\.? ?|[IVX]+\. )?(?:references?(?: cited| and notes| list)?|bibliography|works cited"
+    r"|(?:bibliographical|language resource|supplementary) references|literature cited):?",
     re.IGNORECASE,
 )
-_NAMED = re.compile(
+ABSTRACT = re.compile(r"(?:Abstract|ABSTRACT)(?: ?[.:—–-]| (?=[A-Z][a-z]* ))")
+NAMED = re.compile(
     r"(?:abstract|introduction|related works?|background|methods?|methodology|approach"
     r"|experiments?|experimental set-?up|(?:human |automatic )?evaluation|results|discussion"
     r"|conclusions?(?: and future work)?|limitations?|acknowledge?ments?|broader impacts?"
@@ -16,7 +19,7 @@ _NAMED = re.compile(
     re.IGNORECASE,
 )
 # These also head table columns, so in a paper with numbered sections they need their number.
-_AMBIGUOUS = re.compile(r"method|approach|result|experiment|background|.*evaluation", re.I)
+AMBIGUOUS = re.compile(r"method|approach|result|experiment|background|.*evaluation", re.I)
 _TOPIC = re.compile(
     r"(?i)\b(?:experiment|result|evaluat|metric|stud[yi]|analys|set-?up|data|model|method|approach"
     r"|system|detail|prompt|work|judge)"
@@ -25,6 +28,8 @@ _NUMBERED = re.compile(
     r"(\d{1,2}(?:\.\d{1,2}){0,3})\.? ?([A-Z][A-Za-z\d-].{0,80}|A [A-Za-z].{0,80})"
 )
 _LETTERED = re.compile(r"(Appendix )?([A-Z](?:\.\d{1,2}){0,3})[.:]? ([A-Z].{1,80})")
+_ROMAN = re.compile(r"([IVX]{1,5})\. ([A-Z].{2,80})")
+_ROMAN_VALUES = {"I": 1, "V": 5, "X": 10}
 _LABEL = re.compile(r"(?:Appendix )?(?:\d{1,2}|[A-Z])((?:\.\d{1,2})*)(?![a-z\d])")
 _NOT_A_TITLE = re.compile(r"[.,;=]$|\d\.\d|\. [A-Z]|https?:|@|\d+ \d+|[=|%]|\(\d{4}")
 _SENTENCE_START = re.compile(r"(?:We|Our code|This|These|It|Note|See|In this|For|https?)\b")
@@ -56,15 +61,19 @@ def find_headings(lines: list[str]) -> set[int]:
     for index, line in enumerate(lines):
         if not 2 < len(line) < 95 or line[0].islower() or line[-1] in ",;":
             continue
+        if line.endswith(".") and index and _is_unfinished(lines[index - 1]):
+            continue  # "... are listed in", and on the next line "Appendix B."
         if REFERENCES.fullmatch(line):
             if not is_singular(line):
                 back_matter = True
                 named.append(index)
-        elif _NAMED.fullmatch(line):
+        elif NAMED.fullmatch(line):
             back_matter |= line.lower().startswith("append")
             named.append(index)
         elif (match := _NUMBERED.fullmatch(line)) and not back_matter and _is_title(match[2]):
             numbered.append((index, tuple(map(int, match[1].split(".")))))
+        elif (match := _ROMAN.fullmatch(line)) and not back_matter and _is_title(match[2]):
+            numbered.append((index, (roman_value(match[1]),)))
         elif (match := _LETTERED.fullmatch(line)) and _is_title(match[3]):
             back_matter |= bool(match[1]) and not numbered
             if back_matter or _stands_alone(lines, index):
@@ -74,7 +83,7 @@ def find_headings(lines: list[str]) -> set[int]:
     end_of_body = max(body, default=-1)
     appendix = _longest_run([c for c in lettered if c[0] > end_of_body], lines)
     if len(body) >= 3:
-        named = [index for index in named if not _AMBIGUOUS.match(lines[index])]
+        named = [index for index in named if not AMBIGUOUS.match(lines[index])]
     elif not body:
         named += [
             i
@@ -82,6 +91,15 @@ def find_headings(lines: list[str]) -> set[int]:
             if _is_unnumbered_heading(line) and _stands_alone(lines, i)
         ][:200]
     return {*named, *body, *appendix}
+
+
+def roman_value(numeral: str) -> int:
+    values = [_ROMAN_VALUES[letter] for letter in numeral]
+    return sum(-v if v < after else v for v, after in zip(values, [*values[1:], 0], strict=True))
+
+
+def _is_unfinished(line: str) -> bool:
+    return line[-1:].isalpha() or line.endswith((",", "(", "-"))
 
 
 def _is_unnumbered_heading(line: str) -> bool:
@@ -107,9 +125,9 @@ def _stands_alone(lines: list[str], index: int) -> bool:
 def _longest_run(candidates: list[tuple[int, Number]], lines: list[str]) -> list[int]:
     best: list[tuple[float, int | None]] = []
     for position, (index, number) in enumerate(candidates):
-        score, parent = (0.0 if _follows((0,), number) else -2.5), None
+        score, parent = (0.0 if follows((0,), number) else -2.5), None
         for earlier in range(max(0, position - 60), position):
-            if best[earlier][0] > score and _follows(candidates[earlier][1], number):
+            if best[earlier][0] > score and follows(candidates[earlier][1], number):
                 score, parent = best[earlier][0], earlier
         best.append((score + _weight(lines[index]), parent))
     if not best:
@@ -127,13 +145,29 @@ def _weight(line: str) -> float:
     title = line.partition(" ")[2]
     words = [word for word in title.split() if len(word) > 3]
     capitalised = sum(word[0].isupper() for word in words) / max(len(words), 1)
-    return 0.7 + 0.3 * capitalised + bool(_NAMED.match(title))
+    return 0.7 + 0.3 * capitalised + bool(NAMED.match(title))
 
 
-def _follows(before: Number, after: Number) -> bool:
+def follows(before: Number, after: Number) -> bool:
     """Whether ``after`` may come next, allowing for a heading that was missed."""
     for depth, part in enumerate(after):
         step = part - (before[depth] if depth < len(before) else 0)
         if step:
             return 0 < step <= _MAX_STEP and all(p <= _MAX_STEP for p in after[depth + 1 :])
     return False
+
+
+def promote_bold_headings(blocks: list[Block]) -> None:
+    """Makes headings of the paragraphs that an author or a converter only set in bold."""
+    has_headings = sum(block.kind == "heading" for block in blocks) > 1
+    in_front, in_references = True, False
+    for block in blocks:
+        if block.kind == "prose" and block.marks and block.is_bold and _is_title(block.text):
+            is_labelled = any(p.fullmatch(block.text) for p in (_NUMBERED, _LETTERED, _ROMAN))
+            is_named = NAMED.fullmatch(block.text) or REFERENCES.fullmatch(block.text)
+            is_sure = is_labelled or (is_named and not AMBIGUOUS.match(block.text))
+            is_likely = in_references or not (has_headings or in_front or block.is_item)
+            if is_sure or is_likely:
+                block.kind, block.level, block.is_item = "heading", heading_level(block.text), False
+        if block.kind == "heading":
+            in_front, in_references = False, bool(REFERENCES.fullmatch(block.text))

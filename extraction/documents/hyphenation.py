@@ -5,13 +5,17 @@ from functools import cached_property
 
 _BROKEN = re.compile(r"-\n+[^\W\d_]+")
 _FIRST_WORD = re.compile(r"[^\W_]+")
+_OPEN_NAME = re.compile(r"[A-Za-z][\w.]*-[\w.-]*\w$")
 _PUNCTUATION = ".,;:()[]\"'“”‘’?!"
 _HEADS = frozenset({"self", "non", "cross", "zero", "few", "fine", "well", "human", "high", "low"})
 _TAILS = frozenset(
     {"based", "level", "free", "shot", "specific", "aware", "driven", "oriented", "scale"}
     | {"generated", "written", "tuned", "tuning", "like", "related", "grained", "resource"}
 )
-_ENDINGS = frozenset({"ity", "ness", "less", "able", "ability", "ing", "ment", "ish", "ally"})
+_ENDINGS = frozenset(
+    {"ity", "ness", "less", "able", "ability", "ing", "ment", "ish", "ally"}
+    | {"tion", "tions", "sion", "ted", "ed", "ly", "ers", "tive", "ments"}
+)
 
 
 class Hyphenation:
@@ -21,26 +25,36 @@ class Hyphenation:
         self._text = text
 
     @cached_property
-    def _words(self) -> set[str]:
+    def words(self) -> set[str]:
+        """In lower case, with the parts of compounds, but without the words that are broken."""
         unbroken = _BROKEN.sub("\0", self._text.lower())
         words = {word.strip(_PUNCTUATION) for word in set(unbroken.split())}
         return words.union(*(_compound_parts(word) for word in words if "-" in word))
 
     def mend(self, before: str, after: str) -> str:
-        """``before``, which ends in a hyphen, in the form that ``after`` is appended to."""
+        """The line ``before``, in the form that the next line, ``after``, is appended to."""
+        if not before.endswith("-"):
+            return before if _breaks_a_name(before, after) else before + " "
         last, first = _FIRST_WORD.match(before[-2:-40:-1]), _FIRST_WORD.match(after)
         if not last or not first:
             return before + " "
         head, tail = last[0][::-1], first[0]
-        if tail in ("and", "or") and head + tail not in self._words:
+        if tail in ("and", "or") and head + tail not in self.words:
             return before + " "
-        return before if self._is_compound(head, tail) else before[:-1]
+        in_compound = before[: -len(head) - 1].endswith("-") or after.startswith("-", len(tail))
+        return before if self._is_compound(head, tail, in_compound) else before[:-1]
 
-    def _is_compound(self, head: str, tail: str) -> bool:
+    def join(self, lines: list[str]) -> str:
+        return "".join([*map(self.mend, lines, lines[1:]), *lines[-1:]])
+
+    def _is_compound(self, head: str, tail: str, in_compound: bool) -> bool:
         left, right = head.lower(), tail.lower()
-        if left + right in self._words:
+        if not (head + tail).isalpha():
+            return True
+        if left + right in self.words:
             return False
-        if f"{left}-{right}" in self._words or not (head + tail).isalpha():
+        # TeX breaks a word that has hyphens only at one of them.
+        if f"{left}-{right}" in self.words or (in_compound and right not in _ENDINGS):
             return True
         if head.isupper() != tail.isupper() and len(head) > 1:
             return True
@@ -48,7 +62,14 @@ class Hyphenation:
             return False
         if left in _HEADS or right in _TAILS or tail.istitle():
             return True
-        return min(len(left), len(right)) > 3 and left in self._words and right in self._words
+        return min(len(left), len(right)) > 3 and left in self.words and right in self.words
+
+
+def _breaks_a_name(before: str, after: str) -> bool:
+    """A line may also end at a slash or dash within a word, or just ahead of a name's hyphen."""
+    if before.endswith(("/", "–", "—", "_")):
+        return before[-2:-1].isalnum() or before.endswith("//")
+    return after.startswith("-") and after[1:2].isalnum() and bool(_OPEN_NAME.search(before[-40:]))
 
 
 def _compound_parts(word: str) -> list[str]:

@@ -1,28 +1,27 @@
-"""Lines of unmarked text, from a PDF or a text file, grouped into blocks."""
+"""Lines of unmarked text, grouped into blocks by their wording."""
 
-import re
 from itertools import groupby
 
-from extraction.documents.back_matter import bibliography_lines, is_checklist_start
-from extraction.documents.document import Block, Kind
-from extraction.documents.furniture import strip_furniture
+from extraction.documents.back_matter import bibliography_lines, checklist_lines
+from extraction.documents.blocks import CAPTION, Block
+from extraction.documents.document import Kind
 from extraction.documents.headings import find_headings, heading_level
 from extraction.documents.hyphenation import Hyphenation
+from extraction.documents.running_headers import strip_running_headers
+from extraction.documents.text_tables import is_numeric_row
 from extraction.documents.title import title_lines
 
-CAPTION = re.compile(r"(?:Table|Figure|Fig\.) ?[A-Z]?\d+ ?[:.] ")
-_CELL = re.compile(r"(?<!\S)[-+−±(]?\d*\.?\d+[%*†∗)kKM]*(?!\S)")
-_ROW_ENDS = frozenset("0123456789%*†∗) -–")
 _SENTENCE_END = (".", "?", "!")
 
 
 def blocks_from_pages(pages: list[str], paged: bool = True) -> list[Block]:
-    split = strip_furniture([[" ".join(ln.split()) for ln in page.split("\n")] for page in pages])
+    split = strip_running_headers(
+        [[" ".join(ln.split()) for ln in page.split("\n")] for page in pages]
+    )
     lines = [line for page in split for line in page]
     page_of = [number for number, page in enumerate(split, 1) for _ in page]
-    lines = lines[: next((i for i, line in enumerate(lines) if is_checklist_start(line)), None)]
     headings = find_headings(lines)
-    dropped = bibliography_lines(lines, headings)
+    dropped = checklist_lines(lines, headings) | bibliography_lines(lines, headings, sure=False)
     hyphenation = Hyphenation("\n".join(lines))
     labels = _label(lines, headings)
 
@@ -37,8 +36,7 @@ def blocks_from_pages(pages: list[str], paged: bool = True) -> list[Block]:
                 block.pages.append((length, page_of[index]))
             line = lines[index]
             if following is not None:
-                broken = line.endswith("-")
-                line = hyphenation.mend(line, lines[following]) if broken else line + " "
+                line = hyphenation.mend(line, lines[following])
             parts.append(line)
             length += len(line)
         block.text = "".join(parts)
@@ -75,12 +73,7 @@ def _label(lines: list[str], headings: set[int]) -> list[tuple[int, Kind]]:
 
 def _table_rows(lines: list[str]) -> set[int]:
     """Lines that are mostly numbers, each with the header line above it."""
-    rows = set()
-    for index, line in enumerate(lines):
-        if line[-1:] in _ROW_ENDS and (line[-1:].isdigit() or line[-2:-1] in _ROW_ENDS):
-            cells = len(_CELL.findall(line))
-            if cells >= 2 and 3 * cells > line.count(" ") + 1:
-                rows.add(index)
+    rows = {index for index, line in enumerate(lines) if is_numeric_row(line)}
     headers = {
         index - 1
         for index in rows

@@ -36,3 +36,8 @@ def parse_xml(content: bytes) -> Element:
 def text_of(element: Element | None) -> str:
     """All the text inside an element, on one line."""
     return "" if element is None else " ".join("".join(element.itertext()).split())
+
+
+def whole_number(attribute: str | None) -> int | None:
+    """An attribute's value, if it is a small whole number."""
+    return int(attribute) if attribute and attribute.isdecimal() and len(attribute) < 5 else None

@@ -21,6 +21,10 @@ _EDITION = re.compile(r" ?[-'’]? ?(?:20)?[012]\d(?!\d)")
 _SCORE_PART = re.compile(
     r"(?i)(?: \([^()]{4,30}\))?(?:[ /-]{1,3}[12L]\b)*[ _-]{1,3}(?:F-?1?|recall|precision)\b"
 )
+_MEASUREMENT = re.compile(
+    r"(?i)\b(?:scor|metric|measur|evaluat|report|comput|outperform|improv|correlat|results?\b"
+    r"|points?\b|et al)|\d\.\d|[|↑]|\(\w+,? (?:19|20)\d\d"
+)
 _K_VALUE = re.compile(r"(?:@|(?<=@))(?:\d+|[kK])|-?[1-4](?![.\d])")
 
 
@@ -42,6 +46,10 @@ class _Phrase(NamedTuple):
     is_cue: bool
     tokens: int
     has_dot: bool
+
+
+# The first and last token of a name, and what it may stand for.
+_Hit = tuple[int, int, list[_Phrase]]
 
 
 @cache
@@ -82,6 +90,8 @@ def find_mentions(text: str, tokens: list[str]) -> list[Mention]:
                 continue
             if taken.get(phrase.kind, 0) <= start and _fits(phrase, text[start:end], last - first):
                 mention = _mention(phrase, text, start, end)
+                if phrase.entry.ordinary and _is_ordinary_word(mention, text, hits):
+                    continue
                 # The F1 of "ROUGE-L F1" is no metric of its own.
                 part = phrase.entry.group == "generation" and _SCORE_PART.match(text, mention.end)
                 taken[phrase.kind] = part.end() if part else mention.end
@@ -89,7 +99,7 @@ def find_mentions(text: str, tokens: list[str]) -> list[Mention]:
     return mentions
 
 
-def _hits(tokens: list[str]) -> Iterator[tuple[int, int, list[_Phrase]]]:
+def _hits(tokens: list[str]) -> Iterator[_Hit]:
     phrases, prefixes = _index()
     count = len(tokens)
     for first in [i for i, token in enumerate(tokens) if token in prefixes]:
@@ -112,6 +122,15 @@ def _fits(phrase: _Phrase, written: str, gaps: int) -> bool:
         if gaps >= phrase.tokens and " " in written and (written.islower() or len(written) < 7):
             return False
     return phrase.cased in (None, written) or phrase.cased == "".join(TOKEN.findall(written))
+
+
+def _is_ordinary_word(mention: Mention, text: str, hits: list[_Hit]) -> bool:
+    """Whether "Rouge" or "meteor" stands with no sign of measurement, as in "Moulin Rouge"."""
+    word = mention.spelling
+    if not (word.islower() or word.istitle()) or key(word) != key(mention.entry.name):
+        return False
+    metrics = sum(any(phrase.kind == "metric" for phrase in phrases) for _, _, phrases in hits)
+    return metrics < 2 and not _MEASUREMENT.search(text)
 
 
 def _mention(phrase: _Phrase, text: str, start: int, end: int) -> Mention:

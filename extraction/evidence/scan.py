@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from extraction.documents import Document
+from extraction.documents.blocks import CITATION
 from extraction.documents.document import Kind
 from extraction.evidence.mentions import Mention, find_mentions
 from extraction.evidence.sections import Role, section_roles
@@ -14,6 +15,9 @@ from extraction.schema import TermKind
 from extraction.terms.spelling import tokens_of
 
 _CITATION = re.compile(r"\(\s?(?:19|20)\d\d|, (?:19|20)\d\d")
+_NUMBERED_CITATION = re.compile(rf"[a-z] \[[1-9]\d{{0,2}}(?:[,–-] ?\d+)*\]|{re.escape(CITATION)}")
+# The readers tell only running text from floats.
+_READ_AS: dict[Kind, Kind] = {"footnote": "prose", "note": "caption"}
 _OPENING_SENTENCES = 14
 
 
@@ -82,9 +86,13 @@ def scan(document: Document) -> Scan:
         mentions = find_mentions(text, tokens)
         if mentions and any(m.entry.group == "llm" for m in mentions):
             cues.add("llm")
-        if "al" in tokens or (("19" in text or "20" in text) and _CITATION.search(text)):
+        if (
+            "al" in tokens
+            or (("19" in text or "20" in text) and _CITATION.search(text))
+            or ("[" in text and _NUMBERED_CITATION.search(text))
+        ):
             cues.add("citation")
-        role = roles[section]
+        role, kind = roles[section], _READ_AS.get(kind, kind)
         if kind in ("table", "caption") and role in ("related", "closing", "introduction"):
             role = "other"  # A float lands wherever it fits.
         lines.append(Line(number, text, kind, section, role, tokens, cues, mentions))

@@ -11,7 +11,7 @@ Role = Literal[
 
 _HEADINGS: dict[Role, str] = {
     "abstract": r"^abstract|^front matter$",
-    "introduction": r"^[\d. ]*introduction",
+    "introduction": r"^(?:[\d. ]*|I\. ?)introduction",
     "related": r"related|background|(?:previous|prior) (?:work|research)|literature",
     "closing": r"conclu|limitation|future|acknowledg|ethic|broader impact",
     "human": r"(?:human|manual|user|expert|subjective|crowd\w*)[- ]+(?:\w+[- ]+){0,2}"

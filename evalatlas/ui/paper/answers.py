@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 import streamlit as st
 
@@ -9,7 +10,7 @@ from backend.store.quotes import claims
 from evalatlas.ui import text
 from evalatlas.ui.downloads import downloads
 from evalatlas.ui.paper import editing, pdf_page
-from evalatlas.ui.paper.quoting import block, chip, quotation, remark
+from evalatlas.ui.paper.quoting import block, chip, quotations, remark, source_of
 from evalatlas.ui.paper.state import Paper
 from evalatlas.wording import shown
 from extraction.schema import LABELS, YES, Question
@@ -20,13 +21,18 @@ def show(paper: Paper) -> None:
         show_question(paper, question)
     with_page = [q for q in paper.quote_rows if q["page"]]
     if with_page and pdf_page.stored_pdf(paper.page.view, with_page[0]):
-        quotes = {f"{LABELS[q['field']]}: {q['quote'][:110]}": q for q in with_page}
+        quotes = {_choice(quote): quote for quote in with_page}
         if chosen := st.selectbox(
             "See a quote on its page of the PDF", list(quotes), None, key=f"pdf-{paper.id}"
         ):
-            pdf_page.show(paper.page.view, quotes[chosen])
+            pdf_page.show(paper, quotes[chosen])
     if len(paper.quotes):
         downloads("evidence", "These quotes", lambda: paper.quotes)
+
+
+def _choice(quote: dict[str, Any]) -> str:
+    place = ", ".join(filter(None, (quote["row_label"], quote["column_header"])))
+    return f"{LABELS[quote['field']]}: {quote['quote'][:110]}" + (f" ({place})" if place else "")
 
 
 def show_question(paper: Paper, question: Question) -> None:
@@ -52,7 +58,7 @@ def _answer(paper: Paper, question: Question) -> None:
         block(
             [
                 remark(" ".join(_remarks(paper, question))),
-                *(quotation(q, paper.texts) for q in quotes),
+                *quotations(quotes, paper.documents),
             ]
         )
     )
@@ -74,11 +80,11 @@ def _remarks(paper: Paper, question: Question) -> Iterator[str]:
 
 
 def _values(paper: Paper, field: str) -> Iterator[str]:
-    """Terms that share their quotes stand together above them."""
+    """Terms that share their quotes stand together above them, as do the cells of one table."""
     quotes = paper.quotes_of(field)
     groups = defaultdict(list)
     for value in claims(paper.record[field]):
-        groups[tuple(quote["quote"] for quote in quotes[value])].append(value)
+        groups[tuple(source_of(quote, paper.documents) for quote in quotes[value])].append(value)
     for shared, values in sorted(groups.items(), key=lambda group: bool(group[0])):
         style = "" if shared else _style(paper, field)
         yield (
@@ -86,7 +92,9 @@ def _values(paper: Paper, field: str) -> Iterator[str]:
             + "".join(chip(shown(field, v), style) for v in values if v not in shared)
             + "</div>"
         )
-        yield from (quotation(quote, paper.texts) for quote in quotes[values[0]])
+        yield from quotations(
+            [quote for value in values for quote in quotes[value]], paper.documents
+        )
 
 
 def _row(paper: Paper, field: str, parts: Iterator[str]) -> None:

@@ -9,13 +9,14 @@ import streamlit as st
 from backend.store.view import View
 from backend.store.writer import pdf_path
 from evalatlas.ui import text
-from extraction.documents.pdf_page import marked_page
+from evalatlas.ui.paper.state import Paper
+from extraction.documents.pdf.page_image import marked_page
 from extraction.errors import DocumentError
 
 
 @st.cache_data(max_entries=16, show_spinner=False)
-def _marked_page(path: str, number: int, quote: str) -> tuple[bytes, bool]:
-    return marked_page(Path(path), number, quote)
+def _marked_page(path: str, number: int, quote: str, before: str) -> tuple[bytes, bool]:
+    return marked_page(Path(path), number, quote, before)
 
 
 def pdf_of(view: View, text_hash: str | None) -> Path | None:
@@ -28,11 +29,14 @@ def stored_pdf(view: View, quote: Mapping[str, Any]) -> Path | None:
     return pdf_of(view, quote["text_hash"]) if quote["page"] else None
 
 
-def show(view: View, quote: Mapping[str, Any]) -> None:
-    if not (path := stored_pdf(view, quote)):
+def show(paper: Paper, quote: Mapping[str, Any]) -> None:
+    if not (path := stored_pdf(paper.page.view, quote)):
         return
+    document = paper.documents[quote["text_hash"]]
+    sentence = document.sentences[document.sentence_at(quote["start"])]
+    before = document.text[sentence.start : quote["start"]]
     try:
-        image, is_marked = _marked_page(str(path), quote["page"], quote["quote"])
+        image, is_marked = _marked_page(str(path), quote["page"], quote["quote"], before)
     except DocumentError as error:
         text.notice(f"The {error}.", "bad")
         return

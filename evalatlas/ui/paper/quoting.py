@@ -1,12 +1,17 @@
 """Quotes and terms as HTML. Everything that comes from a paper or a user is escaped here."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from html import escape
 from typing import Any
 
 from backend.checking.report import source
+from evalatlas.ui.paper.tables import table_html
+from extraction.documents import Document
+from extraction.documents.table import Table
 from extraction.schema import Evidence
 
+Quote = Mapping[str, Any]
 _AROUND = 140
 
 
@@ -22,15 +27,40 @@ def block(parts: Iterable[str]) -> str:
     return f'<div class="atlas">{"".join(parts)}</div>'
 
 
-def quotation(quote: Mapping[str, Any], texts: Mapping[str, str]) -> str:
+def source_of(quote: Quote, documents: Mapping[str, Document]) -> Hashable:
+    """What is shown for it: its table, if it is a cell or a row of one, else its own words."""
+    document = documents.get(quote["text_hash"] or "")
+    is_placed = document and quote["start"] is not None
+    table = document.table_at(quote["start"], quote["end"]) if document and is_placed else None
+    return table or str(quote["quote"])
+
+
+def quotations(quotes: Iterable[Quote], documents: Mapping[str, Document]) -> Iterator[str]:
+    """Each source once. A table comes with its caption, so that is not quoted again."""
+    by_source = defaultdict(list)
+    for quote in quotes:
+        by_source[source_of(quote, documents)].append(quote)
+    captions = [s.caption for s in by_source if isinstance(s, Table) and s.caption]
+    for shown, own in by_source.items():
+        first, document = own[0], documents.get(own[0]["text_hash"] or "")
+        if isinstance(shown, Table) and document:
+            table = table_html(document, shown, [(quote["start"], quote["end"]) for quote in own])
+            place = escape(" · ".join(_place(first)))
+            yield f"<blockquote>{table}<cite>{place}</cite></blockquote>"
+        elif not any(start <= (first["start"] or 0) < end for start, end in captions):
+            yield _passage(first, document.text if document else None)
+
+
+def _place(quote: Quote) -> list[str]:
+    page = quote["page"] and f"page {quote['page']}"
+    reader = quote["reader"] and f"read by {quote['reader']}"
+    return list(filter(None, (quote["section"], page, reader)))
+
+
+def _passage(quote: Quote, text: str | None) -> str:
     """The quote, highlighted in the text around it, with its section, page and reader."""
-    text, start, end = texts.get(quote["text_hash"] or ""), quote["start"], quote["end"]
+    start, end, place = quote["start"], quote["end"], _place(quote)
     before = after = ""
-    place = [
-        quote["section"],
-        quote["page"] and f"page {quote['page']}",
-        quote["reader"] and f"read by {quote['reader']}",
-    ]
     if text is None or start is None:
         place.append("as imported, not checked against the paper")
     else:
@@ -41,7 +71,7 @@ def quotation(quote: Mapping[str, Any], texts: Mapping[str, str]) -> str:
         f'<blockquote><span class="around">{_lines(before)}</span>'
         f"<mark>{escape(quote['quote'])}</mark>"
         f'<span class="around">{_lines(after)}</span>'
-        f"<cite>{escape(' · '.join(filter(None, place)))}</cite></blockquote>"
+        f"<cite>{escape(' · '.join(place))}</cite></blockquote>"
     )
 
 

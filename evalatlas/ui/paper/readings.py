@@ -7,7 +7,7 @@ import streamlit as st
 
 from evalatlas.ui import text
 from evalatlas.ui.downloads import downloads
-from evalatlas.ui.paper.quoting import block, chip, quotation, remark
+from evalatlas.ui.paper.quoting import block, chip, quotations, remark
 from evalatlas.ui.paper.state import Paper
 from evalatlas.wording import shown
 from extraction.schema import LABELS, Evidence, Reading
@@ -82,7 +82,7 @@ def _changes(reading: Reading) -> None:
 def _reading(paper: Paper, reading: Reading) -> Iterator[str]:
     def quoted(passages: tuple[Evidence, ...]) -> Iterator[str]:
         origin = {"reader": reading.reader, "text_hash": reading.text_hash}
-        return (quotation(passage.model_dump() | origin, paper.texts) for passage in passages)
+        return quotations([passage.model_dump() | origin for passage in passages], paper.documents)
 
     if reading.credit:
         yield remark(f"Origin: {reading.credit}.")

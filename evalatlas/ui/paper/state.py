@@ -11,9 +11,10 @@ import streamlit as st
 from backend.store.filters import Filters
 from backend.store.log import Correction
 from backend.store.quotes import current_quotes
-from backend.store.rows import load_readings
+from backend.store.rows import load_documents, load_readings
 from evalatlas.ui import sidebar, text
 from evalatlas.ui.frame import Page
+from extraction.documents import Document
 from extraction.errors import UsageError
 from extraction.schema import Reading
 
@@ -29,7 +30,7 @@ class Paper:
     quotes: pd.DataFrame
     chosen: dict[str, Reading]
     readings: list[Reading]
-    texts: dict[str, str]
+    documents: dict[str, Document]
     log: list[Correction]
 
     @property
@@ -77,16 +78,13 @@ def load_paper(page: Page, reference: str) -> Paper:
     ).to_pylist()
     loaded = load_readings(view.snapshot, {row["seq"] for row in seqs})
     readings = view.readings(paper_id)
-    texts = view.snapshot.lookup(
-        "texts", "text_hash", {r.text_hash for r in readings if r.text_hash}
-    )
     return Paper(
         page,
         record,
         current_quotes(view.snapshot, records, row),
         {row["question"]: loaded[row["seq"]] for row in seqs},
         readings,
-        dict(zip(texts["text_hash"].to_pylist(), texts["text"].to_pylist(), strict=True)),
+        load_documents(view.snapshot, {r.text_hash for r in readings if r.text_hash}),
         [entry for entry in view.log if entry.paper_id == paper_id],
     )
 

@@ -14,6 +14,7 @@ from evalatlas.ui import phrases, text
 from evalatlas.ui.frame import Page
 from evalatlas.ui.paper.pdf_page import pdf_of
 from extraction.documents import Document
+from extraction.documents.document import RUN_IN, Section
 
 _HEIGHT = 640
 
@@ -70,10 +71,17 @@ def _html(document: Document, words: list[str]) -> str:
         )
 
     sections = [
-        f"<p><b>{escape(document.sections[section].title)}</b><br>"
+        f"<p>{_heading(document.sections[section], bool(words))}"
         + "".join(sentence(n) for n in group if document.sentences[n].kind != "heading")
         + "</p>"
         for section, group in groupby(numbers, lambda n: document.sentences[n].section)
     ]
     found = f'<p class="note">{phrases.count(len(numbers), "sentence")} found.</p>' * bool(words)
     return found + "".join(sections)
+
+
+def _heading(section: Section, is_excerpt: bool) -> str:
+    """A run-in heading is also the start of its section's first sentence."""
+    if section.level == RUN_IN and not is_excerpt:
+        return ""
+    return f"<b>{escape(section.title)}</b><br>"

@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 from extraction.agreement import STATISTICS, ReportedValue, Statistic
+from extraction.documents.table import Cell
 from extraction.evidence.candidates import JUDGED_BY_LLM
 from extraction.evidence.mentions import Mention, mentions_in
 from extraction.evidence.numbers import scaled, statistic_values, statistics_in
 from extraction.evidence.parties import AMONG_PEOPLE, is_among_people
 from extraction.evidence.scan import Line
-from extraction.evidence.tables import Cell, Table, find_tables
+from extraction.evidence.tables import Result, ResultTable, find_tables
 from extraction.readers.builtin.experiments import Item
 from extraction.readers.builtin.signals import COMPARISON, Signals
 
@@ -40,9 +41,9 @@ def reported_values(signals: Signals) -> Iterator[Item]:
     seen = set()
     prose = [item for line in signals.best(COMPARISON) for item in _from_prose(signals, line)]
     tabled = [item for table in find_tables(signals.scan) for item in _from_table(table)]
-    for reported, lines in tabled:
+    for reported, cell, caption in tabled:
         seen.add((reported.statistic, reported.value))
-        yield Item(FIELD, reported.encode(), lines)
+        yield Item(FIELD, reported.encode(), (caption,), cell)
     # Prose often repeats a table's value, or the abstract the body's.
     for reported, lines in prose:
         if not any(reported.value == value for _, value in seen):
@@ -84,25 +85,25 @@ def _from_prose(signals: Signals, line: Line) -> Iterator[Reported]:
         )
 
 
-def _from_table(table: Table) -> Iterator[Reported]:
+def _from_table(table: ResultTable) -> Iterator[tuple[ReportedValue, Cell, Line]]:
     """Only the caption's first sentence says what the table is; the rest comments on it."""
     opening = table.caption[0]
     if not _COMPARES.search(opening.text) or (
         AMONG_PEOPLE.search(opening.text) and "llm" not in opening.cues
     ):
         return
-    headers = {cell.column_label for cell in table.cells}
+    headers = {result.column_label for result in table.results}
     if any(re.search(r"\bT\b", header) and statistics_in(header) for header in headers):
         return  # A misread τ: headers have run together, and may stand over the wrong columns.
-    for cell in table.cells:
-        in_row, in_column = mentions_in(cell.row_label), mentions_in(cell.column_label)
-        judge = _judge_of(cell, in_row, in_column, table)
-        statistic = _statistic_of(cell, table)
-        if judge is None or statistic is None or _NOT_A_VALUE.search(cell.column_label):
+    for result in table.results:
+        in_row, in_column = mentions_in(result.row_label), mentions_in(result.column_label)
+        judge = _judge_of(result, in_row, in_column, table)
+        statistic = _statistic_of(result, table)
+        if judge is None or statistic is None or _NOT_A_VALUE.search(result.column_label):
             continue
         if (
-            re.search(r"\d\.\d+ \d", cell.row_label)
-            or (value := _value_of(cell, statistic, table)) is None
+            re.search(r"\d\.\d+ \d", result.row_label)
+            or (value := _value_of(result, statistic, table)) is None
         ):
             continue
         places = (in_column + in_row, opening.mentions)
@@ -113,25 +114,28 @@ def _from_table(table: Table) -> Iterator[Reported]:
                 criterion=_first(places, _is_criterion),
                 judge_model=judge,
                 dataset=_first(places, lambda mention: mention.kind == "dataset"),
-                level=_level(f"{cell.row_label} {cell.column_label}") or _level(opening.text),
+                level=_level(f"{result.row_label} {result.column_label}") or _level(opening.text),
             ),
-            (cell.line, opening),
+            result.cell,
+            opening,
         )
 
 
-def _value_of(cell: Cell, statistic: Statistic, table: Table) -> float | None:
+def _value_of(result: Result, statistic: Statistic, table: ResultTable) -> float | None:
     """None unless the whole column is on one scale, and that suits the statistic."""
-    column = table.column_of(cell)
+    column = table.column_of(result)
     large = [abs(number) > 1 for number in column]
-    percent = cell.percent or 2 * sum(large) > len(column)
+    percent = result.percent or 2 * sum(large) > len(column)
     if any(scaled(statistic, str(number), percent) is None for number in column):
         return None
-    is_large = abs(float(cell.text.replace("−", "-"))) > 1
-    return scaled(statistic, cell.text, percent) if cell.percent or is_large == percent else None
+    is_large = abs(float(result.number.replace("−", "-"))) > 1
+    return (
+        scaled(statistic, result.number, percent) if result.percent or is_large == percent else None
+    )
 
 
 def _judge_of(
-    cell: Cell, in_row: list[Mention], in_column: list[Mention], table: Table
+    result: Result, in_row: list[Mention], in_column: list[Mention], table: ResultTable
 ) -> str | None:
     """The one judge that the cell is about. A judge against a judge is not what is sought."""
     labelled, described = _judges(in_row + in_column), _judges(table.caption[0].mentions)
@@ -144,21 +148,21 @@ def _judge_of(
         judged = families and labelled[0].kind == "model" and not listed <= families
         return None if judged else _only(labelled)
     others = [m for m in in_row + in_column if m.kind in ("metric", "model")]
-    if any(not statistics_in(m.spelling) for m in others) or _HUMAN_ROW.search(cell.row_label):
+    if any(not statistics_in(m.spelling) for m in others) or _HUMAN_ROW.search(result.row_label):
         return None
     if any(AMONG_PEOPLE.search(line.text) for line in table.caption):
         return None
     # The row names a criterion or a statistic, and so no other evaluator.
-    is_plain = statistics_in(cell.row_label) or any(map(_is_criterion, in_row))
+    is_plain = statistics_in(result.row_label) or any(map(_is_criterion, in_row))
     return _only(described) if is_plain else None
 
 
-def _statistic_of(cell: Cell, table: Table) -> Statistic | None:
-    last = re.sub(r"[\W_]", "", cell.column_label.rpartition(" | ")[2]).lower()
+def _statistic_of(result: Result, table: ResultTable) -> Statistic | None:
+    last = re.sub(r"[\W_]", "", result.column_label.rpartition(" | ")[2]).lower()
     if last in _IN_HEADERS:
         return STATISTICS[_IN_HEADERS[last]]
     described = {s.name: s for line in table.caption for s, _ in statistics_in(line.text)}
-    for text in (cell.column_label, cell.row_label, table.caption[0].text):
+    for text in (result.column_label, result.row_label, table.caption[0].text):
         if named := {s.name: s for s, _ in statistics_in(text)}:
             options = [s for name, s in named.items() if name not in _VAGUE] or list(named.values())
             if options[0].name == "Correlation":  # A later sentence may say which.

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from extraction.documents.table import Cell
 from extraction.evidence.scan import Line, Scan
 from extraction.evidence.usage import Found, use_score
 from extraction.readers.builtin.signals import JUDGE, Signals
@@ -21,11 +22,12 @@ _BETWEEN = re.compile(r" ?(?:→|⇒|->|↔|⇔|[-–]|(?:- ?)?to(?: ?-)?|into) 
 
 
 class Item(NamedTuple):
-    """A value of a field, and the sentence that shows it."""
+    """A value of a field, and the sentences that show it. One from a table has its cell too."""
 
     field: str
     value: str
     lines: tuple[Line, ...]
+    cell: Cell | None = None
 
 
 def _is_set_up(line: Line) -> bool:

@@ -37,6 +37,7 @@ class BuiltinReader:
             *Path(__file__).parent.rglob("*.py"),
             Path(__file__).with_name("phrasing.toml"),
             *Path(__file__).parents[2].glob("evidence/*.py"),
+            Path(__file__).parents[2] / "documents" / "table.py",
         ]
         return digest(self.name, digest_files([PATH, *code]), vocabulary_digest())
 
@@ -104,11 +105,14 @@ class _Answering:
             value=YES,
             confidence=_confidence(probability),
             evidence=tuple(quote(line.number) for line in lines),
-            terms=tuple(
-                Term(field=field, value=value, evidence=tuple(quote(x.number) for x in shown))
-                for field, value, shown in items
-            ),
+            terms=tuple(map(self._term, items)),
         )
+
+    def _term(self, item: Item) -> Term:
+        document = self._scan.document
+        cells = [document.cell_evidence(item.cell)] if item.cell else []
+        sentences = [document.evidence(line.number) for line in item.lines]
+        return Term(field=item.field, value=item.value, evidence=(*cells, *sentences))
 
     def _terms(self, field: str, best_above: float = TERM_THRESHOLD) -> list[Item]:
         """The best term if it passes ``best_above``, and with it the other likely ones."""

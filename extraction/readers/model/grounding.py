@@ -13,6 +13,7 @@ from extraction.evidence.parties import is_among_people
 from extraction.questionnaire import STANDARD, Questionnaire
 from extraction.readers.merging import merge_terms
 from extraction.readers.model.forms import most_items
+from extraction.readers.model.prompts import EXAMPLES
 from extraction.schema import Answer, Detail, Term
 from extraction.terms import identity, normalise
 from extraction.terms.spelling import key, words
@@ -89,7 +90,7 @@ class Grounding:
             or detail.name == "outputs"
             or (is_known and detail.kind == "language")
         )
-        return next(naming, cited[0] if inferred else None)
+        return next(naming, cited[0] if inferred and not _is_example(detail, name) else None)
 
     def _reported(self, detail: Detail, item: dict[str, Any], number: int) -> str | None:
         quote, is_row = (
@@ -123,6 +124,14 @@ class Grounding:
         return name is not None and any(
             _spells(name, self._document.quote(n)) for n in self._numbers
         )
+
+
+def _is_example(detail: Detail, name: str) -> bool:
+    """An example from the prompt counts only where a sentence names it, whatever its field."""
+    own = identity(detail.kind, name)
+    return any(
+        own == identity(detail.kind, example) or _spells(example, name) for example in EXAMPLES
+    )
 
 
 def _is_something_else(detail: Detail, name: str) -> bool:

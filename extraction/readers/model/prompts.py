@@ -1,5 +1,6 @@
 """The messages of one call."""
 
+import re
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +13,9 @@ PATH = Path(__file__).with_name("prompts.toml")
 _PROMPTS = tomllib.loads(PATH.read_text(encoding="utf-8"))
 # SmolLM2's tokenizer on conference papers; larger vocabularies need fewer tokens.
 CHARACTERS_A_TOKEN = 3.9
+
+# The terms that the prompts give as examples, which a small model may merely repeat.
+EXAMPLES = re.findall(r"\(such as ([^)]+)\)", " ".join(_PROMPTS["questions"].values()))
 
 Message = dict[str, str]
 

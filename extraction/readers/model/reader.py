@@ -25,7 +25,7 @@ VERIFIED = "verified"
 # The most tokens that a call asks the server to hold. Memory grows with it.
 WINDOWS: dict[Context, int] = {"evidence": 8192, "full": 32768}
 # Raise this when a change to this package's code should make models read papers again.
-_REVISION = 1
+_REVISION = 2
 _INSTRUCTION_TOKENS = 900
 # Tables take more tokens than prose, so parts are planned with room to spare.
 _CAUTIOUS_CHARACTERS_A_TOKEN = 3.2

@@ -1,6 +1,7 @@
 """Instructor over Ollama's native chat endpoint, which is the one that enforces a schema."""
 
 import logging
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +9,12 @@ from pydantic import BaseModel, ValidationError
 
 from extraction.errors import AtlasError
 from extraction.readers.model.prompts import Message
-from extraction.readers.model.server import InvalidReplyError, Model, PromptTooLongError
+from extraction.readers.model.server import InvalidReplyError, Model, PromptTooLongError, Reply
 
 _RETRIES = 1
+# Tokenizers part words, runs of punctuation and groups of up to three digits.
+_TOKEN = re.compile(r"[^\W\d]+|\d{1,3}|[^\w\s]+")
+_FEWEST_TOKENS_A_PIECE = 0.85
 
 
 @dataclass
@@ -37,6 +41,10 @@ def ask(
         reply = model.chat(plain, response_format["json_schema"]["schema"])
         usage.prompt_tokens += reply.prompt_tokens
         usage.output_tokens += reply.output_tokens
+        if _was_cut(plain, reply, model.window):
+            raise PromptTooLongError(
+                f"the server cut the prompt, and read {reply.prompt_tokens:,} tokens of it"
+            )
         if not reply.is_complete:
             if reply.prompt_tokens + model.reply_tokens > model.window:
                 raise PromptTooLongError("the prompt left no room for the answer")
@@ -60,6 +68,18 @@ def ask(
         raise _cause_of(error) from error
     reply: dict[str, Any] = answer.model_dump()
     return reply
+
+
+def _was_cut(messages: list[Message], reply: Reply, window: int) -> bool:
+    """Ollama before 0.12.6, and some proxies, cut a long prompt although asked to refuse it.
+
+    The count of tokens then fills the window, or falls short of what any tokenizer would need.
+    """
+    if not reply.prompt_tokens:
+        return False
+    pieces = sum(len(_TOKEN.findall(message["content"])) for message in messages)
+    is_full = reply.prompt_tokens + reply.output_tokens >= window
+    return is_full or reply.prompt_tokens < _FEWEST_TOKENS_A_PIECE * pieces
 
 
 def _cause_of(error: BaseException) -> AtlasError:

@@ -1,6 +1,7 @@
 """A picture of one page of a PDF, with a quote marked on it."""
 
 import io
+import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
@@ -11,6 +12,7 @@ from typing import Any
 import pypdfium2 as pdfium
 from PIL import ImageDraw, ImageOps
 from rapidfuzz import fuzz
+from rapidfuzz.distance import Postfix
 
 from extraction.errors import DocumentError
 
@@ -21,13 +23,17 @@ _MARK = (255, 210, 0, 90)
 _LEAST_LIKENESS = 80
 
 
-def marked_page(path: Path, number: int, quote: str) -> tuple[bytes, bool]:
-    """A PNG of the page, counted from 1, and whether the quote was found on it."""
+def marked_page(path: Path, number: int, quote: str, before: str = "") -> tuple[bytes, bool]:
+    """A PNG of the page, counted from 1, and whether the quote was found on it.
+
+    A table's cell is too short to be found alone, so ``before`` is its row up to there.
+    """
     try:
         with _LOCK, closing(pdfium.PdfDocument(path)) as pdf, closing(pdf[number - 1]) as page:
             bitmap = page.render(scale=_LONG_SIDE / max(page.get_size()))
             image, place = bitmap.to_pil().convert("RGB"), bitmap.get_posconv(page).to_bitmap
-            boxes = [(*place(x0, y0), *place(x1, y1)) for x0, y0, x1, y1 in _boxes(page, quote)]
+            found = _boxes(page, quote, before)
+            boxes = [(*place(x0, y0), *place(x1, y1)) for x0, y0, x1, y1 in found]
             bitmap.close()
     except (pdfium.PdfiumError, OSError) as error:
         raise DocumentError(f"page {number} of the stored PDF cannot be shown") from error
@@ -41,7 +47,7 @@ def marked_page(path: Path, number: int, quote: str) -> tuple[bytes, bool]:
     return file.getvalue(), bool(boxes)
 
 
-def _boxes(page: Any, quote: str) -> Iterator[tuple[float, float, float, float]]:
+def _boxes(page: Any, quote: str, before: str) -> Iterator[tuple[float, float, float, float]]:
     """Compares letters and digits alone, since parsing changes spaces, hyphens and ligatures."""
     with closing(page.get_textpage()) as text:
         codes = (pdfium.raw.FPDFText_GetUnicode(text, n) for n in range(text.count_chars()))
@@ -50,7 +56,12 @@ def _boxes(page: Any, quote: str) -> Iterator[tuple[float, float, float, float]]
         ]
         wanted, written = _letters(quote), "".join(letter for _, letter in letters)
         match = fuzz.partial_ratio_alignment(wanted, written, score_cutoff=_LEAST_LIKENESS)
-        if match and wanted:
+        if before:
+            start = _start_after(_letters(before), wanted, written)
+            if start is None:
+                return
+            first, last = letters[start][0], letters[start + len(wanted) - 1][0]
+        elif match and wanted:
             first, last = letters[match.dest_start][0], letters[match.dest_end - 1][0]
         else:  # The sentence runs on to the next page, or round a footnote or figure.
             start = written.find(wanted[:20]) if wanted else -1
@@ -64,6 +75,16 @@ def _boxes(page: Any, quote: str) -> Iterator[tuple[float, float, float, float]]
             length = next(same, min(len(wanted), len(written) - start))
             first, last = letters[start][0], letters[start + length - 1][0]
         yield from map(text.get_rect, range(text.count_rects(first, last - first + 1)))
+
+
+def _start_after(before: str, wanted: str, written: str) -> int | None:
+    """Of the places that have ``wanted``, the one that follows the most of ``before``."""
+
+    def shared(start: int) -> int:
+        return Postfix.similarity(before, written[:start])
+
+    starts = [match.start() for match in re.finditer(f"(?={re.escape(wanted)})", written)]
+    return max(starts, key=shared, default=None) if wanted else None
 
 
 def _letters(text: str) -> str:

@@ -1,0 +1,35 @@
+"""LaTeX source, through pylatexenc. Nothing is compiled or run.
+
+pylatexenc is imported on first use, to keep start-up short.
+"""
+
+from functools import lru_cache
+
+from extraction.documents.back_matter import strip_back_matter
+from extraction.documents.blocks import Block
+from extraction.documents.decoding import tidy
+from extraction.documents.latex.source import check_complete, without_comments
+from extraction.documents.limits import check_length
+
+
+def parse_latex(source: str) -> list[Block]:
+    """``source`` is a whole document, with the files that it inputs filled in."""
+    from extraction.documents.latex.typesetting import typeset
+
+    check_length(len(source))
+    source = without_comments(tidy(source))
+    check_complete(source)
+    return strip_back_matter(typeset(source, is_numbered=True))
+
+
+def latex_blocks(fragment: str) -> list[Block]:
+    """A part of a converted paper, whose headings and captions already have their numbers."""
+    from extraction.documents.latex.typesetting import typeset
+
+    return typeset(fragment.replace("\\%", "%").replace("%", "\\%"), is_numbered=False)
+
+
+@lru_cache(maxsize=4096)
+def math_text(formula: str) -> str:
+    r"""The formula in plain characters: ``\kappa = 0.5`` reads as κ=0.5."""
+    return " ".join(block.text for block in latex_blocks(f"${formula}$"))
