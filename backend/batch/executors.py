@@ -21,7 +21,7 @@ from extraction.errors import DocumentError
 
 # Seconds that a worker may spend on one paper.
 PAPER_TIMEOUT = 120
-_COMMIT_EVERY = 1.0
+_COMMIT_EVERY = 2.0
 _AHEAD = 8
 
 T = TypeVar("T")
@@ -159,7 +159,7 @@ def drain(
     pool: Pool,
     in_order: bool = True,
 ) -> None:
-    """Hand each finished task to ``take``. ``commit`` gets their number within a second.
+    """Hand each finished task to ``take``. ``commit`` gets their number within two seconds.
 
     Where a result depends on those before it, the order of submission makes a resumed run end in
     the same store as an unbroken one.

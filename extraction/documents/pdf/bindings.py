@@ -1,83 +1,104 @@
-"""PDFium's functions on plain addresses, and for many characters or objects at once.
+"""PDFium's functions without ctypes' argument checks, and for many characters at once.
 
-A paper takes some 20,000 calls. Made this way, they cost a third of what pypdfium2's typed
-pointers do, and run without a Python loop around them.
+A paper takes some 20,000 calls, and converting their arguments would be most of their cost. So a
+text page is converted once, to a Handle, and answers go into one buffer whose pointers are ready.
+Like PDFium itself, this is not thread-safe.
 """
 
 import ctypes
-from array import array
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
-from typing import Any
+from typing import Any, NewType
 
 from pypdfium2 import raw
 
-_POINTER, _INT = ctypes.c_void_p, ctypes.c_int
+Handle = NewType("Handle", object)
 Function = Callable[..., Any]
+Columns = list[list[float]]
+
+_POINTER, _INT = ctypes.c_void_p, ctypes.c_int
+# Calls made before the buffer is emptied, and the bytes that each may fill.
+_BATCH = 512
+_SLOT = 24
 
 
 def _direct(function: Any, result: Any, *arguments: Any) -> Function:
-    call: Function = ctypes.cast(function, ctypes.PYFUNCTYPE(result, *arguments))
-    return call
+    """With no ``arguments``, it takes only Handles, pointers and small integers."""
+    call: Any = ctypes.cast(function, ctypes.PYFUNCTYPE(result, *arguments))
+    call.argtypes = arguments or None
+    return call  # type: ignore[no-any-return]
 
 
-unicode_of = _direct(raw.FPDFText_GetUnicode, ctypes.c_uint, _POINTER, _INT)
-text_object = _direct(raw.FPDFText_GetTextObject, _POINTER, _POINTER, _INT)
+unicode_of = _direct(raw.FPDFText_GetUnicode, ctypes.c_uint)
+text_object = _direct(raw.FPDFText_GetTextObject, _POINTER)
+font_size = _direct(raw.FPDFText_GetFontSize, ctypes.c_double)
+page_object = _direct(raw.FPDFPage_GetObject, _POINTER)
+_matrix = _direct(raw.FPDFText_GetMatrix, None)
+_origin = _direct(raw.FPDFText_GetCharOrigin, None)
+_advance_box = _direct(raw.FPDFText_GetLooseCharBox, None)
+_object_matrix = _direct(raw.FPDFPageObj_GetMatrix, None)
+_object_bounds = _direct(raw.FPDFPageObj_GetBounds, None)
+# These take the plain addresses that the others return.
 font_of = _direct(raw.FPDFTextObj_GetFont, _POINTER, _POINTER)
-font_size = _direct(raw.FPDFText_GetFontSize, ctypes.c_double, _POINTER, _INT)
-page_object = _direct(raw.FPDFPage_GetObject, _POINTER, _POINTER, _INT)
 form_object = _direct(raw.FPDFFormObj_GetObject, _POINTER, _POINTER, ctypes.c_ulong)
 form_size = _direct(raw.FPDFFormObj_CountObjects, _INT, _POINTER)
 object_type = _direct(raw.FPDFPageObj_GetType, _INT, _POINTER)
-_matrix = _direct(raw.FPDFText_GetMatrix, None, _POINTER, _INT, _POINTER)
-_origin = _direct(raw.FPDFText_GetCharOrigin, None, _POINTER, _INT, _POINTER, _POINTER)
-_advance_box = _direct(raw.FPDFText_GetLooseCharBox, None, _POINTER, _INT, _POINTER)
-_object_matrix = _direct(raw.FPDFPageObj_GetMatrix, None, _POINTER, _POINTER)
-_object_bounds = _direct(raw.FPDFPageObj_GetBounds, None, *[_POINTER] * 5)
+
+_buffer = (ctypes.c_double * (_BATCH * _SLOT // 8))()
+# For each offset into a slot, the pointer to it in every slot.
+_pointers = {
+    offset: [ctypes.byref(_buffer, slot * _SLOT + offset) for slot in range(_BATCH)]
+    for offset in (0, 4, 8, 12)
+}
+_floats: Any = memoryview(_buffer).cast("B").cast("f")
+_doubles: Any = memoryview(_buffer).cast("B").cast("d")
 
 
-def address_of(handle: Any) -> int:
-    return ctypes.cast(handle.raw, _POINTER).value or 0
+def handle_of(wrapper: Any) -> Handle:
+    """For one of pypdfium2's pages or text pages, and valid while that is open."""
+    return Handle(_POINTER.from_param(ctypes.cast(wrapper.raw, _POINTER).value))
 
 
 def _answers(
     function: Function,
-    inputs: Sequence[Iterable[int]],
-    count: int,
-    kind: str,
-    fields: int,
-    outputs: int,
-) -> list[Sequence[float]]:
-    """Calls ``function`` ``count`` times. Each call fills ``fields`` numbers, through one pointer
-    to them all or one for each. The result has a column for each field."""
-    numbers = array(kind, [0.0]) * (fields * count)
-    start, step = numbers.buffer_info()[0], numbers.itemsize
-    stop = start + step * len(numbers)
-    pointers = [range(start + field * step, stop, fields * step) for field in range(outputs)]
-    deque(map(function, *inputs, *pointers), maxlen=0)
-    return [numbers[field::fields] for field in range(fields)]
+    subject: Iterable[Handle],
+    items: Sequence[object],
+    offsets: Iterable[int],
+    fields: Iterable[int],
+    numbers: Any = _floats,
+) -> Columns:
+    """Calls ``function(*subject, item, *pointers)`` for each item. Gives a column a field."""
+    columns: dict[int, list[float]] = {field: [] for field in fields}
+    pointers = [_pointers[offset] for offset in offsets]
+    step = _SLOT // numbers.itemsize
+    for start in range(0, len(items), _BATCH):
+        batch = items[start : start + _BATCH]
+        deque(map(function, *map(repeat, subject), batch, *pointers), maxlen=0)
+        for field, column in columns.items():
+            column += numbers[field : step * len(batch) : step].tolist()
+    return list(columns.values())
 
 
-def matrices(text_page: int, indices: Sequence[int]) -> list[Sequence[float]]:
-    """The columns a, b, c, d, e and f."""
-    return _answers(_matrix, (repeat(text_page), indices), len(indices), "f", 6, 1)
+def matrices(text_page: Handle, indices: Sequence[int]) -> Columns:
+    """The columns a, b, c and d, which scale and rotate."""
+    return _answers(_matrix, [text_page], indices, [0], range(4))
 
 
-def origins(text_page: int, indices: Sequence[int]) -> list[Sequence[float]]:
+def origins(text_page: Handle, indices: Sequence[int]) -> Columns:
     """The columns x and y."""
-    return _answers(_origin, (repeat(text_page), indices), len(indices), "d", 2, 2)
+    return _answers(_origin, [text_page], indices, [0, 8], range(2), _doubles)
 
 
-def advance_boxes(text_page: int, indices: Sequence[int]) -> list[Sequence[float]]:
+def advance_boxes(text_page: Handle, indices: Sequence[int]) -> Columns:
     """The columns left, top, right and bottom, by the font's measures and not the glyph's ink."""
-    return _answers(_advance_box, (repeat(text_page), indices), len(indices), "f", 4, 1)
+    return _answers(_advance_box, [text_page], indices, [0], range(4))
 
 
-def object_bounds(objects: Sequence[int]) -> list[Sequence[float]]:
+def object_bounds(objects: Sequence[int]) -> Columns:
     """The columns left, bottom, right and top."""
-    return _answers(_object_bounds, (objects,), len(objects), "f", 4, 4)
+    return _answers(_object_bounds, [], list(map(_POINTER, objects)), [0, 4, 8, 12], range(4))
 
 
 def object_matrix(item: int) -> list[float]:
-    return [column[0] for column in _answers(_object_matrix, ([item],), 1, "f", 6, 1)]
+    return [column[0] for column in _answers(_object_matrix, [], [_POINTER(item)], [0], range(6))]

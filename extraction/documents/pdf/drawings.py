@@ -26,7 +26,7 @@ class Drawings:
         self.figures: list[Box] = []
         self.own_text: set[int] = set()
         indices = range(raw.FPDFPage_CountObjects(page))
-        self._collect(list(map(bindings.page_object, repeat(bindings.address_of(page)), indices)))
+        self._collect(list(map(bindings.page_object, repeat(bindings.handle_of(page)), indices)))
         self.horizontal, self.vertical = _joined(self.horizontal), _joined(self.vertical)
 
     def _collect(self, objects: list[int], matrix: Any = None, depth: int = 0) -> None:

@@ -44,7 +44,7 @@ class Page:
     def __init__(self, pdf: pdfium.PdfDocument, index: int) -> None:
         self.number = index + 1
         self._pdf = pdf
-        self._handles: tuple[Any, Any] | None = None
+        self._opened: tuple[Any, Any] | None = None
         page, text_page = self._open()
         self.text = _indexable_text(text_page)
         left, bottom, right, top = page.get_bbox()
@@ -53,32 +53,32 @@ class Page:
         self.lines = self._read_lines()
 
     def close(self) -> None:
-        if self._handles:
-            self._handles[0].close()
-            self._handles = None
+        if self._opened:
+            self._opened[0].close()
+            self._opened = None
             self.__dict__.pop("drawings", None)  # Its addresses die with the page.
 
     def _open(self) -> tuple[Any, Any]:
-        if self._handles is None:
+        if self._opened is None:
             page = self._pdf[self.number - 1]
-            self._handles = page, page.get_textpage()
-            self._address = bindings.address_of(self._handles[1])
-        return self._handles
+            self._opened = page, page.get_textpage()
+            self._handle = bindings.handle_of(self._opened[1])
+        return self._opened
 
     def _reading_direction(self) -> int:
         """The quarter turns by which most of the text is rotated, as a sideways table is."""
         sample = range(0, len(self.text), len(self.text) // 9 + 1)
-        a, b, *_ = bindings.matrices(self._address, [n for n in sample if self.text[n].strip()])
+        a, b, _, _ = bindings.matrices(self._handle, [n for n in sample if self.text[n].strip()])
         turns = [round(angle * 2 / math.pi) % 4 for angle in map(math.atan2, b, a)]
         commonest = max(turns, key=turns.count, default=0)
         return commonest if 3 * turns.count(commonest) > 2 * len(turns) else 0
 
     def _read_lines(self) -> list[Line]:
         """PDFium's own lines are only pieces, since they also end at some superscripts."""
-        text, address = self.text, repeat(self._address)
+        text, text_page = self.text, repeat(self._handle)
         pieces = [(m.start(), m.start() + len(m[0].rstrip())) for m in _PIECE.finditer(text)]
-        firsts = map(text_object, address, [start for start, _ in pieces])
-        lasts = map(text_object, address, [end - 1 for _, end in pieces])
+        firsts = map(text_object, text_page, [start for start, _ in pieces])
+        lasts = map(text_object, text_page, [end - 1 for _, end in pieces])
         by_piece = [
             [(font_of(first), *piece)]
             if first and first == last
@@ -90,14 +90,14 @@ class Page:
 
     def _stretches(self, owner: int | None, last: int, start: int, end: int) -> list[_Stretch]:
         """One for each text object, whose end is found by bisection."""
-        text, address = self.text, self._address
+        text, text_page = self.text, self._handle
         stretches: list[_Stretch] = []
         font, opened, closed = 0, start, start
         while True:
             inside, stop = (end - 1, end) if owner == last else (start, end - 1)
             while stop - inside > 1:
                 middle = (inside + stop) // 2
-                if text_object(address, middle) == owner:
+                if text_object(text_page, middle) == owner:
                     inside = middle
                 else:
                     stop = middle
@@ -111,12 +111,12 @@ class Page:
             start = end - len(text[stop:end].lstrip())
             if start >= end:
                 return [*stretches, (font, opened, closed)] if font else stretches
-            owner = text_object(address, start)
+            owner = text_object(text_page, start)
 
     def _spans(self, stretches: list[_Stretch]) -> list[Span]:
         if not stretches:
             return []
-        text, address = self.text, self._address
+        text, text_page = self.text, self._handle
         margin, _, _, top, turns = self._frame
         handles, starts, ends = zip(*stretches, strict=True)
         fonts = {handle: font_at(handle) for handle in set(handles)}
@@ -139,10 +139,10 @@ class Page:
             else self._turned_span(fonts[handle], start, end, size, (a, b, c, d, x, y))
             for (handle, start, end), size, a, b, c, d, x, y, right in zip(
                 stretches,
-                map(bindings.font_size, repeat(address), starts),
-                *bindings.matrices(address, starts)[:4],
-                *bindings.origins(address, starts),
-                bindings.advance_boxes(address, [end - 1 for end in ends])[2],
+                map(bindings.font_size, repeat(text_page), starts),
+                *bindings.matrices(text_page, starts),
+                *bindings.origins(text_page, starts),
+                bindings.advance_boxes(text_page, [end - 1 for end in ends])[2],
                 strict=True,
             )
         ]
@@ -164,7 +164,7 @@ class Page:
         return Span(text, left, right, y, size, font, is_spaced, angle, start, end)
 
     def _boxes(self, indices: list[int]) -> list[Box]:
-        return list(map(self._frame.box, *bindings.advance_boxes(self._address, indices)))
+        return list(map(self._frame.box, *bindings.advance_boxes(self._handle, indices)))
 
     def words(self, lines: list[Line]) -> list[list[Span]]:
         """Each line's spans, cut at their spaces."""
@@ -196,8 +196,8 @@ class Page:
             rights = [box.right for box in self._boxes(lasts)]
         else:
             margin = self._frame.left
-            lefts = [x - margin for x in bindings.advance_boxes(self._address, firsts)[0]]
-            rights = [x - margin for x in bindings.advance_boxes(self._address, lasts)[2]]
+            lefts = [x - margin for x in bindings.advance_boxes(self._handle, firsts)[0]]
+            rights = [x - margin for x in bindings.advance_boxes(self._handle, lasts)[2]]
         return list(zip(texts, lefts, rights, strict=True))
 
     @cached_property
@@ -208,8 +208,8 @@ class Page:
         """A figure's bounds do not tell, since they include what it has cropped."""
         if not self.drawings.figures:
             return set()
-        own, address = self.drawings.own_text, self._address
-        return {ln for ln in self.lines if text_object(address, ln.spans[0].start) not in own}
+        own, text_page = self.drawings.own_text, self._handle
+        return {ln for ln in self.lines if text_object(text_page, ln.spans[0].start) not in own}
 
 
 def _content(text: str) -> str:
@@ -230,7 +230,7 @@ def _indexable_text(text_page: Any) -> str:
     if len(text) != count:
         text = _ASTRAL.sub(_surrogates, text)
     if len(text) != count:
-        codes = map(bindings.unicode_of, repeat(bindings.address_of(text_page)), range(count))
+        codes = map(bindings.unicode_of, repeat(bindings.handle_of(text_page)), range(count))
         text = "".join(map(chr, map(min, codes, repeat(sys.maxunicode)))).replace("\x02", _HYPHEN)
 
     def hyphen_or_unmapped(match: re.Match[str]) -> str:
