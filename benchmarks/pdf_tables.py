@@ -108,14 +108,19 @@ def outcomes(folder: str) -> Iterator[Outcome]:
                 yield Outcome(paper, label, wanted, verdict, nearest, sound)
 
 
+def _summary(rows: list[Outcome]) -> str:
+    counts = Counter(row.verdict for row in rows)
+    shares = ", ".join(f"{verdict} {counts[verdict] / len(rows):.3f}" for verdict in _VERDICTS)
+    tables = len({(row.paper, row.table) for row in rows})
+    return f"{len(rows):,} cells in {tables} tables: {shares}"
+
+
 def main() -> None:
     found = {folder: list(outcomes(folder)) for folder in FOLDERS}
     found["both"] = [outcome for folder in FOLDERS for outcome in found[folder]]
     for name, rows in found.items():
-        counts = Counter(row.verdict for row in rows)
-        shares = ", ".join(f"{verdict} {counts[verdict] / len(rows):.3f}" for verdict in _VERDICTS)
-        tables = len({(row.paper, row.table) for row in rows})
-        print(f"{name}: {len(rows):,} cells in {tables} tables: {shares}")
+        print(f"{name}, all tables: {_summary(rows)}")
+        print(f"{name}, sound tables: {_summary([row for row in rows if row.is_sound])}")
     print(f"Target: right {TARGET}")
     if "--misses" in sys.argv:
         misses = defaultdict(list)

@@ -72,6 +72,25 @@ def document(text, name="paper.md"):
     return parse(name, text.encode())
 
 
+def quotes(parsed):
+    return [parsed.quote(number) for number in range(len(parsed.sentences))]
+
+
+def evidence_with(parsed, words):
+    return parsed.evidence(next(n for n, quote in enumerate(quotes(parsed)) if words in quote))
+
+
+def named_cells(table):
+    """Each value's row labels and column headers, by its text."""
+    return {
+        cell.text: (
+            [label.text for label in table.row_labels(cell)],
+            [header.text for header in table.column_headers(cell)],
+        )
+        for cell in table.values()
+    }
+
+
 def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())

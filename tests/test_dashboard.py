@@ -11,8 +11,10 @@ from backend.store.rows import reading_entry
 from backend.store.writer import Writer
 from extraction.schema import Answer, Change, Reading
 from scripts.typeset import typeset
+from tests import drafts
 from tests.browser import click_mark, download, edit, go, settle
-from tests.support import paper, record, write
+from tests.latex import compiled
+from tests.support import eventually, paper, record, write
 from tests.test_imports import CORPUS
 
 MARKUP = "![x](x.png) **bold** <i>$1$</i> :red[tea]"
@@ -213,3 +215,24 @@ def test_an_empty_store_offers_the_starter(visit):
     page = visit()
     page.get_by_role("button", name="Load the starter collection").click()
     expect(page.get_by_test_id("stMetricValue").first).to_have_text("1,623")
+
+
+def test_a_cited_cell_is_marked_inside_its_table(visit, cli, atlas, tmp_path):
+    cli("extract", compiled(tmp_path, drafts.latex()))
+    page = visit(f"Paper?paper={atlas.papers().paper_id[0]}")
+    table = page.locator(".st-key-question-validates_judge .paper-table").first
+    expect(table.locator("mark", has_text="0.61")).to_be_visible()
+    expect(table.locator("th.named", has_text="Coherence")).to_have_attribute("colspan", "2")
+    expect(table.locator("td.named", has_text="GPT-4o")).to_be_visible()
+
+
+def test_a_latex_project_can_be_uploaded_as_its_files(visit, atlas, tmp_path):
+    main = write(tmp_path / "main.tex", drafts.latex(r"\input{sections/results}"))
+    results = write(tmp_path / "sections" / "results.tex", drafts.EVALUATION)
+    page = visit("Add")
+    page.locator("input[type=file]").set_input_files([main, results])
+    expect(page.get_by_text("results.tex")).to_be_visible()
+    settle(page)
+    page.get_by_role("button", name="Start").click()
+    eventually(lambda: atlas.status()["read"])
+    assert atlas.papers().metrics.tolist() == [["BERTScore", "ROUGE"]]

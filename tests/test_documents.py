@@ -10,17 +10,9 @@ from extraction.documents import limits, parse
 from extraction.documents.sentences import sentence_spans
 from extraction.errors import DocumentError
 from scripts.typeset import typeset
-from tests.support import EXAMPLES, document, paper
+from tests.support import EXAMPLES, document, evidence_with, paper, quotes
 
 OPENING = "A Study of Kettles\n\n1 Introduction\n"
-
-
-def quotes(parsed):
-    return [parsed.quote(number) for number in range(len(parsed.sentences))]
-
-
-def evidence_with(parsed, words):
-    return parsed.evidence(next(n for n, quote in enumerate(quotes(parsed)) if words in quote))
 
 
 def blank_pdf(pages):

@@ -112,3 +112,38 @@ def test_a_vote_goes_on_without_a_reader_that_failed(cli, atlas, folder, faulty_
 )
 def test_host_forms(host, url):
     assert hosts.resolve_host(host) == url
+
+
+def test_a_prompt_that_the_server_cut_in_silence_is_read_in_parts(cli, folder, faulty_ollama):
+    def cutting(request):
+        status, reply = faulty_ollama.says({"is_nlg": {"answer": "no"}})
+        read = min(sum(len(message["content"]) for message in request["messages"]), 1500)
+        return prompt(request) and (status, reply | {"prompt_eval_count": read // 4})
+
+    faulty_ollama.fault = cutting
+    file = write(folder / "long.md", paper(more="We boil the water and let it cool. " * 150))
+    result = cli("extract", file, "--model", "a", "--context", "full", "--questions", "is_nlg")
+    lengths = [len(prompt(request)) for request in faulty_ollama.requests if prompt(request)]
+    assert result.code == 0
+    assert lengths[0] > 6000
+    assert lengths[-1] < 2000
+
+
+def test_an_echo_of_the_prompts_examples_is_not_stored(cli, atlas, folder, faulty_ollama):
+    def echo(request):
+        answers = {
+            "is_nlg": {"tasks": ["Machine Translation", "summarization"], "datasets": []}
+            | {"languages": [], "models": [], "outputs": []},
+            "uses_llm_judge": {"judge_models": [], "judge_methods": ["pairwise"]}
+            | {"judge_criteria": [], "judge_prompt": None},
+        }
+        asked = request["format"]["properties"].keys() & answers.keys()
+        cited = [int(re.search(r"\[(\d+)\] We study", prompt(request))[1])] if asked else []
+        reply = {key: {"answer": "yes", "sentences": cited, **answers[key]} for key in asked}
+        return reply and faulty_ollama.says(reply)
+
+    faulty_ollama.fault = echo
+    questions = ("--questions", "is_nlg,uses_llm_judge", "--context", "full")
+    assert cli("extract", folder / "Kettles.md", "--model", "a", *questions).code == 0
+    (read,) = atlas.papers().itertuples()
+    assert (read.tasks, read.judge_methods) == (["Text Summarization"], [])

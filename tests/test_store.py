@@ -1,4 +1,5 @@
 import json
+import shutil
 import sqlite3
 import tempfile
 from pathlib import Path
@@ -177,3 +178,29 @@ def test_an_emptied_log_is_not_taken_for_one_without_entries(cli, atlas, example
     for command in (("export", "papers"), ("correct", examples["Tide"], "year", "2019")):
         result = cli(*command)
         assert (result.code, "corrections.sqlite is damaged" in result.err) == (1, True)
+
+
+def test_a_paper_of_an_earlier_parser_is_parsed_again_with_its_history_intact(cli, store, atlas):
+    shutil.copytree(Path(__file__).parent / "stores" / "format-1", store, dirs_exist_ok=True)
+    before, corrections = atlas.papers(), atlas.corrections()
+    old_quotes = atlas.evidence()
+    assert cli("extract", EXAMPLES / "papers").code == 0
+
+    after = atlas.papers().set_index("paper_id").loc[before.paper_id]
+    minutes = after[after.title.str.startswith("Short Minutes")].iloc[0]
+    assert len(atlas.papers()) == len(before)
+    assert atlas.corrections().equals(corrections)
+    assert (minutes.metrics, minutes.year) == (["BERTScore", "BLEURT", "Overlap"], 2025)
+    assert set(atlas.evidence().text_hash.dropna()) - set(old_quotes.text_hash.dropna())
+    texts = load_documents(Snapshot(store), set(old_quotes.text_hash.dropna()))
+    for quote in old_quotes.dropna(subset="text_hash").itertuples():
+        assert texts[quote.text_hash].text[quote.start : quote.end] == quote.quote
+
+
+def test_garbled_text_that_was_stored_as_no_is_withdrawn_when_named_again(cli, store, atlas):
+    shutil.copytree(Path(__file__).parent / "stores" / "garbled-1", store)
+    assert atlas.papers().is_nlg.tolist() == [False]
+    assert cli("extract", *(store / "pdfs").iterdir()).code == 1
+    (failed,) = atlas.papers().itertuples()
+    assert failed.status == "failed"
+    assert atlas.papers().is_nlg.isna().all()

@@ -1,10 +1,12 @@
 """Blocks of any format, joined into one text with sections, sentences and tables."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
+from operator import attrgetter
 
-from extraction.documents.blocks import Block, opening_mark
+from extraction.documents.blocks import CAPTION_LABEL, Block, opening_mark
 from extraction.documents.document import RUN_IN, Document, Imprint, Mark, Section, Sentence
 from extraction.documents.headings import ABSTRACT
 from extraction.documents.legibility import check_text
@@ -16,6 +18,8 @@ from extraction.documents.text_tables import tables_from_rows
 FRONT = "Front matter"
 _MAX_TITLE = 300
 _MAX_RUN_IN_WORDS = 10
+# The characters of a page or two, which is as far as a table floats.
+_FLOAT_REACH = 7000
 _WORD = re.compile(r"[A-Za-z]{3}")
 
 
@@ -53,16 +57,53 @@ def assemble(blocks: list[Block], imprint: Imprint) -> Document:
         offset += len(block.text) + 1
     tables = [*_tables(blocks, spans), *tables_from_rows(text, sentences, bare_rows)]
     tables.sort(key=lambda table: table.cells[0].start)
+    _move_floats(text, sections, sentences, tables)
     title = next((block.text[:_MAX_TITLE] for block in blocks if block.kind == "title"), None)
     return Document(title, text, sections, sentences, marks, tables, imprint)
 
 
 def _section_of(block: Block, sections: list[Section]) -> int:
     """A float lands wherever it fits, so it does not belong to the paragraph before it."""
-    number = len(sections) - 1
-    while block.kind in ("table", "caption", "note") and sections[number].level == RUN_IN:
+    last = len(sections) - 1
+    return _parent(sections, last) if block.kind in ("table", "caption", "note") else last
+
+
+def _parent(sections: list[Section], number: int) -> int:
+    """The section itself, or the one that holds it if its heading is run in."""
+    while sections[number].level == RUN_IN:
         number -= 1
     return number
+
+
+def _move_floats(
+    text: str, sections: list[Section], sentences: list[Sentence], tables: list[Table]
+) -> None:
+    """A table that floated out of the section that refers to it is counted in that section."""
+
+    def at(offset: int) -> int:
+        return bisect_right(sentences, offset, key=attrgetter("start")) - 1
+
+    for table in tables:
+        label = CAPTION_LABEL.match(text, *table.caption) if table.caption else None
+        if not label or not table.caption:
+            continue
+        mentions = (sentences[at(offset)] for offset in _mentions(text, label[0], label.start()))
+        referring = [_parent(sections, s.section) for s in mentions if s.kind == "prose"]
+        if referring and sentences[at(label.start())].section not in referring:
+            cells = (table.cells[0].start, table.cells[-1].end)
+            for start, end in (table.caption, cells, *table.notes):
+                for number in range(at(start), at(end - 1) + 1):
+                    sentences[number] = sentences[number]._replace(section=referring[0])
+
+
+def _mentions(text: str, label: str, near: int) -> list[int]:
+    """The offsets at which a float is named within reach of it, nearest first."""
+    found, offset = [], max(0, near - _FLOAT_REACH)
+    while (offset := text.find(label, offset, near + _FLOAT_REACH)) >= 0:
+        offset += len(label)
+        if not text[offset : offset + 1].isdecimal():
+            found.append(offset - 1)
+    return sorted(found, key=lambda offset: abs(offset - near))
 
 
 def _run_in_heading(block: Block) -> str | None:
@@ -77,7 +118,10 @@ def _run_in_heading(block: Block) -> str | None:
     if words.count(" ") >= _MAX_RUN_IN_WORDS or words[0].islower() or not _WORD.search(words):
         return None
     is_closed = words.endswith((".", ":", "?")) or rest.startswith((".", ":"))
-    is_heading = is_closed or not rest[:1] or rest[0].isupper() if bold else is_closed and rest
+    if bold:
+        is_heading = is_closed or not rest or rest[0].isupper()
+    else:  # A whole sentence in italics is an example.
+        is_heading = is_closed if rest else words[-1].isalpha() and words.count(" ") < 5
     return words.rstrip(".: ") if is_heading else None
 
 

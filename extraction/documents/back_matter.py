@@ -41,6 +41,9 @@ _NUMBERED_ENTRY = re.compile(
     r"(?:\[(\d{1,3})\]|(\d{1,3})\.) ?(?:(?:[A-Z][A-Z-]?\.? ?){1,3} [A-Z]\w"
     r"|[A-Z][\w'’-]+,? [A-Z][A-Z.,]|(?<=\] )[A-Z][\w'’-]+ [A-Z])"
 )
+_DATED_AUTHORS = re.compile(
+    r"(?:\d+ )?(?:(?:[A-Z][^\s\d]*|and|&|et al\.|van|von|de) ){2,}\(?(?:19|20)\d\d[a-z]?\)?\. "
+)
 _PROSE = re.compile(r"\b(?:[Ww]e|[Oo]ur|were|was)\b.*\b(?:the|to|of|in|and|for)\b")
 _APPENDIX = re.compile(r"(?i:append|supplement)|[AS]\.?\d* [A-Z]")
 # So many lines with no sign of a citation are a table or an appendix, not a long title.
@@ -203,9 +206,18 @@ def strip_back_matter(blocks: list[Block]) -> list[Block]:
 
 
 def _starts_unheaded_blocks(blocks: list[Block], index: int) -> bool:
-    return blocks[index].text.startswith(("[1]", "1.")) and _starts_numbered_list(
-        [block.text[:_PARAGRAPH] for block in blocks[index : index + 8]], 0
+    if blocks[index].text.startswith(("[1]", "1.")):
+        return _starts_numbered_list([b.text[:_PARAGRAPH] for b in blocks[index : index + 8]], 0)
+    return 3 * index > len(blocks) > index + 1 and all(
+        map(_is_whole_entry, blocks[index : index + 2])
     )
+
+
+def _is_whole_entry(block: Block) -> bool:
+    """By author and year, with where it was published."""
+    text = block.text
+    is_short = block.kind == "prose" and len(text) < 3 * _PARAGRAPH and not block.is_item
+    return is_short and bool(_DATED_AUTHORS.match(text) and _IMPRINT.search(text))
 
 
 def _may_be_entries(blocks: list[Block]) -> bool:

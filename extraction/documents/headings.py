@@ -157,12 +157,17 @@ def follows(before: Number, after: Number) -> bool:
     return False
 
 
+def _is_heading_text(text: str) -> bool:
+    label = _LABEL.match(text)
+    return _is_title(text[label.end() :].lstrip(". ") if label else text)
+
+
 def promote_bold_headings(blocks: list[Block]) -> None:
     """Makes headings of the paragraphs that an author or a converter only set in bold."""
     has_headings = sum(block.kind == "heading" for block in blocks) > 1
     in_front, in_references = True, False
     for block in blocks:
-        if block.kind == "prose" and block.marks and block.is_bold and _is_title(block.text):
+        if block.kind == "prose" and block.marks and block.is_bold and _is_heading_text(block.text):
             is_labelled = any(p.fullmatch(block.text) for p in (_NUMBERED, _LETTERED, _ROMAN))
             is_named = NAMED.fullmatch(block.text) or REFERENCES.fullmatch(block.text)
             is_sure = is_labelled or (is_named and not AMBIGUOUS.match(block.text))

@@ -43,8 +43,8 @@ _STATEMENT = re.compile(
     r"|The [\w-]+ (?:AAAI )?Conference on |Copyright\b|Journal of Machine"
     r"|Computational Linguistics,? Vol|Digital Object Identifier"
 )
-# As ACM sets it: "CHI '24, May 11-16, 2024, Honolulu".
-_ACM = re.compile(r"([A-Z][A-Za-z]*[A-Z]) ?['’]\d\d,.*?\b((?:19|20)\d\d)\b")
+# As ACM sets it: "CHI '24, May 11-16, 2024, Honolulu", or with "(CHI '24)" after the full name.
+_ACM = re.compile(r"(?:.*\()?([A-Z][A-Za-z]*[A-Z]) ?['’]\d\d\)?,.*?\b((?:19|20)\d\d)\b")
 _COPYRIGHT = re.compile(r"(?:©|Copyright|\bc ?[○⃝]) ?(?:©|c ?\S?)? ?((?:19|20)\d\d)\b")
 _ARXIV = re.compile(r"arXiv:(\d\d)\d\d\.\d{4,5}v\d+ +\[")
 _YEAR = re.compile(r"(?<![\d–-])(?<!pages )(?<!pp\. )(19[5-9]\d|20[0-4]\d)(?![\d–-])")

@@ -61,6 +61,8 @@ _LATEX_PART = re.compile(
     r"|\\begin\{tabular\}.{0,100000}?^ *\\end\{tabular\} *$"
     r"|\\(?:title|author|footnotetext|(?:sub){0,2}section\*?)\{.{0,2000}?\} *$)"
 )
+# Nougat writes Markdown's bold within LaTeX's tables too.
+_BOLD = re.compile(r"\*\*([^*&\n]{1,200})\*\*")
 _MISSING_PAGE = re.compile(r"\[MISSING_PAGE_\w+(?::\d+)?\]")
 _CHARACTERS_A_PAGE = 3000
 _ESCAPE = re.compile(r"\\([_*#&%$\[\]~])")
@@ -107,7 +109,7 @@ def _blocks(text: str) -> Iterator[Block]:
     position = 0
     for part in _LATEX_PART.finditer(text) if "\\" in text else ():
         yield from _markdown_blocks(text[position : part.start()], hyphenation)
-        yield from latex_blocks(part[1])
+        yield from latex_blocks(_BOLD.sub(r"\\textbf{\1}", part[1]))
         position = part.end()
     yield from _markdown_blocks(text[position:], hyphenation)
 

@@ -129,7 +129,9 @@ class Project:
         return _INPUT.sub(filled_in, source)
 
     def _files(self, name: str, *folders: Path) -> Iterator[Path]:
-        for folder in (*folders, self._root):
-            path = (folder / f"{name.removesuffix('.tex')}.tex").resolve()
+        """Uploaded files lose their folders, so the last place is beside the main file."""
+        file = Path(f"{name.removesuffix('.tex')}.tex")
+        places = [*(folder / file for folder in (*folders, self._root)), self._root / file.name]
+        for path in map(Path.resolve, places):
             if path.is_relative_to(self._root) and path.suffix == ".tex" and path.is_file():
                 yield path

@@ -13,8 +13,8 @@ _ACCENTS = dict(
     zip("¨´`ˆ˜ˇ˘˚¸", "\u0308\u0301\u0300\u0302\u0303\u030c\u0306\u030a\u0327", strict=True)
 )
 _ACCENTED = re.compile(r"(?<=[A-Za-z])([¨´ˆ˜ˇ˘˚¸])([A-Za-zı])")
-# Symbol and Wingdings put their bullets in the private use area.
-_BULLETS = re.compile("[\uf0b7\uf0a7\uf0d8\uf076]")
+# The bullets of Symbol and Wingdings, and of LaTeX's bitmap fonts, which have no Unicode map.
+_BULLETS = re.compile("[\uf0b7\uf0a7\uf0d8\uf076]|^\x88$")
 _BROKEN_WORD = re.compile(rf"[A-Za-z]*{UNKNOWN}[A-Za-z{UNKNOWN}]*")
 _LIGATURES = ("fi", "fl", "ff", "ffi", "ffl", "ti", "tt", "ft")
 # The letters around each ligature in common English words, with _ in its place and ^ $ for the

@@ -144,7 +144,8 @@ def _with_continuation(lines: list[Line], index: int, body: Body) -> list[Line]:
             ) and line.text.isupper() >= _is_capitals(last)
             is_labelled = bool(label and (label["rest"] or label["stop"] or label["top"] == "1"))
             wrapped = last.width + line.size * len(line.text.split()[0]) * 0.6 > 0.6 * body.width
-            goes_on = is_alike and line.is_under(last, 1.4) and wrapped and not is_labelled
+            goes_on = is_alike and wrapped and not is_labelled
+            goes_on &= line.is_under(last, 1.4 * max(1, last.tallest / (last.size or 1)))
             goes_on &= line.is_bold == last.is_bold or last.size > body.size + 0.5
         if not goes_on:
             break
@@ -191,6 +192,7 @@ class _Outline:
         styles = Counter(c.style for c in [c for c in sure if len(c.number) < 2] or firsts)
         numbered = Counter(c.style for c in sure if len(c.number) == 1)
         self._top = max(styles, key=lambda s: (bool(numbered[s]), styles[s], s[1]), default=None)
+        self._is_top_bold = any(c.style == self._top and c.lines[0].is_bold for c in sure)
         self._styles = {c.style for c in sure if self._is_distinct(c.style) and c.leads_text}
         self._is_numbered = sum(c.style == self._top and bool(c.number) for c in candidates) >= 2
         is_roman = any(c.series == "I" and c.style == self._top for c in candidates)
@@ -213,9 +215,12 @@ class _Outline:
         return style[1] > self._body.size + 0.5
 
     def headings(self) -> Iterator[Heading]:
+        seen = set()  # A picture cropped from a page still holds all of that page's text.
         for candidate in self._candidates:
+            place = candidate.lines[0].text, candidate.lines[0].page
             level = self._numbered_level(candidate) or self._unnumbered_level(candidate)
-            if level:
+            if level and place not in seen:
+                seen.add(place)
                 self._in_front = False
                 self._in_references = bool(REFERENCES.fullmatch(candidate.name))
                 yield Heading(candidate.lines, level)
@@ -274,7 +279,8 @@ class _Outline:
             return None
         if candidate.style[2] and not candidate.leads_text and not is_distinct:
             return None
-        if is_distinct and (is_top or candidate.style in self._styles):
+        is_like_top = is_top and (first.is_bold or not self._is_top_bold)
+        if is_distinct and (is_like_top or candidate.style in self._styles):
             return 1
         if not candidate.leads_text or candidate.lines[-1].text.endswith((".", ":")):
             return None

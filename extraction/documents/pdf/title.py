@@ -37,7 +37,8 @@ def find_title(pages: list[Page], body: Body, stated: str) -> list[Line]:
         if sum(map(body.is_running_text, page.lines)) > 10:
             break
     lines = pages[0].lines
-    return [lines[index] for index in title_lines([line.text for line in lines], set())]
+    title = [lines[index] for index in title_lines([line.text for line in lines], set())]
+    return [] if title and title[-1].text.endswith("-") else title
 
 
 def title_text(lines: list[Line], stated: str, hyphenation: Hyphenation) -> str:

@@ -16,6 +16,8 @@ _MAX_GAP = 3.2
 _MAX_CAPTION_GAP = 5.0
 _COLUMN_GAP = 1.1
 _MIN_BARE_ROWS = 2
+# The share of a page's height within which a rule underlines the running header.
+_TOP_MARGIN = 0.06
 
 
 class Regions:
@@ -83,15 +85,16 @@ class Regions:
         is_framed = bool(framed)
         if is_framed:
             found = found[: self._end_beyond_frame(found, framed[-1] + 1, direction)]
-        while found and not is_framed and self._is_stray(found[-1]):
+        while found and not is_framed and self._is_stray(found[-1], found[0]):
             found.pop()
         rows = (line for line in found[:12] if is_numeric_row(line.text) or self._has_columns(line))
         return found if len(found) > 1 and (is_framed or len(list(islice(rows, 2))) > 1) else []
 
     @cached_property
     def _frames(self) -> list[tuple[Rule, Rule]]:
-        """Pairs of rules of one length, one under the other, with no caption or paragraph between."""
-        long = [rule for rule in self.rules if rule.end - rule.start > 5 * self._body.size]
+        """Pairs of equal rules, one under the other, with no caption or paragraph between."""
+        margin = _TOP_MARGIN * self._page.height
+        long = [r for r in self.rules if r.end - r.start > 5 * self._body.size and r.at > margin]
         frames = []
         for index, upper in enumerate(long):
             alike = (
@@ -147,10 +150,11 @@ class Regions:
             end += 1
         return end
 
-    def _is_stray(self, line: Line) -> bool:
-        """A heading, or a paragraph's short last line."""
+    def _is_stray(self, line: Line, row: Line) -> bool:
+        """A heading, or a paragraph's short last line. A spanning header starts further right."""
         is_emphatic = line.is_bold or line.text.isupper()
-        is_text = self._body.sets(line) or (is_emphatic and line.tallest > self._body.size - 0.4)
+        is_plain = self._body.sets(line) and line.left < row.left + 2 * line.size
+        is_text = is_plain or (is_emphatic and line.tallest > self._body.size - 0.4)
         return is_text and not (is_numeric_row(line.text) or self._has_columns(line))
 
     def bare(self, lines: list[Line]) -> Iterator[list[Line]]:
