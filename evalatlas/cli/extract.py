@@ -28,8 +28,9 @@ def extract(
         list[str] | None,
         typer.Argument(
             help=(
-                "PDF, TEI, Markdown or text files, folders, ACL Anthology ids, volumes or URLs,"
-                " or the word anthology with --venue and --year. With none, the stored papers."
+                "PDF, LaTeX, Word, TEI, Markdown or text files, folders, ACL Anthology ids, volumes"
+                " or URLs, or the word anthology with --venue and --year. With none, the stored"
+                " papers."
             )
         ),
     ] = None,

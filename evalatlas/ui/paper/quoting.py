@@ -13,6 +13,8 @@ from extraction.schema import Evidence
 
 Quote = Mapping[str, Any]
 _AROUND = 140
+# A table with longer cells holds prompts or examples, and is quoted like other text.
+_MAX_CELL = 400
 
 
 def chip(value: str, style: str = "") -> str:
@@ -32,7 +34,8 @@ def source_of(quote: Quote, documents: Mapping[str, Document]) -> Hashable:
     document = documents.get(quote["text_hash"] or "")
     is_placed = document and quote["start"] is not None
     table = document.table_at(quote["start"], quote["end"]) if document and is_placed else None
-    return table or str(quote["quote"])
+    is_prose = table and any(len(cell.text) > _MAX_CELL for cell in table.cells)
+    return table if table and not is_prose else str(quote["quote"])
 
 
 def quotations(quotes: Iterable[Quote], documents: Mapping[str, Document]) -> Iterator[str]:
@@ -48,7 +51,7 @@ def quotations(quotes: Iterable[Quote], documents: Mapping[str, Document]) -> It
             place = escape(" · ".join(_place(first)))
             yield f"<blockquote>{table}<cite>{place}</cite></blockquote>"
         elif not any(start <= (first["start"] or 0) < end for start, end in captions):
-            yield _passage(first, document.text if document else None)
+            yield _passage(first, document)
 
 
 def _place(quote: Quote) -> list[str]:
@@ -57,21 +60,32 @@ def _place(quote: Quote) -> list[str]:
     return list(filter(None, (quote["section"], page, reader)))
 
 
-def _passage(quote: Quote, text: str | None) -> str:
+def _passage(quote: Quote, document: Document | None) -> str:
     """The quote, highlighted in the text around it, with its section, page and reader."""
-    start, end, place = quote["start"], quote["end"], _place(quote)
+    place = _place(quote)
     before = after = ""
-    if text is None or start is None:
+    if document is None or quote["start"] is None:
         place.append("as imported, not checked against the paper")
     else:
-        before, after = text[max(0, start - _AROUND) : start], text[end : end + _AROUND]
-        before = "… " + before.partition(" ")[2] if start > _AROUND else before
-        after = after.rpartition(" ")[0] + " …" if end + _AROUND < len(text) else after
+        before, after = _around(document, quote["start"], quote["end"])
     return (
         f'<blockquote><span class="around">{_lines(before)}</span>'
         f"<mark>{escape(quote['quote'])}</mark>"
         f'<span class="around">{_lines(after)}</span>'
         f"<cite>{escape(' · '.join(place))}</cite></blockquote>"
+    )
+
+
+def _around(document: Document, start: int, end: int) -> tuple[str, str]:
+    """Some words on each side, but none from a table beside it."""
+    edges = [(table.cells[0].start, table.cells[-1].end) for table in document.tables]
+    first = max((last for _, last in edges if last <= start), default=0)
+    last = min((first for first, _ in edges if first >= end), default=len(document.text))
+    before = document.text[max(first, start - _AROUND) : start].lstrip("| \n")
+    after = document.text[end : min(last, end + _AROUND)].rstrip("| \n")
+    return (
+        "… " + before.partition(" ")[2] if start - _AROUND > first else before,
+        after.rpartition(" ")[0] + " …" if end + _AROUND < last else after,
     )
 
 

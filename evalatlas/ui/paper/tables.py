@@ -9,6 +9,8 @@ from extraction.documents.table import Cell, Span, Table
 # A longer table is shown as its header and the rows around those that are cited.
 _MAX_WHOLE_ROWS = 14
 _ROWS_AROUND = 1
+# A column with a longer cell is set as text: flush left, and wrapped.
+_LONG_CELL = 40
 
 
 def table_html(document: Document, table: Table, cited: list[Span]) -> str:
@@ -43,6 +45,7 @@ def _shown_rows(table: Table, marked: set[Cell]) -> list[int]:
 def _rows(table: Table, shown: list[int], marked: set[Cell], named: set[Cell]) -> Iterator[str]:
     """A cell that spans rows starts again after those that are left out."""
     visible, expected = set(shown), 0
+    long = {c.column for c in table.cells if len(c.text) > _LONG_CELL and c.columns == 1}
     for row in shown:
         if row > expected:
             yield _left_out(table, row - expected)
@@ -55,7 +58,7 @@ def _rows(table: Table, shown: list[int], marked: set[Cell], named: set[Cell]) -
             elif cell.column == column and (cell.row == row or row - 1 not in visible):
                 end = cell.row + cell.rows
                 height = next((r for r in range(row, end) if r not in visible), end) - row
-                yield _cell(table, cell, height, cell in marked, cell in named)
+                yield _cell(table, cell, height, cell in marked, cell in named, column in long)
         yield "</tr>"
     if expected < len(table.rows):
         yield _left_out(table, len(table.rows) - expected)
@@ -66,13 +69,15 @@ def _left_out(table: Table, count: int) -> str:
     return f'<tr><td class="left-out" colspan="{table.width}">… {words}</td></tr>'
 
 
-def _cell(table: Table, cell: Cell, height: int, is_marked: bool, is_named: bool) -> str:
+def _cell(
+    table: Table, cell: Cell, height: int, is_marked: bool, is_named: bool, is_long: bool
+) -> str:
     tag = "th" if table.is_header(cell) else "td"
     text = f"<b>{escape(cell.text)}</b>" if cell.is_bold else escape(cell.text)
     classes = {
         "named": is_named,
         "label": cell.column < table.label_columns,
-        "long": len(cell.text) > 40,
+        "long": is_long,
     }
     style = " ".join(name for name, holds in classes.items() if holds)
     return (

@@ -14,6 +14,7 @@ from extraction.documents.pdf.pages import Page
 from extraction.documents.pdf.paragraphs import Typesetter
 from extraction.documents.pdf.tables import table_of
 from extraction.documents.pdf.tables.region import Regions
+from extraction.documents.table import Table, is_numeric
 from extraction.documents.text_tables import is_numeric_row
 
 
@@ -120,9 +121,17 @@ class Floats:
         words = [word for word in self._regions.words(rows) if word.text]
         if any(word.text != "|" for word in words):
             table = table_of(words, rules, self._page.drawings.vertical, self._setter)
-            if table.width > 1:
+            if table.width > 1 and not _is_running_text(table):
                 yield table_block(table, self._page.number, caption)
             else:
                 yield self._setter.block("prose", rows)
         if notes:
             yield self._setter.block("note", notes)
+
+
+def _is_running_text(table: Table) -> bool:
+    """The wide spaces of a few justified lines make columns that are otherwise empty."""
+    first = [len(cell.text) for cell in table.cells if not cell.column]
+    others = [cell.text for cell in table.cells if cell.column]
+    is_sparse = sum(map(len, others)) < 0.15 * sum(first) and max(first, default=0) > 200
+    return is_sparse and 2 * sum(map(is_numeric, others)) < len(others)
