@@ -134,6 +134,28 @@ def test_the_papers_own_macros_are_expanded():
     )
 
 
+@pytest.mark.parametrize(
+    ("preamble", "source", "text"),
+    [
+        ("", r"\begin{tabular}{l>{$}c<{$}} a & b \\ c & 1 \end{tabular}", "c | 1"),
+        ("", "It costs $20 an hour.", "It costs $20 an hour."),
+        (r"\lstnewenvironment{ask}{}{}", "\\begin{ask}\nBe 100% {sure\n\\end{ask}", "100% {sure"),
+        ("", r"We ask \verb|gpt_4 %| now.", "We ask gpt_4 % now."),
+        ("", r"\url{a.org/%20$b} has it.", "a.org/%20$b has it."),
+        (r"\NewDocumentCommand{\m}{m}{#1Score}", r"We use \m{BERT}.", "We use BERTScore."),
+        (r"\newcommand{\cp}{\citep}", r"See \cp{bleu}, \citeA{r}.", "See [citation], [citation]."),
+        (r"\newif\ifold\oldfalse", r"We \ifold did \else never \fi ask.", "We never ask."),
+        ("", r"It is 0.45\textsuperscript{1} of $10^{4}$ $^\dagger$.", "0.45^1 of 10^4 †."),
+        ("", r"From \numrange{1}{5} \ding{51}.", "From 1–5 ✓."),
+        ("", r"\begin{tcolorbox}[colback=red,title={The prompt}] Go\end{tcolorbox}", "The prompt"),
+    ],
+)
+def test_latex_as_people_write_it_keeps_its_words_and_what_follows(preamble, source, text):
+    parsed = latex_text(source, preamble)
+    assert text in parsed
+    assert "We asked each rater to read the notice before its summary." in parsed
+
+
 def test_a_macro_that_calls_itself_is_refused():
     with pytest.raises(DocumentError, match="macro"):
         latex_text(r"\again", r"\newcommand{\again}{\again\again}")
@@ -167,6 +189,21 @@ def test_inputs_are_found_beside_the_main_file_as_after_an_upload(cli, atlas, pr
         file.rename(project.parent / file.name)
     assert cli("extract", *project.parent.glob("*.tex")).code == 0
     assert atlas.papers().metrics.tolist() == [["BLEU"]]
+
+
+def test_a_project_brings_its_style_files_names_and_its_prompts(cli, atlas, project):
+    write(project.parent / "names.sty", "\\newcommand{\\metric}{chrF}\n")
+    write(project.parent / "prompt.txt", "Be 100% sure of the score that you give.")
+    body = r"We report \metric. \lstinputlisting{prompt.txt}"
+    write(project, drafts.latex(body, preamble=r"\usepackage{names}"))
+    cli("extract", project.parent)
+    (paper,) = atlas.papers().itertuples()
+    assert "We report chrF.\nBe 100% sure" in atlas.text(paper.paper_id)
+
+
+def test_an_input_through_a_macro_is_refused_and_not_skipped():
+    with pytest.raises(DocumentError, match="it inputs tables/people"):
+        latex_text(r"\tab{people}", r"\newcommand{\tab}[1]{\input{tables/#1}}")
 
 
 def test_a_missing_input_is_named(cli, project):
@@ -222,6 +259,19 @@ def test_tracked_changes_are_read_as_accepted():
     )
     parsed = parse("a.docx", edited_word(b"We report ROUGE", changed))
     assert "We report chrF and BERTScore on the test set." in quotes(parsed)
+
+
+@pytest.mark.parametrize(
+    ("xml", "text"),
+    [
+        (b"<m:oMath><m:r><m:t>k=</m:t></m:r><m:r><m:t>0.7</m:t></m:r></m:oMath>", "k=0.7"),
+        (b'<w:fldSimple w:instr="SEQ"><w:r><w:t>3</w:t></w:r></w:fldSimple>', "3"),
+        (b"<w:r><w:rPr><w:vanish/></w:rPr><w:t>METEOR</w:t></w:r>", ""),
+    ],
+)
+def test_equations_and_fields_are_read_and_hidden_text_is_not(xml, text):
+    edited = edited_word(b"We report ROUGE", b"We saw (</w:t></w:r>" + xml + b"<w:r><w:t>)")
+    assert f"We saw ({text}) and BERTScore" in parse("a.docx", edited).text
 
 
 def test_a_word_file_that_unzips_past_the_limit_is_refused():

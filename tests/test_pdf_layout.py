@@ -3,6 +3,7 @@
 import io
 import textwrap
 
+import pypdfium2
 import pytest
 from PIL import Image
 from reportlab.lib.utils import ImageReader
@@ -159,6 +160,24 @@ def test_the_bibliography_goes_and_an_appendix_of_any_name_stays(heading):
     assert not any(name in parsed.text for name in ("CIDEr", "SPICE", "METEOR"))
 
 
+def test_a_paragraph_straight_after_the_last_entry_stays():
+    pdf = Pdf().opening().heading("References").entries()
+    pdf.text("Ethics. Three annotators were paid for each of the summaries that they rated.")
+    assert "Three annotators were paid" in pdf.parsed().text
+
+
+def test_a_papers_own_checklist_stays():
+    pdf = Pdf().opening().heading("3 Annotation Checklist").line("Is it fluent? (Yes/No)").text()
+    assert "Is it fluent?" in pdf.parsed().text
+
+
+def test_a_page_that_is_displayed_sideways_is_read_in_order():
+    pdf, file = pypdfium2.PdfDocument(Pdf().opening().content()), io.BytesIO()
+    pdf[0].set_rotation(90)
+    pdf.save(file)
+    assert parse("a.pdf", file.getvalue()).text == Pdf().opening().parsed().text
+
+
 def test_a_label_in_a_figure_starts_no_bibliography():
     pdf = Pdf().opening().heading("References", "Helvetica", 8).heading("Figure 1: Parts.", size=9)
     assert "People rate fluency." in pdf.text(f"People rate fluency. {FILLER * 2}").parsed().text
@@ -209,7 +228,18 @@ def scanned():
     return pdf.content()
 
 
-@pytest.mark.parametrize(("make", "reason"), [(garbled, "font map"), (scanned, "scanned")])
+def only_a_footer():
+    pdf = Pdf(None)
+    for _ in range(6):
+        pdf.at(30).line(
+            "Proceedings of the Harbour Meeting, for the use of members only"
+        ).new_page()
+    return pdf.content()
+
+
+@pytest.mark.parametrize(
+    ("make", "reason"), [(garbled, "font map"), (scanned, "scanned"), (only_a_footer, "no text")]
+)
 def test_unreadable_text_fails_and_is_never_a_no(cli, atlas, tmp_path, make, reason):
     with pytest.raises(UnreadableTextError, match=reason):
         parse("a.pdf", make())

@@ -184,7 +184,9 @@ def test_a_paper_of_an_earlier_parser_is_parsed_again_with_its_history_intact(cl
     shutil.copytree(Path(__file__).parent / "stores" / "format-1", store, dirs_exist_ok=True)
     before, corrections = atlas.papers(), atlas.corrections()
     old_quotes = atlas.evidence()
+    assert "parsed by an earlier version: 6" in cli("extract").err
     assert cli("extract", EXAMPLES / "papers").code == 0
+    assert "earlier version" not in cli("extract").err
 
     after = atlas.papers().set_index("paper_id").loc[before.paper_id]
     minutes = after[after.title.str.startswith("Short Minutes")].iloc[0]

@@ -10,6 +10,7 @@ from backend.sources.metadata import Claim
 from backend.store.document_rows import Entry, Row
 from backend.store.snapshot import Snapshot
 from backend.store.tables import UNREADABLE
+from extraction.documents import PARSER_VERSION
 from extraction.documents.likeness import SKETCH_SIZE, overlap
 from extraction.terms.spelling import key
 
@@ -80,6 +81,9 @@ class Registry:
         """By the rule of ``catalogue.WITHDRAWN_TEXTS``."""
         if kept := [row for row in self.parsed.pop(paper_id, []) if row["file_hash"] != file_hash]:
             self.parsed[paper_id] = kept
+
+    def has_older_parse(self, paper_id: str) -> bool:
+        return all(row["parser"] != PARSER_VERSION for row in self.parsed.get(paper_id, []))
 
     def paper_named(self, anthology_id: str | None) -> str | None:
         return self._by_anthology_id.get(anthology_id or "")

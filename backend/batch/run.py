@@ -90,6 +90,11 @@ def _batches(
     else:
         texts = planning.stored_papers(job, writer.snapshot())
         summary.papers.update(texts)
+        if stale := sum(map(registry.has_older_parse, texts)):
+            summary.notes.append(
+                f"Papers parsed by an earlier version: {stale:,}. Name their files or Anthology ids"
+                " again to have them parsed anew."
+            )
         yield texts
 
 

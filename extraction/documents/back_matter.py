@@ -15,14 +15,19 @@ _CHECKLIST = re.compile(
     r"|NeurIPS Paper Checklist|A\.? For every submission ?:?)(?:$| A\.? For| .{0,12}A1)",
     re.IGNORECASE,
 )
-# These may also head a paper's own work, so they count only with questions after them.
+# These may also head a paper's own work, so they count only with questions about the paper.
 _ANY_CHECKLIST = re.compile(
-    r"(?:[A-Z\d]{1,2}\.? )?(?:\w+ )?(?:Paper |Reproducibility |Ethics )?Checklist", re.IGNORECASE
+    r"(?:[A-Z\d]{1,2}\.? )?(?:(?:AAAI|ICML|ICLR|COLM|ACL|ARR|NeurIPS) )?"
+    r"(?:Paper |Reproducibility |Ethics )?Checklist",
+    re.IGNORECASE,
 )
 _QUESTION = re.compile(
     r"(?i)\bdid you\b|for every submission|for (?:all|most) authors|^question: (?:do|for|if|is)"
     r"|^answer: ?\[|\[(?:yes|no|n/?a)\]|\(yes/|does (?:this|the) paper|responsible nlp"
     r"|^(?:justification:|guidelines:|left blank|not applicable|no response)"
+)
+_SUBMISSION = re.compile(
+    r"(?i)for (?:all|most) authors|(?:does|did) (?:this|the) paper|this paper:|main claims"
 )
 _YEAR = re.compile(r"(?<![\d.])(?:19|20)\d\d(?!\d)")
 _IMPRINT = re.compile(
@@ -46,6 +51,7 @@ _DATED_AUTHORS = re.compile(
 )
 _PROSE = re.compile(r"\b(?:[Ww]e|[Oo]ur|were|was)\b.*\b(?:the|to|of|in|and|for)\b")
 _APPENDIX = re.compile(r"(?i:append|supplement)|[AS]\.?\d* [A-Z]")
+_APPENDIX_TITLE = re.compile(r"(?i:appendi(?:x|ces)|supplementary materials?)\b.{0,80}(?<!\.)")
 # So many lines with no sign of a citation are a table or an appendix, not a long title.
 _FLOAT_LINES = 9
 _LOOK_AHEAD = 7
@@ -64,7 +70,10 @@ def checklist_lines(texts: list[str], headings: Collection[int]) -> set[int]:
             "hecklist" in text or "HECKLIST" in text or "every sub" in text
         ):
             continue
-        if is_checklist_start(text) or (_ANY_CHECKLIST.fullmatch(text) and _asks(texts, start, 25)):
+        if is_checklist_start(text) or (
+            _ANY_CHECKLIST.fullmatch(text)
+            and _SUBMISSION.search(" ".join(texts[start : start + 25]))
+        ):
             later = (n for n in range(start + 1, len(texts)) if n in headings)
             end = next((n for n in later if not _asks(texts, n, 3)), len(texts))
             dropped.update(range(start, end))
@@ -88,7 +97,8 @@ def bibliography_lines(lines: list[str], headings: Collection[int], sure: bool) 
             following = [text for text in lines[start + 1 : start + 25] if text]
             cited = sum(map(_cites, following[:_LOOK_AHEAD]))
             is_heading = start in headings and not is_singular(line)
-            if (is_heading and (sure or any(map(_cites, following)))) or cited >= 3:
+            is_empty = not following or start + 1 in headings
+            if (is_heading and (is_empty or any(map(_cites, following)))) or cited >= 3:
                 dropped |= {start, *_entries(lines, start + 1, headings, sure)}
         elif line[0] in "[1" and _starts_numbered_list(lines, start):
             dropped |= _entries(lines, start, headings, sure)
@@ -133,7 +143,10 @@ def _entries(lines: list[str], start: int, headings: Collection[int], sure: bool
             pending = []
         elif lines[index]:
             pending.append(index)
-    return dropped.union(_entry_remains(pending, lines))
+    is_prose = any(_PROSE.search(lines[index]) for index in pending)
+    return dropped.union(
+        _last_lines(pending, lines) if is_prose else _entry_remains(pending, lines)
+    )
 
 
 def _cites(line: str) -> bool:
@@ -170,8 +183,13 @@ def _is_other_text(run: list[int], lines: list[str]) -> bool:
 
 def _entry_remains(run: list[int], lines: list[str]) -> list[int]:
     """Of a run of lines with no sign of a citation, those that still belong to an entry."""
-    if not _is_other_text(run, lines):
-        return run
+    return _last_lines(run, lines) if _is_other_text(run, lines) else run
+
+
+def _last_lines(run: list[int], lines: list[str]) -> list[int]:
+    """Those that finish the entry before some other text."""
+    if not run or (lines[run[0] - 1].endswith(".") and _PROSE.search(lines[run[0]])):
+        return []
     ends = (n for n, index in enumerate(run[:2], 1) if lines[index].endswith("."))
     return [index for index in run[: next(ends, 0)] if not _is_other_text([index], lines)]
 
@@ -197,6 +215,8 @@ def strip_back_matter(blocks: list[Block]) -> list[Block]:
             )
             if in_references:
                 continue
+        elif block.kind == "prose" and in_references and _APPENDIX_TITLE.fullmatch(block.text):
+            block.kind, in_references = "heading", False
         elif block.kind == "prose":
             in_references = in_references or _starts_unheaded_blocks(blocks, index)
             if in_references and _is_entry(block.text):
@@ -232,6 +252,8 @@ def _entries_follow(blocks: list[Block]) -> bool:
 
 
 def _is_entry(text: str) -> bool:
-    if len(_PROSE.findall(text)) and text.startswith(("We ", "Our ", "In this ", "To ")):
+    if _PROSE.search(text) and (
+        text.startswith(("We ", "Our ", "In this ", "To ")) or not _cites(text)
+    ):
         return False
     return len(text) < _PARAGRAPH or _cites(text) or bool(_YEAR.search(text[:_PARAGRAPH]))

@@ -1,6 +1,7 @@
 """Word documents, through Mammoth's HTML. Tracked deletions and comments are left out."""
 
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
@@ -43,6 +44,10 @@ _STYLE_MAP = "\n".join(
         "r[style-name='Emphasis'] => em",
     ]
 )
+# Mammoth drops equations and simple fields, such as a caption's number, and keeps hidden text.
+_WRAPPER = re.compile(rb"</?(?:w:fldSimple|m:oMathPara)(?: [^>]*)?>")
+_EQUATION = re.compile(rb"(?s)<m:oMath[ >].*?(?:</m:oMath>|\Z)")
+_RUN = re.compile(rb"(?s)<w:r[ >].*?(?:</w:r>|\Z)")
 _NOTE_IDS = ("footnote-", "endnote-")
 # Word keeps an encrypted document, like one of its old .doc format, in a compound file.
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
@@ -71,21 +76,52 @@ def _html(content: bytes) -> str:
     if content.startswith(_COMPOUND_FILE):
         raise DocumentError("the file is encrypted or in Word's old format; save it as plain .docx")
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            parts = [p for p in archive.infolist() if p.filename.endswith((".xml", ".rels"))]
-        if sum(part.file_size for part in parts) > MAX_DOCX_XML_BYTES:
-            raise DocumentError(
-                f"the document's XML is over the limit of {MAX_DOCX_XML_BYTES // 2**20} MB"
-            )
+        content, headings = _simplified(content)
         converted = mammoth.convert_to_html(
             io.BytesIO(content),
-            style_map=_STYLE_MAP,
+            style_map="\n".join([_STYLE_MAP, *headings]),
             include_embedded_style_map=False,
             convert_image=lambda image: [],
         )
     except (zipfile.BadZipFile, ExpatError, OSError, KeyError, ValueError) as error:
         raise DocumentError("the file is corrupt, or not a Word document") from error
     return str(converted.value)
+
+
+def _simplified(content: bytes) -> tuple[bytes, list[str]]:
+    """The file's XML in the forms that Mammoth reads, and style rules for its own headings."""
+    simple = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as archive, zipfile.ZipFile(simple, "w") as copy:
+        parts = [p for p in archive.infolist() if p.filename.endswith((".xml", ".rels"))]
+        if sum(part.file_size for part in parts) > MAX_DOCX_XML_BYTES:
+            raise DocumentError(
+                f"the document's XML is over the limit of {MAX_DOCX_XML_BYTES // 2**20} MB"
+            )
+        xml = {part.filename: archive.read(part) for part in parts}
+        for name, text in xml.items():
+            copy.writestr(
+                name, _RUN.sub(_unless_hidden, _EQUATION.sub(_as_run, _WRAPPER.sub(b"", text)))
+            )
+    return simple.getvalue(), list(_heading_rules(xml.get("word/styles.xml", b"<styles/>")))
+
+
+def _as_run(equation: re.Match[bytes]) -> bytes:
+    text = b"".join(re.findall(rb"<m:t(?: [^>]*)?>([^<]*)", equation[0]))
+    return b'<w:r><w:t xml:space="preserve">%s</w:t></w:r>' % text
+
+
+def _unless_hidden(run: re.Match[bytes]) -> bytes:
+    return b"" if b"<w:vanish/>" in run[0] else run[0]
+
+
+def _heading_rules(styles: bytes) -> Iterator[str]:
+    """One for each style that is based on a heading's."""
+    for style in parse_xml(styles).iter("style"):
+        name = next((v for key, v in style.attrib.items() if key.endswith("styleId")), "")
+        bases = (value for base in style.iter("basedOn") for value in base.attrib.values())
+        level = re.fullmatch(r"Heading([1-6])", next(bases, ""))
+        if level and name.isalnum() and not name.startswith(("Heading", "TOC", "Title")):
+            yield f"p.{name} => h{level[1]}:fresh"
 
 
 def _blocks(parent: Element, notes: dict[str, Element]) -> Iterator[Block]:
@@ -148,7 +184,8 @@ def _runs(
 ) -> Iterator[Run]:
     bold, italic = bold or element.tag == "strong", italic or element.tag == "em"
     space = " " if element.tag in ("p", "li", "br", "td") else ""
-    yield Run(space + (element.text or ""), bold, italic)
+    is_raised_number = element.tag == "sup" and (element.text or "")[:1].isdecimal()
+    yield Run(("^" if is_raised_number else space) + (element.text or ""), bold, italic)
     for child in element:
         is_note_link = child.get("href", "").removeprefix("#").startswith(_NOTE_IDS)
         if not is_note_link and (with_lists or child.tag not in ("ul", "ol")):

@@ -6,42 +6,8 @@ from itertools import islice
 from extraction.errors import DocumentError, UnreadableTextError
 
 _COMMON = frozenset(
-    [
-        "the",
-        "of",
-        "and",
-        "to",
-        "is",
-        "we",
-        "that",
-        "for",
-        "with",
-        "are",
-        "on",
-        "as",
-        "this",
-        "by",
-        "our",
-        "from",
-        "which",
-        "be",
-        "it",
-        "or",
-        "not",
-        "have",
-        "was",
-        "were",
-        "each",
-        "their",
-        "these",
-        "can",
-        "its",
-        "than",
-        "has",
-        "they",
-        "but",
-        "also",
-    ]
+    "the of and to is we that for with are on as this by our from which be it or not have was were"  # noqa: SIM905
+    " each their these can its than has they but also".split()
 )
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _MIN_WORDS = 5
@@ -56,6 +22,7 @@ _MIN_CHARACTERS_A_PAGE = 40
 # A stamp, a download notice or a caption is all that a scanned page may have as text.
 MAX_CHARACTERS_ON_A_SCAN = 400
 
+_SCANNED = "the PDF is unreadable: it has no text layer and looks scanned; run OCR on it first"
 _GARBLED = "the text is unreadable: it is not English, or it was extracted with a broken font map"
 
 
@@ -70,17 +37,20 @@ def check_pages(texts: list[str], scanned: set[int]) -> None:
     """``scanned`` are the indices of the pages that a picture fills, with hardly any text."""
     opening = texts[:_OPENING_PAGES]
     pictures = sum(index in scanned for index in range(len(opening)))
-    characters = sum(len(text.strip()) for text in texts)
-    if 2 * pictures > len(opening) or characters < _MIN_CHARACTERS_A_PAGE * len(texts):
-        raise UnreadableTextError(
-            "the PDF is unreadable: it has no text layer and looks scanned; run OCR on it first"
-        )
+    if 2 * pictures > len(opening):
+        raise UnreadableTextError(_SCANNED)
+    check_text_layer(sum(len(text.strip()) for text in texts), len(texts))
     garbled = sum(len(text) for text in opening if _is_garbled(text))
     if 2 * garbled > sum(map(len, opening)):
         raise UnreadableTextError(
             "the PDF's text is unreadable: its font map is broken, or it is not in English."
             " Run OCR on it, or get another copy"
         )
+
+
+def check_text_layer(characters: int, pages: int) -> None:
+    if characters < _MIN_CHARACTERS_A_PAGE * pages:
+        raise UnreadableTextError(_SCANNED)
 
 
 def _is_garbled(text: str) -> bool:

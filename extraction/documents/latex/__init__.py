@@ -8,7 +8,8 @@ from functools import lru_cache
 from extraction.documents.back_matter import strip_back_matter
 from extraction.documents.blocks import Block
 from extraction.documents.decoding import tidy
-from extraction.documents.latex.source import check_complete, without_comments
+from extraction.documents.latex.preprocessing import without_comments, without_false_branches
+from extraction.documents.latex.source import check_input, missing_inputs
 from extraction.documents.limits import check_length
 
 
@@ -17,8 +18,9 @@ def parse_latex(source: str) -> list[Block]:
     from extraction.documents.latex.typesetting import typeset
 
     check_length(len(source))
-    source = without_comments(tidy(source))
-    check_complete(source)
+    source = without_false_branches(without_comments(tidy(source)))
+    for name in missing_inputs(source):
+        check_input(name)
     return strip_back_matter(typeset(source, is_numbered=True))
 
 

@@ -20,19 +20,15 @@ BOLD = _each("textbf mathbf boldsymbol bm", "{")
 ITALIC = _each("textit emph textsl", "{")
 BOLD_SWITCHES = frozenset({"bf", "bfseries"})
 ITALIC_SWITCHES = frozenset({"it", "em", "itshape", "slshape"})
-CITATIONS = _each(
-    "cite citep citet citealp citealt citeauthor citeyear citeyearpar newcite shortcite citeposs"
-    " parencite textcite autocite footcite Citet Citep",
-    "*[[{",
-)
+CITATIONS = {"cite": "*[[{"}
 REFERENCES = _each("ref autoref cref Cref eqref pageref subref nameref", "*{")
 FOOTNOTES = _each("footnote footnotetext tablefootnote", "[{")
 # Only the last argument of these is text.
 WRAPPERS = {
     **_each(
         "text textrm textsf texttt textsc textnormal textup textmd mbox fbox underline uline hl"
-        " mathrm mathit mathsf mathtt mathcal mathbb operatorname textsuperscript textsubscript"
-        " url path centerline ensuremath num MakeUppercase",
+        " mathrm mathit mathsf mathtt mathcal mathbb operatorname textsubscript"
+        " lstinline url path centerline ensuremath num MakeUppercase",
         "{",
     ),
     **_each("makecell thead shortstack Gape", "*[{"),
@@ -47,8 +43,8 @@ WRAPPERS = {
     **_each("multirow", "[{[{[{"),
 }
 RULES = {
-    **_each("hline hdashline", ""),
-    **_each("toprule midrule bottomrule addlinespace", "["),
+    **_each("hline hdashline toprule midrule bottomrule", ""),
+    **_each("addlinespace", "["),
     **_each("cline cdashline hhline Xhline", "{"),
     **_each("cmidrule", "[{"),
     **_each("specialrule", "{{{"),
@@ -59,9 +55,9 @@ SILENT = {
         "vspace hspace includegraphics includepdf usepackage documentclass color cellcolor"
         " rowcolor arrayrulecolor captionsetup author affil affiliation address institute thanks"
         " email date bibliography bibliographystyle addbibresource nocite todo sout st phantom"
-        " hphantom vphantom pagestyle thispagestyle input include index noalign linespread"
+        " hphantom vphantom pagestyle thispagestyle index noalign linespread"
         " hypersetup icmlkeywords icmltitlerunning ccsdesc lstset tcbset tikzset graphicspath"
-        " printAffiliationsAndNotice icmlauthor marginpar setlist Description orcid tnote ding",
+        " printAffiliationsAndNotice icmlauthor marginpar setlist Description orcid tnote",
         "*[{",
     ),
     **_each(
@@ -72,11 +68,16 @@ SILENT = {
     **_each("definecolor addcontentsline rowcolors", "[{{{"),
     **_each("footnotemark", "["),
 }
+# What stands between the two arguments of these.
+JOINED = {"numrange": "–", "SI": " ", "qty": " "}
+SYMBOLS = {"checkmark": "✓", "percent": "%"}
+DINGBATS = {"51": "✓", "52": "✓", "55": "✗", "56": "✗"}
 _OTHERS = {
     **_each(" ".join(HEADING_LEVELS), "*[{"),
     **_each("caption subcaption", "*[{"),
     "captionof": "{[{",
-    "label": "{",
+    **_each("label input include ding textsuperscript", "{"),
+    **_each(" ".join(JOINED), "[{{"),
     "abstract": "{",
     "twocolumn": "",
     "item": "[",
@@ -85,7 +86,7 @@ _OTHERS = {
 
 TABULARS = {
     **_each("tabular longtable supertabular NiceTabular tblr", "[{"),
-    **_each("tabular* tabularx tabulary", "{[{"),
+    **_each("tabular* tabularx tabulary xltabular", "{[{"),
 }
 FLOATS = {
     **dict.fromkeys(["table", "table*", "sidewaystable", "sidewaystable*", "wraptable"], "Table"),
@@ -114,7 +115,6 @@ SKIPPED = frozenset(
         "displaymath",
     ]
 )
-VERBATIM = ("verbatim", "Verbatim", "lstlisting", "minted")
 _ENVIRONMENTS = {
     **TABULARS,
     **LISTS,
@@ -129,8 +129,12 @@ _ENVIRONMENTS = {
 _DEFINITION = re.compile(
     r"\\(?:(?:new|renew|provide|DeclareRobust)[cC]ommand\*?\s*(?:\{\s*\\([a-zA-Z@]+)\s*\}|\\([a-zA-Z@]+))"
     r"\s*(?:\[(\d)\])?\s*(?:\[([^\]]*)\])?|[gex]?def\s*\\([a-zA-Z@]+)((?:#\d)*)"
+    r"|NewDocumentCommand\s*\{?\\([a-zA-Z@]+)\}?\s*\{([m ]*)\}"
     r"|(?:re)?newenvironment\s*\{[^{}]*\}(?:\s*\[[^\]]*\])*)\s*(?=\{)"
 )
+_COMMAND = re.compile(r"\\([a-zA-Z@]+)")
+_ANY_CITATION = re.compile(r"(?!nocite|setcitestyle)[a-z]*[cC]ite[a-zA-Z]*")
+_OFTEN_REDEFINED = ("st", "num", "ding", "path", "hl", "SI", "qty")
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 
 
@@ -153,13 +157,30 @@ def take_definitions(source: str) -> tuple[str, dict[str, Macro]]:
     while match := _DEFINITION.search(source, position):
         kept.append(source[position : match.start()])
         position = _group_end(source, match.end())
-        name = match[1] or match[2] or match[5]
+        name = match[1] or match[2] or match[5] or match[7]
         if not name:  # An environment, whose second group ends it.
             position = _group_end(source, position)
-        elif name not in _SIGNATURES or name in ("st", "num", "ding", "path", "hl"):
-            count = int(match[3] or len(match[6] or "") // 2)
-            macros[name] = Macro(source[match.end() + 1 : position - 1], count, match[4])
-    return "".join([*kept, source[position:]]), macros
+        elif name not in _SIGNATURES or name in _OFTEN_REDEFINED:
+            count = int(match[3] or len(match[6] or "") // 2 or (match[8] or "").count("m"))
+            if name not in macros or not match[0].startswith("\\provide"):
+                macros[name] = Macro(source[match.end() + 1 : position - 1], count, match[4])
+    rest = "".join([*kept, source[position:]])
+    macros = {name: m._replace(body=_unaliased(m.body, macros)) for name, m in macros.items()}
+    return _unaliased(rest, macros), macros
+
+
+def _unaliased(source: str, macros: dict[str, Macro]) -> str:
+    """With each other name for a known command replaced, so that it takes its arguments."""
+
+    def known(command: re.Match[str]) -> str:
+        name = command[1]
+        if name in macros and (alias := _COMMAND.fullmatch(macros[name].body)):
+            name = alias[1]
+        if name not in macros and _ANY_CITATION.fullmatch(name):
+            return r"\cite"
+        return f"\\{name}" if name in _SIGNATURES else command[0]
+
+    return _COMMAND.sub(known, source)
 
 
 def _group_end(source: str, start: int) -> int:

@@ -7,22 +7,22 @@ from typing import Any
 
 from pylatexenc import latexwalker
 
-from extraction.documents.latex.commands import VERBATIM, parsing_context, take_definitions
+from extraction.documents.latex.commands import parsing_context, take_definitions
 from extraction.documents.limits import MAX_MACRO_EXPANSIONS, check_length
 from extraction.errors import DocumentError
 
 Node = Any
 
-_VERBATIM = re.compile(
-    rf"(?s)\\begin\{{({'|'.join(VERBATIM)})\*?\}}(?:\[[^\]]*\])?(?:\{{\w*\}})?(.*?)\\end\{{\1\*?\}}"
-)
-_SPECIAL = re.compile(r"[\\{}$&#_%]")
-# Syntax that is not in braces: a rule's trim, and TeX's own lengths.
+# Syntax that is not in braces: a rule's trim and width, a column of formulas, and TeX's lengths.
 _UNBRACED = re.compile(
-    r"(?<=\\cmidrule)\s*\([lr{}\w. -]*\)"
+    r"(?<=\\cmidrule)\s*\([lr{}\w. -]*\)|(?<=rule)\s*\[[\d.]+ ?(?:pt|e[mx])\]|[<>]\{\$[^{}$]*\}"
     r"|\\(?:[vh]skip|kern|tabcolsep|looseness)\s*=?\s*-?[\d.]+ ?(?:pt|em|ex|in|[cm]m)?"
     r"|\\let\s*\\[a-zA-Z@]+\s*=?\s*\\[a-zA-Z@]+|(?<=\\twocolumn)\s*\["
 )
+_OPTIONS = re.compile(r"(\\begin\{[^{}]*\})\s*\[([^\]=]*=[^\]]*)\]")
+_BOX_TITLE = re.compile(r"(?:^|,)\s*title\s*=\s*(\{(?:[^{}]|\{[^{}]*\})*\}|[^,]*)")
+_DOLLAR = re.compile(r"(?<!\\)\$")
+_PARAGRAPH = re.compile(r"(?:[^\n]|\n(?![ \t]*\n))++")
 _PARAMETER = re.compile(r"#([1-9])")
 _MAX_DEPTH = 20
 
@@ -32,7 +32,9 @@ logging.getLogger("pylatexenc").setLevel(logging.ERROR)
 
 class Syntax:
     def __init__(self, source: str) -> None:
-        self.source, self._macros = take_definitions(_VERBATIM.sub(_escaped, source))
+        source, self._macros = take_definitions(source)
+        source = _OPTIONS.sub(_with_title, _UNBRACED.sub("", source))
+        self.source = _PARAGRAPH.sub(_with_formulas_closed, source)
         self._context = parsing_context(self._macros)
         self._expansions = self._expanded_length = 0
 
@@ -69,9 +71,16 @@ class Syntax:
         )
 
 
-def _escaped(verbatim: re.Match[str]) -> str:
-    text = _SPECIAL.sub(lambda m: r"\textbackslash{}" if m[0] == "\\" else f"\\{m[0]}", verbatim[2])
-    return f"\\begin{{quote}}{text}\\end{{quote}}"
+def _with_title(environment: re.Match[str]) -> str:
+    """Of a box's options, only its title is text."""
+    title = _BOX_TITLE.search(environment[2])
+    return f"{environment[1]}{{{title[1]}}}\n\n" if title else environment[1]
+
+
+def _with_formulas_closed(paragraph: re.Match[str]) -> str:
+    """A dollar sign without a partner would make a formula of the rest of the paper."""
+    is_odd = len(_DOLLAR.findall(paragraph[0])) % 2
+    return _DOLLAR.sub(r"\\$", paragraph[0]) if is_odd else paragraph[0]
 
 
 def is_macro(node: Node, *names: str) -> bool:

@@ -21,7 +21,7 @@ from extraction.documents.decoding import tidy
 from extraction.documents.document import Kind
 from extraction.documents.headings import heading_level
 from extraction.documents.latex import commands
-from extraction.documents.latex.source import split_document
+from extraction.documents.latex.source import check_input, split_document
 from extraction.documents.latex.syntax import (
     Node,
     Syntax,
@@ -35,6 +35,8 @@ from extraction.errors import DocumentError
 
 _SYMBOLS = LatexNodes2Text()
 _BLANK_LINE = re.compile(r"\n\s*\n")
+# A raised digit keeps its caret, or 0.45 with the mark of note 1 would read 0.451.
+_RAISED_MARK = re.compile(r"\^(?=[^\d-])")
 _SPACES = frozenset({"\\", "newline", "linebreak", "quad", "qquad", "and", " ", "\n", "hfill"})
 _NAMES_ITS_TARGET = frozenset({"autoref", "cref", "Cref"})
 _TITLE = re.compile(r"\\(?:icml)?title\s*[\[{]|\\abstract\s*\{|\\begin\{abstract\}")
@@ -84,12 +86,14 @@ class _Typesetter:
             if isinstance(node, latexwalker.LatexCharsNode):
                 self._characters(node.chars, style)
             elif isinstance(node, latexwalker.LatexGroupNode):
+                self._drop_caret(node)
                 self._walk(node.nodelist, style)
             elif isinstance(node, latexwalker.LatexEnvironmentNode):
                 self._environment(node, style)
             elif isinstance(node, latexwalker.LatexMathNode):
                 self._formula(node, style)
             elif is_macro(node):
+                self._drop_caret(node)
                 name = node.macroname
                 style = (
                     style[0] or name in commands.BOLD_SWITCHES,
@@ -103,11 +107,16 @@ class _Typesetter:
 
     def _characters(self, text: str, style: Style) -> None:
         if self._in_math:
-            text = "".join(text.replace("^", "").split())
+            text = _RAISED_MARK.sub("", "".join(text.split()))
         for index, part in enumerate(_BLANK_LINE.split(text)):
             if index:
                 self._end_paragraph()
             self._runs.append(Run(part, *style))
+
+    def _drop_caret(self, raised: Node) -> None:
+        is_after_caret = self._in_math and self._runs and self._runs[-1].text.endswith("^")
+        if is_after_caret and not raised.latex_verbatim().lstrip("{ -")[:1].isdecimal():
+            self._runs[-1] = self._runs[-1]._replace(text=self._runs[-1].text[:-1])
 
     def _symbol(self, node: Node, style: Style) -> None:
         """An accent, a Greek letter, a dash. pylatexenc fails on some that lack an argument."""
@@ -138,6 +147,18 @@ class _Typesetter:
             self._footnotes.append(self._inline("footnote", text))
         elif name in _SPACES:
             self._runs.append(Run(" "))
+        elif name in ("input", "include"):
+            check_input(written(node))
+        elif name in commands.SYMBOLS or name == "ding":
+            symbol = commands.SYMBOLS.get(name) or commands.DINGBATS.get(written(node), "")
+            self._runs.append(Run(symbol, *style))
+        elif name in commands.JOINED:
+            self._walk(arguments(node)[1:2], style)
+            self._runs.append(Run(commands.JOINED[name], *style))
+            self._walk(text, style)
+        elif name == "textsuperscript":
+            self._runs.append(Run("^" if written(node)[:1].isdecimal() else "", *style))
+            self._walk(text, style)
         elif name == "texorpdfstring":
             self._walk(arguments(node)[:1], style)
         elif name == "label":

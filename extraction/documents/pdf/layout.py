@@ -8,6 +8,7 @@ from extraction.documents.blocks import LIST_MARKER, Block
 from extraction.documents.document import Imprint
 from extraction.documents.hyphenation import Hyphenation
 from extraction.documents.imprint import find_imprint
+from extraction.documents.legibility import check_text_layer
 from extraction.documents.pdf.columns import in_reading_order
 from extraction.documents.pdf.floats import Floats
 from extraction.documents.pdf.footnotes import take_footnotes
@@ -28,6 +29,10 @@ def blocks_of(pages: list[Page], stated_title: str) -> tuple[list[Block], Imprin
     title = find_title(pages, body, stated_title)
     imprint = find_imprint(_outside_text(pages[title[0].page - 1 if title else 0], body))
     strip_margins(pages, body, title)
+    check_text_layer(
+        sum(len(line.text) for page in pages for line in page.lines if line not in title),
+        len(pages),
+    )
     layout = _Layout(pages, body, title)
     blocks = list(layout.blocks())
     if title:

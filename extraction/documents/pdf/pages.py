@@ -47,8 +47,14 @@ class Page:
         self._opened: tuple[Any, Any] | None = None
         page, text_page = self._open()
         self.text = _indexable_text(text_page)
+        turns = self._reading_direction()
+        if page.get_rotation() and not turns:  # PDFium orders lines as they are displayed.
+            page.set_rotation(0)
+            self.close()
+            page, text_page = self._open()
+            self.text = _indexable_text(text_page)
         left, bottom, right, top = page.get_bbox()
-        self._frame = Frame(left, bottom, right, top, self._reading_direction())
+        self._frame = Frame(left, bottom, right, top, turns)
         _, _, self.width, self.height = self._frame.box(left, bottom, right, top)
         self.lines = self._read_lines()
 

@@ -30,7 +30,8 @@ class Phrase:
             self.y = max(words, key=lambda word: word.size).y
             for before, word in pairwise(words):
                 is_apart = word.is_spaced or word.left - before.right > 0.2 * word.size
-                self.text += f" {word.text}" if is_apart else word.text
+                is_raised = before.y - word.y > 0.2 * before.size and word.text[0].isdecimal()
+                self.text += (" " if is_apart else "^" if is_raised else "") + word.text
         self.is_value = is_numeric(self.text) and UNKNOWN not in self.text
         self.first = self.last = 0
 
