@@ -309,6 +309,12 @@ def test_a_nougat_conversion_has_its_formulas_and_tables_read():
     assert "CIDEr" not in parsed.text
 
 
+def test_an_accent_over_a_long_formula_is_left_out():
+    sentence = r"The estimate \(\hat { s _ { n } }\) is near \(\hat{y}\)."
+    parsed = document(NOUGAT.replace("We study", f"{sentence} We study"), "a.mmd")
+    assert "The estimate s_n is near ŷ." in quotes(parsed)
+
+
 def test_a_conversion_that_lost_its_pages_fails():
     with pytest.raises(DocumentError, match="lost 3 of its pages"):
         document(NOUGAT + "[MISSING_PAGE_FAIL:2]\n\n" * 3, "a.mmd")

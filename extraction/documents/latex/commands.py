@@ -24,6 +24,7 @@ CITATIONS = {"cite": "*[[{"}
 REFERENCES = _each("ref autoref cref Cref eqref pageref subref nameref", "*{")
 FOOTNOTES = _each("footnote footnotetext tablefootnote", "[{")
 # Only the last argument of these is text.
+MATH_ACCENTS = frozenset({"hat", "bar", "tilde", "vec", "dot", "ddot", "check", "breve"})
 WRAPPERS = {
     **_each(
         "text textrm textsf texttt textsc textnormal textup textmd mbox fbox underline uline hl"

@@ -159,6 +159,8 @@ class _Typesetter:
         elif name == "textsuperscript":
             self._runs.append(Run("^" if written(node)[:1].isdecimal() else "", *style))
             self._walk(text, style)
+        elif name in commands.MATH_ACCENTS and len(written(node).strip()) > 1:
+            self._walk(text, style)  # pylatexenc would put the accent on every character.
         elif name == "texorpdfstring":
             self._walk(arguments(node)[:1], style)
         elif name == "label":
