@@ -13,13 +13,12 @@ from backend.batch.job import Job
 from backend.exports.formats import FORMATS
 from backend.sources.imports.results import parse_json
 from evalatlas.cli.extract import run_and_report
-from extraction.evidence.scan import scan
+from extraction.readers.builtin.analysis import analyse
 from extraction.readers.builtin.reader import answer_all
-from extraction.readers.builtin.signals import first_stage
 from training import reference
 from training.examples import load_examples
 from training.scoring import record_of, reference_table
-from training.train import train
+from training.train import Training
 
 _PAPERS = 20
 
@@ -54,11 +53,11 @@ def _model(model: str, ids: list[str]) -> None:
 
 def _builtin(ids: list[str]) -> None:
     size = len(ids)
-    weights = train([example for example in load_examples() if example.paper_id not in ids])
+    weights = Training([e for e in load_examples() if e.paper_id not in ids]).run().weights[-1]
     documents = reference.documents(ids)
     started = time.perf_counter()
     answers = {
-        name: answer_all(first_stage(scan(d)).signals(weights), weights)
+        name: answer_all(analyse(d, weights))
         for name, d in documents.items()
     }
     print(

@@ -51,6 +51,9 @@ class Atlas:
     def judge_agreement(self, **filters: Any) -> pd.DataFrame:
         return self.table("judge-agreement", **filters)
 
+    def stated_pairs(self, **filters: Any) -> pd.DataFrame:
+        return self.table("stated-pairs", **filters)
+
     def corrections(self, **filters: Any) -> pd.DataFrame:
         return self.table("corrections", **filters)
 

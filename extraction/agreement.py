@@ -25,25 +25,27 @@ def _statistic(name: str, family: Family, pattern: str) -> Statistic:
 STATISTICS = {
     statistic.name: statistic
     for statistic in (
-        _statistic("Pearson r", "correlation", r"pearson"),
+        _statistic("Pearson r", "correlation", r"pearson|\bpear\b"),
         _statistic(
-            "Spearman ρ", "correlation", r"spearman|(?<!pearson )(?<!pearson.s )(?:\\rho|ρ)"
+            "Spearman ρ", "correlation", r"spearman|\bspear\b|(?<!pearson )(?<!pearson.s )(?:\\rho|ρ)"
         ),
-        _statistic("Kendall τ", "correlation", r"kendall|\btau\b|τ"),
+        _statistic("Kendall τ", "correlation", r"kendal|\bkend\b|\btau\b|τ"),
         _statistic("Cohen's κ", "coefficient", r"cohen(?!\W{0,3}s? ?d\b)"),
         _statistic("Fleiss' κ", "coefficient", r"fleiss"),
         _statistic("Krippendorff's α", "coefficient", r"krippe\w*dorf"),
         _statistic("Gwet's AC", "coefficient", r"gwet"),
         _statistic("Kappa", "coefficient", r"kappa|κ"),
+        _statistic("ICC", "coefficient", r"\bICC\b|intra-?class"),
         _statistic("Correlation", "correlation", r"correlat"),
-        _statistic("Balanced accuracy", "share", r"balanced accuracy"),
+        _statistic("Balanced accuracy", "share", r"balanced (?:binary )?acc|\bb-?acc\b"),
+        _statistic("AUC", "share", r"\bAUC\b|\bAUROC\b|area under"),
         _statistic(
             "Agreement",
             "share",
             r"\bagree|concordance|(?:consistency|alignment) (?:rate|between|with)"
             r"|preference consistency",
         ),
-        _statistic("Accuracy", "share", r"accuracy"),
+        _statistic("Accuracy", "share", r"accurac|\bacc\b"),
         _statistic("F1", "share", r"\bF1\b"),
         _statistic("Precision", "share", r"precision"),
         _statistic("Recall", "share", r"recall"),

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, model_validator
 
 TermKind = Literal[
     "task", "dataset", "language", "model", "metric", "method", "criterion",
-    "text", "number", "choice", "agreement", "name", "decimal",
+    "text", "number", "choice", "agreement", "pair", "name", "decimal",
 ]  # fmt: skip
 AnswerStatus = Literal["answered", "failed", "not_asked"]
 # In order of precedence: the best reading of a question is the newest of the first kind it has.
@@ -66,7 +66,10 @@ QUESTIONS: dict[str, Question] = {
             name="uses_metrics",
             label="Automatic metrics",
             text="Is generated text scored with automatic metrics?",
-            details=(Detail(name="metrics", label="Metrics", kind="metric"),),
+            details=(
+                Detail(name="metrics", label="Metrics", kind="metric"),
+                Detail(name="metric_criteria", label="What they are said to measure", kind="pair"),
+            ),
         ),
         Question(
             name="uses_llm_judge",
@@ -159,12 +162,29 @@ class Evidence(Frozen):
     page: int | None = None
 
 
+class Place(Frozen):
+    """Where a sentence stands, without its words. See ``extraction.evidence.fingerprints``.
+
+    ``position`` runs from 0 at the paper's first sentence to 1 at its end.
+    """
+
+    fingerprint: str
+    position: float
+    section: str | None = None
+
+
 class Term(Frozen):
-    """One value of a detail, spelled as the paper or the reader wrote it."""
+    """One value of a detail, spelled as the paper or the reader wrote it.
+
+    An ``inferred`` one is not stated: its evidence is what it follows from.
+    """
 
     field: str
     value: str
     evidence: tuple[Evidence, ...] = ()
+    places: tuple[Place, ...] = ()
+    confidence: float | None = None
+    inferred: bool = False
 
 
 class Answer(Frozen):
@@ -175,6 +195,7 @@ class Answer(Frozen):
     value: str | None = None
     confidence: float | None = None
     evidence: tuple[Evidence, ...] = ()
+    places: tuple[Place, ...] = ()
     terms: tuple[Term, ...] = ()
     note: str | None = None
 

@@ -1,19 +1,21 @@
 """Scoring answers against each set of labels, with bootstrap intervals over papers."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from extraction.schema import DETAILS, QUESTIONS, YES, Answer
-from extraction.terms import normalise
-from training.examples import own_labels
+from extraction.stated_pairs import StatedPair
+from extraction.terms import identity, normalise
 from training.reference import label_rows, scorer
+from training.whole_labels import Label
 
 Record = dict[str, Any]
 _RESAMPLES = 1000
-_OWN_LISTS = ("tasks", "metrics", "judge_models", "judge_criteria", "human_criteria")
-_OWN_SINGLES = ("human_evaluators", "human_evaluator_type", "human_items", "human_ratings")
+_TYPES = ("meta-evaluation", "survey")
 
 
 def record_of(answers: Iterable[Answer]) -> Record:
@@ -25,6 +27,12 @@ def record_of(answers: Iterable[Answer]) -> Record:
         for term in answer.terms:
             record[term.field].append(normalise(DETAILS[term.field].kind, term.value))
     return record
+
+
+def as_exported(record: Record) -> Record:
+    """A detail with a single value is then no list."""
+    singles = (name for name, detail in DETAILS.items() if not detail.is_list)
+    return record | {name: next(iter(record[name]), None) for name in singles}
 
 
 def reference_table(records: dict[str, Record], labels: str) -> Iterator[str]:
@@ -41,37 +49,36 @@ def reference_table(records: dict[str, Record], labels: str) -> Iterator[str]:
         )
 
 
-def own_table(records: dict[str, Record], name: str) -> Iterator[str]:
-    """Precision, recall and F1 against our model labels, over all terms and not just families."""
-    labels = [(row, records[key]) for key, row in own_labels().items() if key in records]
-    pairs: dict[str, list[tuple[set[Any], set[Any]]]] = {}
-    for row, record in labels:
-        truth = {"is_nlg": row["is_nlg"], "uses_metrics": "metrics" in row}
-        truth |= {
-            q: q in row.get("proof", {})
-            for q in ("uses_llm_judge", "uses_human_eval", "validates_judge")
-        }
-        for question, yes in truth.items():
-            pairs.setdefault(question, []).append(({True} & {yes}, {True} & {record.get(question)}))
-        for kind in ("meta-evaluation", "survey"):
-            pairs.setdefault(kind, []).append(
-                ({kind} & {row["paper_type"]}, {kind} & {record.get("paper_type")})
-            )
-        for field in _OWN_LISTS:
-            wanted = {normalise(DETAILS[field].kind, term) for term in row.get(field, [])}
-            pairs.setdefault(field, []).append((wanted, set(record[field])))
-        for field in _OWN_SINGLES:
-            wanted = {str(row[field])} if field in row else set()
-            pairs.setdefault(field, []).append((wanted, set(record[field])))
-    for field, sets in pairs.items():
-        counts = np.array([(len(want & got), len(got), len(want)) for want, got in sets])
-        hits, claimed, true = counts.sum(axis=0)
-        draws = np.random.default_rng(0).integers(len(counts), size=(_RESAMPLES, len(counts)))
+def whole_table(records: dict[str, Record], labels: Iterable[Label], name: str) -> Iterator[str]:
+    """Every term and value counts, by the reference material's score_records.py."""
+    counted = [_whole_counts(label, records[label["paper_id"]]) for label in labels]
+    draws = np.random.default_rng(0).integers(len(counted), size=(_RESAMPLES, len(counted)))
+    for field in counted[0]:
+        counts = np.array([paper[field] for paper in counted], int)
+        right, said, true = counts.sum(axis=0)
         sums = counts[draws].sum(axis=1)
-        low, high = np.percentile(
-            2 * sums[:, 0] / np.maximum(sums[:, 1:].sum(axis=1), 1), [2.5, 97.5]
-        )
+        resampled = 2 * sums[:, 0] / np.maximum(sums[:, 1:].sum(axis=1), 1)
+        low, high = np.percentile(resampled, [2.5, 97.5])
         yield (
-            f"{name:10} {field:22} n={len(sets):<5} F1 {2 * hits / max(claimed + true, 1):.3f}"
-            f" ({low:.2f}-{high:.2f})  P {hits / max(claimed, 1):.2f}  R {hits / max(true, 1):.2f}"
+            f"{name:10} {field:25} n={true:<5} F1 {2 * right / max(said + true, 1):.3f}"
+            f" ({low:.2f}-{high:.2f})  P {right / max(said, 1):.2f}  R {right / max(true, 1):.2f}"
         )
+
+
+def _whole_counts(label: Label, record: Record) -> dict[str, tuple[int, int, int]]:
+    """(right, said, labelled), also for the fields that score_records.py leaves out."""
+    scoring = _record_scorer()
+    counts = dict(scoring.field_counts(label, record))
+    for field in ("models", "languages", "judge_methods", "human_methods"):
+        counts[field] = scoring.term_counts(record.get(field) or [], label.get(field, []))
+    sets = {kind: ({kind} & {record.get("paper_type")}, {kind} & {label.get("paper_type")}) for kind in _TYPES}
+    sets["metric_criteria"] = (
+        {identity("pair", pair) for pair in record.get("metric_criteria") or []},
+        {identity("pair", StatedPair(*pair).encode()) for pair in label.get("metric_criteria", [])},
+    )
+    return counts | {f: (len(said & true), len(said), len(true)) for f, (said, true) in sets.items()}
+
+
+@cache
+def _record_scorer() -> ModuleType:
+    return scorer("score_records")

@@ -1,123 +1,126 @@
-"""Fits the builtin reader's classifiers. Run as ``python -m training.train``."""
+"""Fits the builtin reader's models. Run as ``python -m training.train``.
 
+Every model is fitted once without each fold, and once on all papers. A later stage learns from what
+the earlier ones say of papers that they have not seen.
+"""
+
+import gc
 import json
-import zlib
-from collections import Counter
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict
 
-import numpy as np
-from sklearn.feature_extraction import DictVectorizer
-from sklearn.linear_model import LogisticRegression
-
-from extraction.readers.builtin.questions import QUESTION_FEATURES
+from extraction.readers.builtin.analysis import Analysis
+from extraction.readers.builtin.counts import FIELDS as COUNT_FIELDS
+from extraction.readers.builtin.questions import CLASSIFIED, question_features
 from extraction.readers.builtin.signals import (
     CANDIDATES,
     COMPARISON,
     HUMAN,
     JUDGE,
+    TOPICS,
     WORDINGS,
-    Signals,
 )
-from extraction.readers.builtin.terms import CANDIDATES as TERM_CANDIDATES
-from extraction.readers.builtin.weights import PATH, Classifier, Features, Weights
+from extraction.readers.builtin.terms.occurrences import SEARCHES
+from extraction.readers.builtin.weights import PATH, Weights
+from training import samples
 from training.examples import Example, load_examples, written_sentences
-
-FOLDS = 5
-_SMALLEST_WEIGHT = 0.01
-
-# (paper id, features, the share of label sets that say yes)
-Sample = tuple[str, Features, float]
+from training.fitting import FOLDS, Sample, fit_linear, fit_trees, fold_of
 
 
-def folds(examples: list[Example], salt: str) -> Iterator[tuple[list[Example], list[Example]]]:
-    """(training papers, held-out papers), split by a hash of the id."""
-    fold_of = [zlib.crc32((salt + e.paper_id).encode()) // 7 % FOLDS for e in examples]
-    for fold in range(FOLDS):
-        yield (
-            [e for e, f in zip(examples, fold_of, strict=True) if f != fold],
-            [e for e, f in zip(examples, fold_of, strict=True) if f == fold],
-        )
+class Training:
+    """``weights[fold]`` have not seen that fold, and the last have seen all."""
 
+    def __init__(self, examples: list[Example]) -> None:
+        self.examples = examples
+        self.weights = [Weights({}, {}) for _ in range(FOLDS + 1)]
+        self.analyses: list[Analysis] = []
 
-def fit(samples: list[Sample], strength: float, least_papers: int) -> Classifier:
-    """A feature must occur in ``least_papers`` papers, so that none is one paper's wording."""
-    papers: dict[str, set[str]] = {}
-    for paper_id, features, _ in samples:
-        papers.setdefault(paper_id, set()).update(features)
-    counts = Counter(name for names in papers.values() for name in names)
-    vectorizer = DictVectorizer().fit([{n: 1 for n, c in counts.items() if c >= least_papers}])
-    matrix = vectorizer.transform([features for _, features, _ in samples])
-    shares = np.array([share for _, _, share in samples])
-    # A disputed label counts as part of a yes and part of a no.
-    yes, no = np.flatnonzero(shares > 0), np.flatnonzero(shares < 1)
-    model = LogisticRegression(C=strength, max_iter=1000).fit(
-        matrix[np.concatenate([yes, no])],
-        [1] * len(yes) + [0] * len(no),
-        sample_weight=np.concatenate([shares[yes], 1 - shares[no]]),
-    )
-    weights = zip(vectorizer.feature_names_, model.coef_[0].tolist(), strict=True)
-    kept = {name: round(weight, 3) for name, weight in weights if abs(weight) >= _SMALLEST_WEIGHT}
-    return Classifier(round(float(model.intercept_[0]), 3), kept)
+    def run(self) -> "Training":
+        self.fit_sentences()
+        self.analyse()
+        self.fit_mentions()
+        self.fit_terms()
+        self.fit_details()
+        self.fit_questions()
+        return self
 
+    def _linear(self, name: str, found: Iterable[Sample], strength: float, papers: int) -> None:
+        for weights, fitted in zip(self.weights, fit_linear(found, strength, papers), strict=True):
+            weights.linear[name] = fitted
 
-def _first_stage(examples: list[Example]) -> Weights:
-    weights = {}
-    for question in CANDIDATES:
-        samples = [
-            (example.paper_id, example.stage.sentences[question][number], target)
-            for example in examples
-            for number, target in example.sentence_targets(question).items()
+    def _of_all(self, source: Callable[..., Iterable[Sample]], *field: str) -> Iterator[Sample]:
+        for example, analysis in zip(self.examples, self.analyses, strict=True):
+            yield from source(example, analysis, *field)
+
+    def fit_sentences(self) -> None:
+        for question in CANDIDATES:
+            found = [sample for e in self.examples for sample in e.sentence_samples(question)]
+            self._linear(f"sentence:{question}", found + written_sentences(question), 0.3, 5)
+        for wording in WORDINGS:
+            question = "is_nlg" if wording == "generation" else wording
+            found = [
+                Sample(example.paper_id, example.stage.wording, target)
+                for example in self.examples
+                if (target := example.target(question)) is not None
+            ]
+            self._linear(f"wording:{wording}", found, 10.0, 8)
+        for topic in TOPICS:
+            on_topic = (s for e in self.examples for s in samples.topic_samples(e, topic))
+            self._linear(f"topic:{topic}", on_topic, 0.06, 12)
+
+    def analyse(self) -> None:
+        held_out = [self.weights[fold_of(example.paper_id)] for example in self.examples]
+        self.analyses = [
+            Analysis(example.stage.signals(weights), weights)
+            for example, weights in zip(self.examples, held_out, strict=True)
         ]
-        weights[f"sentence:{question}"] = fit(samples + written_sentences(question), 0.3, 5)
-    for wording in WORDINGS:
-        samples = [
-            (example.paper_id, example.stage.wording, target)
-            for example in examples
-            if (target := example.target("is_nlg" if wording == "generation" else wording))
-            is not None
-        ]
-        weights[f"wording:{wording}"] = fit(samples, 10.0, 8)
-    return weights
+
+    def fit_mentions(self) -> None:
+        for field in SEARCHES:
+            self._linear(f"mention:{field}", self._of_all(samples.mention_samples, field), 0.3, 3)
+
+    def fit_terms(self) -> None:
+        self._linear("term:tasks", self._of_all(samples.task_samples), 0.6, 4)
+        for field in SEARCHES:
+            fitted = fit_trees(self._of_all(samples.term_samples, field))
+            for weights, trees in zip(self.weights, fitted, strict=True):
+                weights.trees[f"term:{field}"] = trees
+
+    def fit_details(self) -> None:
+        for field in COUNT_FIELDS:
+            self._linear(f"count:{field}", self._of_all(samples.count_samples, field), 0.5, 4)
+        self._linear("pair", self._of_all(samples.pair_samples), 0.5, 4)
+        by_model = defaultdict(list)
+        for example, analysis in zip(self.examples, self.analyses, strict=True):
+            for model, sample in samples.value_samples(example, analysis):
+                by_model[model].append(sample)
+        for model, found in by_model.items():
+            self._linear(f"value:{model}", found, 1.0, 3)
+
+    def fit_questions(self) -> None:
+        for question in CLASSIFIED:
+            self._linear(f"question:{question}", self._of_all(_question_samples, question), 1.0, 8)
 
 
-def _second_stage(papers: list[tuple[Example, Signals]]) -> Weights:
-    weights = {}
-    for question, features in QUESTION_FEATURES.items():
-        samples = [
-            (example.paper_id, features(signals), target)
-            for example, signals in papers
-            if (target := example.target(question)) is not None
-            and (question != COMPARISON or (example.target(JUDGE) and example.target(HUMAN)))
-        ]
-        weights[f"question:{question}"] = fit(samples, 1.0, 8)
-    for field, candidates in TERM_CANDIDATES.items():
-        samples = [
-            (example.paper_id, c.features, sum(c.name in vote for vote in votes) / len(votes))
-            for example, signals in papers
-            if (votes := example.lists.get(field))
-            for c in candidates(signals)
-        ]
-        weights[f"term:{field}"] = fit(samples, 0.6, 4)
-    return weights
+def _question_samples(example: Example, analysis: Analysis, question: str) -> Iterator[Sample]:
+    has_both = example.target(JUDGE) and example.target(HUMAN)
+    if (target := example.target(question)) is not None and (question != COMPARISON or has_both):
+        yield Sample(example.paper_id, question_features(analysis, question), target)
 
 
-def train(examples: list[Example]) -> Weights:
-    """The second stage learns from first-stage scores of papers that those had not seen."""
-    papers = []
-    for training, held_out in folds(examples, "inner"):
-        first = _first_stage(training)
-        papers += [(example, example.stage.signals(first)) for example in held_out]
-    return _first_stage(examples) | _second_stage(papers)
+def write(weights: Weights) -> None:
+    lines = [
+        f"{json.dumps(name)}: {json.dumps(asdict(model), separators=(',', ':'))}"
+        for name, model in (weights.linear | weights.trees).items()
+    ]
+    PATH.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    print(f"Wrote {len(lines)} models to {PATH}")
 
 
 def main() -> None:
-    weights = train(load_examples())
-    lines = [
-        f"{json.dumps(name)}: {json.dumps(vars(classifier), separators=(',', ':'))}"
-        for name, classifier in weights.items()
-    ]
-    PATH.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
-    print(f"Wrote {sum(len(c.weights) for c in weights.values()):,} weights to {PATH}")
+    gc.disable()  # Or the collector would walk millions of features again and again.
+    write(Training(load_examples()).run().weights[-1])
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """The values that papers report for agreement, between a judge and people or among people."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -19,8 +19,11 @@ _PARTS = ("statistic", "criterion", "judge_model", "value", "dataset", "level", 
 _STATED = re.compile(r"(.+?) ?= ?(-?\d*\.?\d+)")
 
 
-def judge_agreement(papers: Papers) -> pd.DataFrame:
-    return reported_values(papers, "judge_agreement")[["paper_id", *_PARTS]]
+def judge_agreement(papers: Papers, confidences: Mapping[tuple[str, str], float]) -> pd.DataFrame:
+    """``confidences`` are by paper and item."""
+    values = reported_values(papers, "judge_agreement")
+    own = list(map(confidences.get, zip(values["paper_id"], values["item"], strict=True)))
+    return values[["paper_id", *_PARTS]].assign(confidence=pd.array(own, "Float64"))
 
 
 def reported_values(papers: Papers, field: str) -> pd.DataFrame:

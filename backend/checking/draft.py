@@ -9,7 +9,7 @@ from backend.checking.judges import about_judges
 from backend.checking.metrics import about_metrics
 from backend.checking.people import about_people
 from extraction.errors import DocumentError
-from extraction.readers.builtin.reader import signals_of
+from extraction.readers.builtin.analysis import analyse
 from extraction.schema import METHODS, Reading
 
 _SURE = 0.7
@@ -36,7 +36,7 @@ def examine(file: File) -> Draft:
     assert reading is not None
     if reading.failure:
         raise DocumentError(reading.failure)
-    paper = Paper(reading, signals_of(document))
+    paper = Paper(reading, analyse(document).signals)
     sureness = {question: reading.answer(question).confidence or 0 for question in METHODS}
     is_own = reading.answer("paper_type").value != "survey"
     findings = [

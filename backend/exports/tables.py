@@ -9,11 +9,15 @@ import pandas as pd
 from backend.analysis.associations import associations
 from backend.analysis.population import is_criteria
 from backend.analysis.reported import judge_agreement
+from backend.analysis.stated_pairs import stated_pairs
 from backend.review.terms import term_fields
+from backend.store.columns import CONFIDENCE_COLUMNS
 from backend.store.filters import Filters
 from backend.store.log import Correction
 from backend.store.papers import QCET_FIELDS
 from backend.store.quotes import current_quotes
+from backend.store.records import term_confidences
+from backend.store.tables import INFERRED
 from backend.store.view import View
 from backend.validation.corrected import basis_for, corrected_adoption
 from extraction.errors import UsageError
@@ -28,6 +32,7 @@ _FIRST_COLUMNS = [
     *("judge_models", "judge_methods", "judge_criteria"),
     *("human_guideline", "human_methods", "human_criteria"),
 ]
+_LAST_COLUMNS = ("metric_criteria", INFERRED, *CONFIDENCE_COLUMNS.values())
 
 
 def papers_table(papers: pd.DataFrame) -> pd.DataFrame:
@@ -39,11 +44,16 @@ def papers_table(papers: pd.DataFrame) -> pd.DataFrame:
     for column, name in QCET_FIELDS.items():
         ids = [sorted({i[0] for i in map(qcet_ids, terms) if len(i) == 1}) for terms in table[name]]
         table[column] = pd.Series(ids, dtype=object)
-    return table[sorted(table, key=lambda name: name.startswith(CUSTOM))]
+    return table[sorted(table, key=lambda name: (name.startswith(CUSTOM), name in _LAST_COLUMNS))]
 
 
 def _evidence(view: View, filters: Filters) -> pd.DataFrame:
     return current_quotes(view.snapshot, view.records(filters), view.papers(filters).frame())
+
+
+def _judge_agreement(view: View, filters: Filters) -> pd.DataFrame:
+    confidences = term_confidences(view.snapshot, view.records(filters), "judge_agreement")
+    return judge_agreement(view.papers(filters), confidences)
 
 
 def _corrections(view: View, filters: Filters) -> pd.DataFrame:
@@ -91,7 +101,8 @@ TABLES: dict[str, Callable[..., pd.DataFrame]] = {
     "evidence": _evidence,
     "associations": lambda view, filters, **options: associations(view.papers(filters), **options),
     "adoption": _adoption,
-    "judge-agreement": lambda view, filters: judge_agreement(view.papers(filters)),
+    "judge-agreement": _judge_agreement,
+    "stated-pairs": lambda view, filters: stated_pairs(view.papers(filters)),
     "corrections": _corrections,
     "terms": _terms,
 }

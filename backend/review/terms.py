@@ -25,7 +25,7 @@ _COMPARED, _ALIKE = 3000, 85
 
 def term_fields(questionnaire: Questionnaire) -> list[str]:
     details = questionnaire.details.values()
-    return [d.name for d in details if d.is_list and d.kind not in ("text", "agreement")]
+    return [d.name for d in details if d.is_list and d.kind not in ("text", "agreement", "pair")]
 
 
 def related_fields(field: str, questionnaire: Questionnaire) -> list[str]:

@@ -1,7 +1,8 @@
 """The chosen answers as Arrow columns with a row a paper, built without a loop over papers."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -9,9 +10,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from backend.store.naming import Naming
-from extraction.schema import MAIN_QUESTIONS, Detail
+from backend.store.tables import INFERRED
+from extraction.schema import MAIN_QUESTIONS, QUESTIONS
 
 LIST = pa.list_(pa.string())
+CONFIDENCE_COLUMNS = {question: f"{question}_confidence" for question in QUESTIONS}
 
 
 def answer_columns(
@@ -19,12 +22,14 @@ def answer_columns(
 ) -> pa.Table:
     """``papers`` with status, readers, answers and named terms added."""
     last_seq = pc.max(answers["seq"]).as_py() or 0
-    columns, readers = {}, {}
+    columns, readers, inferred = {}, {}, []
     failed = pc.and_(papers["file_failed"], papers["text_hash"].is_null())
     for name, question in naming.questionnaire.questions.items():
         own = chosen.filter(pc.equal(chosen["question"], name))
         own = own.take(pc.index_in(papers["paper_id"], own["paper_id"].combine_chunks()))
         columns[name] = own["value"]
+        if name in CONFIDENCE_COLUMNS:
+            columns[CONFIDENCE_COLUMNS[name]] = own["confidence"]
         readers[name] = pc.if_else(own["value"].is_valid(), own["reader"], None)
         failed = pc.or_(failed, own["seq"].is_valid())
         # Papers that no reading speaks for share the spare place at the end.
@@ -32,38 +37,68 @@ def answer_columns(
         paper_of[own["seq"].fill_null(last_seq + 1).to_numpy()] = np.arange(len(papers))
         as_written = np.asarray(own["keep_terms"].fill_null(False), bool)
         for detail in question.details:
-            items = answers.select(["seq", "value"]).filter(pc.equal(answers["field"], detail.name))
+            items = answers.select(["seq", "value", "status"]).filter(
+                pc.equal(answers["field"], detail.name)
+            )
             rows = paper_of[items["seq"].to_numpy()]
-            spellings = items["value"].filter(pa.array(rows >= 0)).combine_chunks()
-            columns[detail.name] = _terms(detail, rows[rows >= 0], spellings, as_written, naming)
+            items, rows = items.filter(pa.array(rows >= 0)), rows[rows >= 0]
+            terms = _named(items["value"], as_written[rows], partial(naming.name, detail.name))
+            # Two equal reported values are two values; two spellings of a term are one term.
+            lists = _lists(rows, terms, len(papers), keep_repeats=detail.kind == "agreement")
+            columns[detail.name] = lists if detail.is_list else _first(lists)
+            is_inferred = np.asarray(pc.equal(items["status"], INFERRED).fill_null(False), bool)
+            inferred.append((detail.name, *_only_inferred(rows, terms, is_inferred)))
+    columns[INFERRED] = _inferred_column(inferred, len(papers))
     columns |= dict(_provenance(readers, failed))
     return pa.table({**dict(zip(papers.column_names, papers.columns, strict=True)), **columns})
 
 
-def _terms(
-    detail: Detail,
-    rows: NDArray[Any],
-    spellings: pa.Array,
-    as_written: NDArray[Any],
-    naming: Naming,
-) -> pa.Array:
-    encoded = spellings.dictionary_encode()
+class _Terms(NamedTuple):
+    """Sorted names, and for each item the index of its name."""
+
+    names: NDArray[Any]
+    codes: NDArray[Any]
+
+
+def _named(spellings: Any, as_written: NDArray[Any], name: Callable[[str, bool], str]) -> _Terms:
+    encoded = spellings.combine_chunks().dictionary_encode()
     written = encoded.dictionary.to_pylist()
     # Each spelling is named once, or twice if some readings keep it as written.
-    kinds, kind_of = np.unique(
-        2 * np.asarray(encoded.indices) + as_written[rows], return_inverse=True
-    )
-    named = [naming.name(detail.name, written[kind // 2], bool(kind % 2)) for kind in kinds]
-    terms, places = np.unique(np.array(named, object), return_inverse=True)
-    keys = rows * len(terms) + places[kind_of]
-    # Two equal reported values are two values; two spellings of a term are one term.
-    keys = np.sort(keys) if detail.kind == "agreement" else np.unique(keys)
-    rows, codes = np.divmod(keys, max(len(terms), 1))
-    offsets = np.searchsorted(rows, np.arange(len(as_written) + 1)).astype(np.int32)
-    values = pa.array(terms, pa.string()).take(codes)
-    if detail.is_list:
-        return pa.ListArray.from_arrays(offsets, values, LIST)
-    return values.take(pa.array(offsets[:-1], mask=np.diff(offsets) == 0))
+    kinds, kind_of = np.unique(2 * np.asarray(encoded.indices) + as_written, return_inverse=True)
+    named = [name(written[kind // 2], bool(kind % 2)) for kind in kinds]
+    names, codes = np.unique(np.array(named, object), return_inverse=True)
+    return _Terms(names, codes[kind_of])
+
+
+def _lists(rows: NDArray[Any], terms: _Terms, papers: int, keep_repeats: bool = False) -> Any:
+    keys = rows * len(terms.names) + terms.codes
+    rows, codes = np.divmod(np.sort(keys) if keep_repeats else np.unique(keys), len(terms.names) or 1)
+    offsets = np.searchsorted(rows, np.arange(papers + 1)).astype(np.int32)
+    return pa.ListArray.from_arrays(offsets, pa.array(terms.names, pa.string()).take(codes), LIST)
+
+
+def _first(lists: Any) -> Any:
+    offsets = np.asarray(lists.offsets)
+    return lists.values.take(pa.array(offsets[:-1], mask=np.diff(offsets) == 0))
+
+
+def _only_inferred(
+    rows: NDArray[Any], terms: _Terms, is_inferred: NDArray[Any]
+) -> tuple[NDArray[Any], _Terms]:
+    """The terms of which a paper has no stated spelling."""
+    keys = rows * len(terms.names) + terms.codes
+    kept = is_inferred & ~np.isin(keys, keys[~is_inferred]) if is_inferred.any() else is_inferred
+    used, codes = np.unique(terms.codes[kept], return_inverse=True)
+    return rows[kept], _Terms(terms.names[used], codes)
+
+
+def _inferred_column(fields: list[tuple[str, NDArray[Any], _Terms]], papers: int) -> Any:
+    """Items such as "languages=English"."""
+    names = [f"{field}={name}" for field, _, terms in fields for name in terms.names]
+    starts = np.cumsum([0, *(len(terms.names) for _, _, terms in fields)])
+    codes = [start + terms.codes for start, (_, _, terms) in zip(starts, fields, strict=False)]
+    rows = np.concatenate([rows for _, rows, _ in fields])
+    return _lists(rows, _Terms(np.array(names, object), np.concatenate(codes)), papers)
 
 
 def _provenance(readers: dict[str, Any], failed: Any) -> Iterator[tuple[str, Any]]:

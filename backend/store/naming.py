@@ -6,6 +6,7 @@ from backend.store.log import TERM_OPERATIONS, Correction, in_force
 from backend.store.snapshot import Snapshot
 from extraction.agreement import ReportedValue
 from extraction.questionnaire import Questionnaire
+from extraction.stated_pairs import StatedPair
 from extraction.terms import normalise, unify
 from extraction.terms.spelling import plain_key
 
@@ -51,6 +52,9 @@ class Naming:
     ) -> str:
         """``as_written`` exempts it from the vocabulary, and ``until`` from later edits."""
         kind, family = self.questionnaire.details[field].kind, self._family(field)
+        if kind == "pair" and (pair := StatedPair.parse(spelling)):
+            metric = self.name("metrics", pair.metric, as_written, until)
+            return StatedPair(metric, self.name("human_criteria", pair.criterion, as_written, until)).encode()
         known = spelling if as_written else self._names.get(family, {}).get(spelling)
         term = known or normalise(kind, spelling)
         if kind == "agreement" and self._edits:

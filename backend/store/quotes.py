@@ -1,17 +1,21 @@
 """The quotes behind the current records."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from backend.store.records import Records
-from backend.store.rows import load_documents
+from backend.store.rows import load_documents, load_readings
 from backend.store.snapshot import Snapshot
+from backend.store.tables import INFERRED
 from extraction.documents.table import is_numeric
-from extraction.schema import YES
+from extraction.evidence.attachment import attach_quotes
+from extraction.schema import YES, Answer, Reading, Term
 
 COLUMNS = [
     "paper_id",
@@ -25,24 +29,27 @@ COLUMNS = [
     "end",
     "text_hash",
 ]
+_MARK_COLUMNS = ["confidence", INFERRED]
 CELL_COLUMNS = ("row_label", "column_header")
 
 
 def current_quotes(snapshot: Snapshot, records: Records, papers: pd.DataFrame) -> pd.DataFrame:
     """A row for each quote of each yes and each term that ``papers`` now have.
 
+    A reading that came with places for quotes has them attached, if the store has the paper's text.
     Where the chosen reading has no quote for a value (it was imported, or a correction added the
     value), the newest other reading that has one speaks for it.
     """
     readings = snapshot.lookup("readings", "paper_id", papers["paper_id"].tolist())
     seqs = readings["seq"].to_pylist()
     quotes = snapshot.query(
-        """
+        f"""
         SELECT r.paper_id, e.field, a.value, quote, section, page, r.reader, start, "end",
-            e.text_hash, r.keep_terms, e.seq, chosen.seq IS NOT NULL AS is_chosen
+            e.text_hash, r.keep_terms, e.seq, chosen.seq IS NOT NULL AS is_chosen,
+            a.confidence, a.status IS NOT DISTINCT FROM '{INFERRED}' AS {INFERRED}
         FROM evidence e JOIN answers a USING (seq, field, item) JOIN readings r USING (seq)
         LEFT JOIN chosen ON chosen.seq = e.seq AND chosen.question = a.question
-        ORDER BY is_chosen DESC, e.seq DESC, item, start, quote
+        ORDER BY is_chosen DESC, e.seq DESC, {INFERRED}, item, start, quote
         """,
         evidence=snapshot.lookup("evidence", "seq", seqs),
         answers=snapshot.lookup("answers", "seq", seqs),
@@ -54,20 +61,72 @@ def current_quotes(snapshot: Snapshot, records: Records, papers: pd.DataFrame) -
     current = set(_current_values(papers, fields))
     speaker: dict[tuple[str, str, str], int] = {}
     rows = {}
-    for row in quotes.to_pylist():
+    for row in [*_attached_quotes(snapshot, records, papers), *quotes.to_pylist()]:
         if row["field"] in questionnaire.details:
             row["value"] = records.naming.name(row["field"], row["value"], row["keep_terms"])
         claim = (row["paper_id"], row["field"], row["value"])
         if claim in current and speaker.setdefault(claim, row["seq"]) == row["seq"]:
-            rows[*claim, row["quote"]] = row
+            rows.setdefault((*claim, row["quote"], row["start"] if row["field"] == "judge_agreement" else 0), row)
     order = {field: position for position, field in enumerate(fields)}
     ordered = sorted(rows.values(), key=lambda r: (r["paper_id"], order[r["field"]], r["value"]))
-    table = pa.Table.from_pylist(ordered, quotes.schema).select(COLUMNS)
+    table = pa.Table.from_pylist(ordered, quotes.schema)
     for name, labels in zip(CELL_COLUMNS, _cell_labels(snapshot, ordered), strict=True):
         table = table.append_column(name, pa.array(labels, pa.string()))
-    return table.to_pandas(
-        types_mapper={pa.int32(): pd.Int64Dtype(), pa.string(): pd.StringDtype()}.get
-    )
+    types = {
+        pa.int32(): pd.Int64Dtype(),
+        pa.string(): pd.StringDtype(),
+        pa.float64(): pd.Float64Dtype(),
+    }
+    return table.select([*COLUMNS, *CELL_COLUMNS, *_MARK_COLUMNS]).to_pandas(types_mapper=types.get)
+
+
+def current_sections(snapshot: Snapshot, records: Records, paper_id: str) -> dict[tuple[str, str], str]:
+    """By field and value, the section in which a reading without quotes says that it stands."""
+    sections = {}
+    for _, _, reading in _placed_readings(snapshot, records, [paper_id]):
+        for field, claim in _claims_of(reading):
+            if claim.value and claim.places and claim.places[0].section:
+                is_term = isinstance(claim, Term)
+                value = records.naming.name(field, claim.value) if is_term else claim.value
+                sections[field, value] = claim.places[0].section
+    return sections
+
+
+def _placed_readings(
+    snapshot: Snapshot, records: Records, paper_ids: list[str]
+) -> Iterator[tuple[str, int, Reading]]:
+    """The readings that have places, each with its paper and seq, and only its chosen answers."""
+    chosen = records.chosen.filter(pc.field("paper_id").isin(pa.array(paper_ids, pa.string())))
+    placed = snapshot.lookup("places", "seq", chosen["seq"].unique().to_pylist())["seq"].unique()
+    questions = defaultdict(set)
+    for row in chosen.filter(pc.field("seq").isin(placed)).to_pylist():
+        questions[row["paper_id"], row["seq"]].add(row["question"])
+    readings = load_readings(snapshot, placed.to_pylist()) if questions else {}
+    for (paper_id, seq), own in questions.items():
+        answers = tuple(answer for answer in readings[seq].answers if answer.question in own)
+        yield paper_id, seq, readings[seq].model_copy(update={"answers": answers})
+
+
+def _attached_quotes(
+    snapshot: Snapshot, records: Records, papers: pd.DataFrame
+) -> Iterator[dict[str, Any]]:
+    with_text = papers[papers["text_hash"].notna()]
+    text_hashes = dict(zip(with_text["paper_id"], with_text["text_hash"], strict=True))
+    placed = list(_placed_readings(snapshot, records, list(text_hashes)))
+    documents = load_documents(snapshot, [text_hashes[paper_id] for paper_id, _, _ in placed])
+    for paper_id, seq, reading in placed:
+        origin = {"paper_id": paper_id, "seq": seq, "text_hash": text_hashes[paper_id]}
+        origin |= {"reader": reading.reader, "keep_terms": reading.keep_terms}
+        for field, claim in _claims_of(attach_quotes(reading, documents[text_hashes[paper_id]])):
+            said = {"field": field, "value": claim.value, "confidence": claim.confidence}
+            said[INFERRED] = isinstance(claim, Term) and claim.inferred
+            yield from (origin | said | vars(quote) for quote in claim.evidence)
+
+
+def _claims_of(reading: Reading) -> Iterator[tuple[str, Answer | Term]]:
+    for answer in reading.answers:
+        yield answer.question, answer
+        yield from ((term.field, term) for term in answer.terms)
 
 
 def _cell_labels(

@@ -10,12 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from backend.store import catalogue
-from backend.store.columns import LIST, answer_columns
+from backend.store.columns import CONFIDENCE_COLUMNS, LIST, answer_columns
 from backend.store.log import Correction, in_force
 from backend.store.naming import Naming, Spelling
 from backend.store.papers import Papers
 from backend.store.replay import hide_details, replay
 from backend.store.snapshot import Snapshot
+from backend.store.tables import INFERRED
 from extraction.questionnaire import Questionnaire
 from extraction.schema import DETAILS, NO, QUESTION_OF, QUESTIONS, YES, ReaderKind
 
@@ -47,6 +48,7 @@ def own_answers(snapshot: Snapshot, naming: Naming, reader: str) -> Answers:
         [
             *("paper_id", "title", "venue", "year", "status", "reader", *QUESTIONS, *DETAILS),
             *("collections", "anthology_id", "authors", "readers", "corrected", "text_hash"),
+            *(INFERRED, *CONFIDENCE_COLUMNS.values()),
             *naming.questionnaire.question_of,
         ]
     )
@@ -61,6 +63,23 @@ def current_records(snapshot: Snapshot, answers: Answers, log: list[Correction])
     return Records(Papers.of(frame, questionnaire), answers.chosen, answers.naming)
 
 
+def term_confidences(snapshot: Snapshot, records: Records, field: str) -> dict[tuple[str, str], float]:
+    """By paper and term, for the chosen readings that give one."""
+    rows = snapshot.query(
+        """
+        SELECT paper_id, a.value, keep_terms, a.confidence
+        FROM answers a JOIN chosen USING (seq, question)
+        WHERE field = ? AND a.confidence IS NOT NULL ORDER BY a.confidence
+        """,
+        [field],
+        chosen=records.chosen,
+    )
+    return {
+        (paper_id, records.naming.name(field, spelling, as_written)): confidence
+        for paper_id, spelling, as_written, confidence in zip(*rows.to_pydict().values(), strict=True)
+    }
+
+
 def _choose(snapshot: Snapshot, reader: str) -> pa.Table:
     """Per paper and question, the reading that speaks. An answer goes before a failure.
 
@@ -69,7 +88,7 @@ def _choose(snapshot: Snapshot, reader: str) -> pa.Table:
     """
     return snapshot.query(
         f"""
-        SELECT paper_id, question, seq, reader, keep_terms, status, value
+        SELECT paper_id, question, seq, reader, keep_terms, status, value, confidence
         FROM answers JOIN readings USING (seq)
         ANTI JOIN ({catalogue.WITHDRAWN_TEXTS}) withdrawn USING (text_hash)
         LEFT JOIN ({catalogue.CURRENT_TEXTS}) texts_now USING (paper_id)
@@ -102,6 +121,7 @@ def _corrected(snapshot: Snapshot, answers: Answers, log: list[Correction]) -> p
         record["corrected"] = sorted({entry.field for entry in entries})
         record.update({name: str(v) for name, v in record.items() if isinstance(v, int | float)})
         _drop_impossible_comparison(record)
+        _drop_outdated_marks(record, entries)
     changed = pa.Table.from_pylist(records, table.schema)
     order = np.arange(len(table))
     places = pc.index_in(changed["paper_id"], table["paper_id"].combine_chunks())
@@ -133,13 +153,32 @@ def _drop_impossible_comparison(record: dict[str, Any]) -> None:
         *record["corrected"]
     }
     if lacks_a_side and changed and not insisted and record[comparison.name] is not None:
+        if record[comparison.name] == YES:
+            record[CONFIDENCE_COLUMNS[comparison.name]] = None
         record[comparison.name] = NO
         hide_details(record, comparison)
+
+
+def _drop_outdated_marks(record: dict[str, Any], entries: list[Correction]) -> None:
+    """The reader's confidence and inferences say nothing of what a person has decided."""
+    decided = {e.field for e in entries if e.op in ("set", "confirm")}
+    raised = {QUESTION_OF.get(e.field) for e in entries if e.op == "add" or e.field in decided}
+    for question in CONFIDENCE_COLUMNS.keys() & raised:
+        record[CONFIDENCE_COLUMNS[question]] = None
+    added = {f"{e.field}={e.value}" for e in entries if e.op == "add"}
+    marks = (mark.partition("=") for mark in record[INFERRED] if mark not in added)
+    record[INFERRED] = [
+        f"{field}={value}"
+        for field, _, value in marks
+        if field not in decided
+        and value in (record[field] if isinstance(record[field], list) else [record[field]])
+    ]
 
 
 def _frame(table: pa.Table, questionnaire: Questionnaire) -> pd.DataFrame:
     columns = {}
     kinds = {"year": "number"} | {name: d.kind for name, d in questionnaire.details.items()}
+    kinds |= dict.fromkeys(CONFIDENCE_COLUMNS.values(), "decimal")
     for name in table.column_names:
         column = table[name].combine_chunks()
         if questionnaire.is_yes_no(name):

@@ -5,6 +5,7 @@ from typing import Any
 from backend.store.log import Correction
 from backend.store.naming import Naming, Spelling
 from extraction.schema import YES, Question
+from extraction.stated_pairs import StatedPair
 
 
 def replay(
@@ -34,6 +35,12 @@ def replay(
     for field, items in lists.items():
         names = [naming.name(field, *item) for item in items]
         record[field] = sorted(names if field == "judge_agreement" else set(names))
+    if "metrics" in lists and "metric_criteria" not in lists:
+        record["metric_criteria"] = [
+            item
+            for item in record["metric_criteria"]
+            if (pair := StatedPair.parse(item)) and pair.metric in record["metrics"]
+        ]
     # Hidden, not erased: undoing the "no" brings the details back.
     for question in questionnaire.questions.keys() & {entry.field for entry in entries}:
         if record[question] != YES:

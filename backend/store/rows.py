@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 
 from backend.store.document_rows import Entry, Row, document_from_rows
 from backend.store.snapshot import Snapshot
+from backend.store.tables import INFERRED
 from extraction.documents.document import Document
-from extraction.schema import QUESTIONS, Answer, Change, Evidence, Reading, Term
+from extraction.schema import QUESTIONS, Answer, Change, Evidence, Place, Reading, Term
 
 
 def load_documents(snapshot: Snapshot, text_hashes: Collection[str]) -> dict[str, Document]:
@@ -25,21 +26,22 @@ def reading_entry(paper_id: str, reading: Reading) -> Entry:
         "created": datetime.now(UTC).replace(tzinfo=None),
         "failure": reading.failure,
     }
-    answers, evidence = [], []
+    entry: Entry = {"readings": [head], "answers": [], "evidence": [], "places": []}
     for question in dict.fromkeys([*QUESTIONS, *(a.question for a in reading.answers)]):
         answer = reading.answer(question)
-        own = answer.model_dump(include={"status", "confidence", "note"})
-        items = [(question, answer.value, answer.evidence, own)]
-        items += [(term.field, term.value, term.evidence, {}) for term in answer.terms]
-        for item, (field, value, passages, extra) in enumerate(items):
-            place = {"field": field, "item": item}
-            answers.append({"question": question, "value": value, **place, **extra})
-            evidence += [
-                {**place, "text_hash": reading.text_hash, **passage.model_dump()}
-                for passage in passages
+        claims: list[tuple[str, Answer | Term, Row]] = [
+            (question, answer, {"status": answer.status, "note": answer.note}),
+            *((t.field, t, {"status": INFERRED if t.inferred else None}) for t in answer.terms),
+        ]
+        for item, (field, claim, extra) in enumerate(claims):
+            key = {"field": field, "item": item}
+            said = {"question": question, "value": claim.value, "confidence": claim.confidence}
+            entry["answers"].append(key | said | extra)
+            entry["evidence"] += [
+                {**key, "text_hash": reading.text_hash, **vars(quote)} for quote in claim.evidence
             ]
-    changes = [change.model_dump() for change in reading.changes]
-    return {"readings": [head], "answers": answers, "evidence": evidence, "changes": changes}
+            entry["places"] += [key | vars(place) for place in claim.places]
+    return entry | {"changes": [change.model_dump() for change in reading.changes]}
 
 
 def load_readings(snapshot: Snapshot, seqs: Collection[int]) -> dict[int, Reading]:
@@ -50,13 +52,17 @@ def load_readings(snapshot: Snapshot, seqs: Collection[int]) -> dict[int, Readin
     evidence = defaultdict(list)
     for row in rows("evidence"):
         evidence[row["seq"], row["field"], row["item"]].append(Evidence.model_validate(row))
+    places = defaultdict(list)
+    for row in rows("places"):
+        places[row["seq"], row["field"], row["item"]].append(Place.model_validate(row))
     terms, heads = defaultdict(list), []
     for row in rows("answers"):
         row["evidence"] = evidence[row["seq"], row["field"], row["item"]]
+        row["places"] = places[row["seq"], row["field"], row["item"]]
         if row["field"] == row["question"]:
             heads.append(row)
         else:
-            terms[row["seq"], row["question"]].append(Term.model_validate(row))
+            terms[row["seq"], row["question"]].append(Term(**row, inferred=row["status"] == INFERRED))
     answers, changes = defaultdict(list), defaultdict(list)
     for row in heads:
         if row["status"] != "not_asked":

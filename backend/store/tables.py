@@ -68,7 +68,7 @@ SCHEMAS: dict[str, pa.Schema] = {
         mark_styles=pa.list_(_TEXT),
         tables=pa.list_(_PAPER_TABLE),
     ),
-    # A reading's rows in the next three tables share its seq.
+    # A reading's rows in the next four tables share its seq.
     "readings": _table(
         paper_id=_TEXT,
         reader=_TEXT,
@@ -84,7 +84,8 @@ SCHEMAS: dict[str, pa.Schema] = {
         keep_terms=_BOOL,
         failure=_TEXT,
     ),
-    # The row whose field is the question holds the answer; the others hold its terms.
+    # The row whose field is the question holds the answer. The others hold its terms, whose status
+    # is INFERRED or null.
     "answers": _table(
         question=_TEXT,
         field=_TEXT,
@@ -104,8 +105,13 @@ SCHEMAS: dict[str, pa.Schema] = {
         section=_TEXT,
         page=_INT,
     ),
+    # Where the evidence stands, for a reading that came without its sentences.
+    "places": _table(
+        field=_TEXT, item=_INT, fingerprint=_TEXT, position=pa.float64(), section=_TEXT
+    ),
     "changes": _table(field=_TEXT, action=_TEXT, before=_TEXT, after=_TEXT),
 }
+INFERRED = "inferred"
 # The format of a source that failed because its text is garbled or missing.
 UNREADABLE = "unreadable"
 # Metadata origins, weakest first.

@@ -13,6 +13,7 @@ from extraction.agreement import ReportedValue, in_range, statistic_named
 from extraction.errors import UsageError
 from extraction.questionnaire import STANDARD, Questionnaire
 from extraction.schema import CUSTOM, METADATA_FIELDS, NO, YES
+from extraction.stated_pairs import StatedPair
 
 MAX_LENGTH = 2000
 MAX_ITEMS = 500
@@ -86,6 +87,10 @@ def parse_item(field: str, item: Any) -> str:
         return _reported_value(item)
     if not (text := clean_text(str(item))):
         raise UsageError(f"an item of {field} cannot be empty")
+    if field == "metric_criteria":
+        if not (pair := StatedPair.parse(text)):
+            raise UsageError(f"{field} takes pairs such as 'Distinct -> Diversity', not {text!r}")
+        return pair.encode()
     return text
 
 

@@ -128,7 +128,7 @@ def labelable(questionnaire: Questionnaire) -> list[str]:
     return [
         f
         for f in questionnaire.question_of
-        if f not in details or details[f].kind not in ("text", "agreement")
+        if f not in details or details[f].kind not in ("text", "agreement", "pair")
     ]
 
 

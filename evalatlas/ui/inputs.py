@@ -27,7 +27,7 @@ def field_input(
             value,
             key=key,
             accept_new_options=True,
-            placeholder="Choose or type",
+            placeholder="Type Metric -> Criterion" if kind == "pair" else "Choose or type",
             select_all=False,
         )
     elif choices:

@@ -18,6 +18,7 @@ _LISTS = ("tasks", "metrics", "judge_models", "human_criteria")
 _MORE = {
     "evidence": "Evidence quotes",
     "judge-agreement": "Judge-human agreement",
+    "stated-pairs": "Stated metric-criterion pairs",
     "terms": "Terms and spellings",
     "corrections": "Corrections",
 }

@@ -69,6 +69,7 @@ _ESCAPE = re.compile(r"\\([_*#&%$\[\]~])")
 _MATH = re.compile(r"(?<!\\)\$([^$\n]{1,400})\$")
 _BRACKETED_MATH = re.compile(r"\\\((.{1,400}?)\\\)")
 _FONT = re.compile(r"\\(?:math|text)[a-z]* ?\{([^{}\\]*)\}")
+_SPACED_NUMBER = re.compile(r"\d \. \d|\d \d ?%")
 _PLAIN_MATH = re.compile(r"[\w\s{}^.,+@%/()-]*")
 
 
@@ -234,5 +235,5 @@ def _words_from_math(match: re.Match[str]) -> str:
     r"""Converters set names as formulas: ``$\mathrm { B L E U } _ { 4 }$`` reads as BLEU_4."""
     formula = _FONT.sub(r"\1", match[1]).replace("\\%", "%")
     if "{" not in match[1] or not _PLAIN_MATH.fullmatch(formula):
-        return match[0]
+        return math_text(match[1]) if _SPACED_NUMBER.search(formula) else match[0]
     return re.sub(r"[\s{}]", "", formula)

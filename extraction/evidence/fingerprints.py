@@ -7,21 +7,14 @@ survives a formula, a citation or a sentence boundary that two converters read d
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from typing import NamedTuple
 
 from extraction.documents import Document
+from extraction.schema import Place
 from extraction.terms.spelling import words
 
 _HASHES = 6
 _DIGITS = 4
 _SHINGLE = 3
-
-
-class Place(NamedTuple):
-    """``position`` runs from 0 at the paper's first sentence to 1 at its end."""
-
-    fingerprint: str
-    position: float
 
 
 def fingerprint(sentence: str) -> str:

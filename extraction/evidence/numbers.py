@@ -65,30 +65,33 @@ def scaled(statistic: Statistic, written: str, percent: bool = False) -> float |
     return value if in_range(statistic.name, value) else None
 
 
-def statistic_values(text: str) -> Iterator[StatisticValue]:
-    """The numbers in a sentence that are plainly values of a statistic that it names."""
-    named = statistics_in(text)
-    numbers = [
+def measurements(text: str) -> list[re.Match[str]]:
+    """The decimals and percentages, as matches of NUMBER, without p-values and bounds."""
+    return [
         match
         for match in NUMBER.finditer(text)
         if ("." in match[1] or match[2])
         and not _BOUND.search(text[: match.start()][-20:])
         and not (match[2] and _OF_SHARE.match(text, match.end()))
     ]
-    specific = [s for s, _ in named if s.name not in _VAGUE[:2]]
-    listed = list(dict.fromkeys(specific))
+
+
+def statistics_of(text: str, numbers: list[re.Match[str]]) -> list[Statistic | None]:
+    """For each of a sentence's measurements, the statistic that the sentence gives it."""
+    named = statistics_in(text) if numbers else []
+    listed: list[Statistic | None] = [*dict.fromkeys(s for s, _ in named if s.name not in _VAGUE[:2])]
     # "Pearson and Spearman correlations of 0.6 and 0.7"
-    parallel = len(listed) > 1 and numbers and all(at < numbers[0].start() for _, at in named)
-    for position, match in enumerate(numbers):
-        if parallel:
-            statistic = listed[position] if len(listed) == len(numbers) else None
-        else:
-            statistic = _nearest(named, match, bool(match[2]))
-        if statistic is None or (
-            not match[2]
-            and abs(float(match[1].replace("−", "-"))) > 1
-            and statistic.family != "error"
-        ):
+    if len(listed) > 1 and all(at < numbers[0].start() for _, at in named):
+        return listed if len(listed) == len(numbers) else [None] * len(numbers)
+    return [_nearest(named, number, bool(number[2])) for number in numbers]
+
+
+def statistic_values(text: str) -> Iterator[StatisticValue]:
+    """The numbers in a sentence that are plainly values of a statistic that it names."""
+    numbers = measurements(text)
+    for match, statistic in zip(numbers, statistics_of(text, numbers), strict=True):
+        is_large = not match[2] and abs(float(match[1].replace("−", "-"))) > 1
+        if statistic is None or (is_large and statistic.family != "error"):
             continue
         if (value := scaled(statistic, match[1], bool(match[2]))) is not None:
             yield StatisticValue(statistic, value, match.end())

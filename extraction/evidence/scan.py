@@ -54,6 +54,18 @@ class Scan:
         return title + lines[:_OPENING_SENTENCES]
 
     @cached_property
+    def table_headers(self) -> dict[int, int]:
+        """The numbers of the tables' header rows, each with that of its caption, or else its own."""
+        document, headers = self.document, {}
+        for table in document.tables:
+            for row in table.rows[: table.header_rows]:
+                if row:
+                    number = document.sentence_at(row[0].start)
+                    caption = table.caption and document.sentence_at(table.caption[0])
+                    headers[number] = caption or number
+        return headers
+
+    @cached_property
     def _by_kind(self) -> dict[TermKind, list[tuple[Line, Mention]]]:
         found: dict[TermKind, list[tuple[Line, Mention]]] = {}
         for line in self.lines:

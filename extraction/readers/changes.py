@@ -20,7 +20,9 @@ def changes_between(
         after=checked.value,
     )
     before, after = (
-        {_slot(term, questionnaire): term.value for term in a.terms} for a in (draft, checked)
+        # A verifier is not asked about stated pairs.
+        {_slot(t, questionnaire): t.value for t in a.terms if t.field != "metric_criteria"}
+        for a in (draft, checked)
     )
     for slot in before | after:
         field, old, new = slot[0], before.get(slot), after.get(slot)

@@ -18,6 +18,9 @@ def merge_terms(terms: Iterable[Term], questionnaire: Questionnaire) -> tuple[Te
         key = (term.field, identity(questionnaire.details[term.field].kind, term.value))
         first = merged.setdefault(key, term)
         evidence = tuple(dict.fromkeys(first.evidence + term.evidence))[:_MAX_QUOTES]
+        if first.inferred != term.inferred:
+            first = term if first.inferred else first
+            evidence = first.evidence
         merged[key] = first.model_copy(update={"evidence": evidence})
         counts[key] += 1
     commonest = {key[0]: key for key, _ in reversed(counts.most_common())}
@@ -85,6 +88,9 @@ def _shared_criteria(judge: Answer, human: Answer) -> tuple[Term, ...]:
             field="shared_criteria",
             value=term.value,
             evidence=tuple(dict.fromkeys(term.evidence + same.evidence)),
+            places=term.places + same.places,
+            confidence=min(filter(None, (term.confidence, same.confidence)), default=None),
+            inferred=term.inferred or same.inferred,
         )
         for term in judge.terms
         if term.field == "judge_criteria" and (same := asked.get(identity("criterion", term.value)))

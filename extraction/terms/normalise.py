@@ -9,6 +9,7 @@ import pycountry
 
 from extraction.agreement import ReportedValue, statistic_named
 from extraction.schema import TermKind
+from extraction.stated_pairs import StatedPair
 from extraction.terms.model_names import normalise_model
 from extraction.terms.spelling import key, plain_key, title_case, words
 from extraction.terms.vocabulary import Vocabulary, vocabulary
@@ -161,6 +162,13 @@ def _agreement(spelling: str) -> str:
     return reported.model_copy(update=names).encode()
 
 
+def _pair(spelling: str) -> str:
+    if not (pair := StatedPair.parse(spelling)):
+        return spelling
+    named = StatedPair(normalise("metric", pair.metric), normalise("criterion", pair.criterion))
+    return named.encode()
+
+
 _AGREEMENT_PARTS: dict[str, TermKind] = {
     "criterion": "criterion",
     "judge_model": "model",
@@ -175,4 +183,5 @@ _NORMALISERS: dict[TermKind, Callable[[str], str]] = {
     "model": normalise_model,
     "method": _method,
     "agreement": _agreement,
+    "pair": _pair,
 }

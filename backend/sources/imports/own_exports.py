@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +14,20 @@ from backend.sources.anthology_ids import id_of
 from backend.sources.imports.results import ImportedPaper, imported_reading, parse_json, read_text
 from backend.sources.tabular import Row, read_table
 from backend.store.quotes import claims
-from backend.store.values import check_field, clean_text, parse_value, split_list
+from backend.store.tables import INFERRED
+from backend.store.values import check_field, clean_text, parse_decimal, parse_value, split_list
 from extraction.agreement import ReportedValue
 from extraction.errors import UsageError
 from extraction.questionnaire import STANDARD, Questionnaire
 from extraction.readers.model.reader import VERIFIED
 from extraction.readers.voting import VOTE
-from extraction.schema import CUSTOM, METADATA_FIELDS, Answer, Evidence, ReaderKind, Term
+from extraction.schema import CUSTOM, METADATA_FIELDS, Answer, Evidence, Place, ReaderKind, Term
 
 _UNKNOWN_READER = "import"
 _KINDS: dict[str, ReaderKind] = {VERIFIED: "verified", VOTE: "vote", "builtin": "builtin"}
 _IMPORTED = (_UNKNOWN_READER, "starter", "study")
-Quotes = dict[tuple[str, str, str], list[Evidence]]
+# By paper, field and value: the rows of an evidence export, or of the starter's places.
+Quotes = dict[tuple[str, str, str], list[Row]]
 
 
 def table_rows(
@@ -64,9 +67,9 @@ def export_papers(
     for row in rows:
         paper_id = str(row.cells.get("paper_id") or "")
         paper_id = id_of(paper_id) or paper_id
-        if "quote" in row.cells:
+        if row.cells.keys() & {"quote", "fingerprint"}:
             place = (paper_id, str(row.cells.get("field")), str(row.cells.get("value")))
-            quotes[place].append(_evidence(row))
+            quotes[place].append(row)
         elif not row.cells.keys() & questionnaire.questions.keys():
             raise row.error("is not from a papers or evidence export: it has no question's column")
         elif not any(
@@ -129,25 +132,39 @@ def _paper(
 def _answers(
     paper_id: str, row: Row, quotes: Quotes, questionnaire: Questionnaire
 ) -> Iterator[Answer]:
-    def evidence(field: str, value: str) -> tuple[Evidence, ...]:
-        return tuple(quotes.get((paper_id, field, value), ()))
+    def support(field: str, value: str) -> dict[str, Any]:
+        rows = quotes.get((paper_id, field, value), [])
+        return {
+            "evidence": tuple(_evidence(r) for r in rows if "quote" in r.cells),
+            "places": tuple(r.parse("fingerprint", partial(_place, r)) for r in rows if "quote" not in r.cells),
+            "confidence": rows[0].parse("confidence", _confidence) if rows else None,
+        }
 
+    inferred = row.parse(INFERRED, split_list) or []
     for question in questionnaire.questions.values():
         if (value := _value(row, question.name, questionnaire)) is None:
             continue
-        terms = []
-        for detail in question.details:
-            found = _value(row, detail.name, questionnaire)
-            items = claims(found)
-            terms += [
-                Term(field=detail.name, value=i, evidence=evidence(detail.name, i)) for i in items
-            ]
-        yield Answer(
-            question=question.name,
-            value=value,
-            evidence=evidence(question.name, value),
-            terms=tuple(terms),
-        )
+        terms = [
+            Term(field=d.name, value=i, inferred=f"{d.name}={i}" in inferred, **support(d.name, i))
+            for d in question.details
+            for i in claims(_value(row, d.name, questionnaire))
+        ]
+        own = support(question.name, value)
+        own["confidence"] = row.parse(f"{question.name}_confidence", _confidence)
+        yield Answer(question=question.name, value=value, terms=tuple(terms), **own)
+
+
+def _place(row: Row, fingerprint: Any) -> Place:
+    position = parse_decimal("position", str(row.cells.get("position")))
+    return Place(fingerprint=str(fingerprint), position=position, section=row.parse("section", str))
+
+
+def _confidence(cell: Any) -> float:
+    # A decimal comma with three digits after it is no separator of thousands here.
+    confidence = parse_decimal("confidence", str(cell).strip().replace(",", "."))
+    if not 0 <= confidence <= 1:
+        raise UsageError(f"a confidence runs from 0 to 1, and {cell} does not")
+    return confidence
 
 
 def _value(row: Row, field: str, questionnaire: Questionnaire = STANDARD) -> Any:

@@ -1,39 +1,18 @@
-"""How people or a judge were asked: method, instructions, raters, items, scale and agreement."""
+"""How people or a judge were asked: method, instructions, kind of rater, scale and agreement."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 
 from extraction.agreement import statistic_named
-from extraction.evidence.numbers import COUNT, COUNT_WORD, count_of, statistic_values
+from extraction.evidence.numbers import count_of, statistic_values
 from extraction.evidence.parties import AMONG_PEOPLE
 from extraction.evidence.scan import Line
-from extraction.readers.builtin.experiments import Item
+from extraction.readers.builtin.item import Item
 from extraction.readers.builtin.signals import HUMAN, JUDGE, Signals
 
 _FRACTION = re.compile(r"\.\d|%")
 _NEAR = 0.4
-_RATERS = (
-    "annotators|raters|judges|evaluators|assessors|participants|subjects|(?:crowd-? ?)?workers"
-    "|turkers|volunteers|students|experts|speakers|linguists|translators|clinicians|physicians"
-    "|doctors|radiologists|teachers|respondents|label+ers|authors|researchers|people|users"
-    "|professionals|graduates|undergraduates|humans|individuals|reviewers"
-)
-_ITEMS = (
-    "samples|examples|instances|items|sentences|summaries|dialog(?:ue)?s|conversations|responses"
-    "|outputs|questions|documents|articles|pairs|images|stories|cases|texts|prompts|translations"
-    "|captions|contexts|inputs|utterances|passages|queries|generations|segments|posts|paragraphs"
-    "|data ?points|predictions|descriptions|explanations|instructions|videos|sessions|tables"
-)
-_FILLER = (
-    r"(?:(?!(?:of|by|from|to|in|for|per|with|on|and|point|the|as|we|were|was|are)\b)"
-    rf"(?!{COUNT_WORD}\b)[A-Za-z][\w.-]*(?<!s),? (?:- )?){{0,4}}?"
-)
-_EVALUATORS = re.compile(rf"(?i){COUNT} (?:of the )?{_FILLER}(?:{_RATERS})\b")
-ITEM_COUNT = re.compile(rf"(?i){COUNT} {_FILLER}(?:{_ITEMS})\b")
-_PER_ITEM = re.compile(r"(?i)\b(?:each|per|every|at least)\b")
-_RECRUITED = re.compile(r"(?i)recruit|hire|invit|employ|total|participated|took part|completed")
-_SAMPLED = re.compile(r"(?i)random|sampl(?:e|ed|ing) |select|subset|chose|choose|pick")
 _TYPES = {
     "crowd": (
         r"mechanical turk|\bm?turk(?:ers?)?\b|\bAMT\b|crowd|prolific|\bappen\b|figure eight"
@@ -97,7 +76,7 @@ def judge_prompt(lines: list[Line]) -> list[Item]:
 
 def human_protocol(signals: Signals, lines: list[Line]) -> Iterator[Item]:
     prose = [line for line in lines if line.kind != "table"]
-    for find in (_guideline, _evaluators, _evaluator_type, _item_count, _scale, _agreement):
+    for find in (_guideline, _evaluator_type, _scale, _agreement):
         yield from find(prose)
     yield from _origin(signals)
 
@@ -115,19 +94,6 @@ def _guideline(lines: list[Line]) -> list[Item]:
     return [Item("human_guideline", best.text, (best,))] if best and fit(best) >= 3 else []
 
 
-def _evaluators(lines: list[Line]) -> list[Item]:
-    """The size of the whole pool. "Three workers for each item" says nothing of that."""
-    found = []
-    for line in lines:
-        for match in _EVALUATORS.finditer(line.text):
-            recruited = bool(_RECRUITED.search(line.text))
-            if recruited or not _PER_ITEM.search(line.text) or "ask" in line.cues:
-                found.append((recruited, count_of(match[1]), line))
-                break
-    best = max(found, key=lambda item: item[0], default=None)
-    return [Item("human_evaluators", str(best[1]), (best[2],))] if best and best[1] else []
-
-
 def _evaluator_type(lines: list[Line]) -> list[Item]:
     counts: Counter[str] = Counter()
     first: dict[str, Line] = {}
@@ -141,21 +107,6 @@ def _evaluator_type(lines: list[Line]) -> list[Item]:
     if len(kinds_found) == 2 and "crowd" in kinds_found and counts[kinds_found[1]] >= 4:
         return [Item("human_evaluator_type", "mixed", tuple(first[k] for k in kinds_found))]
     return [Item("human_evaluator_type", kind, (first[kind],)) for kind in kinds_found[:1]]
-
-
-def sample_size(field: str, lines: list[Line]) -> list[Item]:
-    found = [
-        (bool(_SAMPLED.search(line.text)), count, line)
-        for line in lines
-        for match in ITEM_COUNT.finditer(line.text)
-        if (count := count_of(match[1])) >= 10 and "training" not in line.cues
-    ]
-    best = max(found, key=lambda item: item[0], default=None)
-    return [Item(field, str(best[1]), (best[2],))] if best else []
-
-
-def _item_count(lines: list[Line]) -> list[Item]:
-    return sample_size("human_items", lines)
 
 
 def _scale(lines: list[Line]) -> list[Item]:
@@ -195,4 +146,4 @@ def _origin(signals: Signals) -> list[Item]:
     existing = [line for line in sure if _EXISTING.search(line.text)]
     if 2 * len(existing) >= len(sure) > 0:
         return [Item("human_ratings", "reused", (existing[0],))]
-    return [Item("human_ratings", "new", (line,)) for line in sure[:1]]
+    return [Item("human_ratings", "new", (line,), inferred=True) for line in sure[:1]]

@@ -1,4 +1,4 @@
-"""The second stage: features of a whole paper, one set for each question."""
+"""The last stage: features of a whole paper, one set for each question."""
 
 import math
 import re
@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from extraction.evidence.candidates import JUDGED_BY_LLM
 from extraction.evidence.usage import use_score
+from extraction.readers.builtin.analysis import Analysis
 from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, Signals
 from extraction.readers.builtin.weights import Features, logit
 from extraction.terms.vocabulary import vocabulary
@@ -138,7 +139,7 @@ def _survey(signals: Signals) -> Features:
     }
 
 
-QUESTION_FEATURES: dict[str, Callable[[Signals], Features]] = {
+_OF_SIGNALS: dict[str, Callable[[Signals], Features]] = {
     "is_nlg": _generation,
     "uses_metrics": _metrics,
     JUDGE: _judge,
@@ -147,3 +148,30 @@ QUESTION_FEATURES: dict[str, Callable[[Signals], Features]] = {
     "meta-evaluation": _meta_evaluation,
     "survey": _survey,
 }
+# The fields whose likeliest terms, and the topics whose likeliest sentences, speak for a yes.
+_WITNESSES = {
+    "is_nlg": (("metrics", "datasets", "models", "tasks"), ("generation",)),
+    "uses_metrics": (("metrics", "datasets"), ("metrics",)),
+    JUDGE: (("judge_models", "judge_criteria"), ("judges", "values")),
+    HUMAN: (("human_criteria",), ("criteria", "values")),
+    COMPARISON: (("judge_models",), ("values",)),
+}
+CLASSIFIED = tuple(_OF_SIGNALS)
+
+
+def question_features(analysis: Analysis, question: str) -> Features:
+    features = _OF_SIGNALS[question](analysis.signals)
+    fields, topics = _WITNESSES.get(question, ((), ()))
+    for field in fields:
+        likeliest = [probability for probability, _ in analysis.ranked(field)[:3]]
+        features[f"best:{field}"] = 2 * max(likeliest, default=0.0)
+        features[f"three:{field}"] = sum(likeliest)
+        if field != "tasks":
+            features[f"named:{field}"] = 2 * max(analysis.candidates.best(field), default=0.0)
+    for topic in topics:
+        scores = analysis.signals.topics[topic]
+        features[f"best:{topic} sentence"] = logit(max(scores)) / 3
+        features[f"all:{topic} sentences"] = math.log1p(sum(scores))
+    if question in (JUDGE, HUMAN, COMPARISON):
+        features["value"] = 2 * max((item.probability or 0 for item in analysis.values), default=0)
+    return features

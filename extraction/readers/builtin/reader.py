@@ -6,25 +6,25 @@ from functools import cached_property
 from pathlib import Path
 
 from extraction.documents import Document
-from extraction.evidence.scan import Line, scan
-from extraction.evidence.usage import use_score
-from extraction.readers.builtin import experiments, protocol
-from extraction.readers.builtin.comparison import reported_values
-from extraction.readers.builtin.experiments import Item
-from extraction.readers.builtin.questions import QUESTION_FEATURES
-from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, Signals, first_stage
-from extraction.readers.builtin.terms import ranked_terms
-from extraction.readers.builtin.weights import PATH, Weights, shipped_weights
+from extraction.evidence.scan import Line
+from extraction.evidence.support import shows
+from extraction.readers.builtin import protocol
+from extraction.readers.builtin.analysis import Analysis, analyse
+from extraction.readers.builtin.counts import likeliest_count
+from extraction.readers.builtin.item import Item
+from extraction.readers.builtin.languages import languages
+from extraction.readers.builtin.pairs import stated_pairs
+from extraction.readers.builtin.questions import CLASSIFIED, question_features
+from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE
+from extraction.readers.builtin.weights import PATH
 from extraction.readers.merging import harmonise
 from extraction.readers.signature import digest, digest_files, vocabulary_digest
-from extraction.schema import NO, YES, Answer, Reading, Term
+from extraction.schema import DETAILS, NO, YES, Answer, Reading, Term
 from extraction.terms.vocabulary import vocabulary
 
-# At even odds, far more terms are missed than added.
-TERM_THRESHOLD = 0.36
 # A wrong no to generation costs every other answer, and an evaluation that one unusual sentence
 # reveals is undercounted at even odds.
-_THRESHOLDS = {"is_nlg": 0.35, JUDGE: 0.4, HUMAN: 0.45}
+_THRESHOLDS = {"is_nlg": 0.4, JUDGE: 0.4, HUMAN: 0.45}
 _QUOTES = 2
 
 
@@ -46,7 +46,7 @@ class BuiltinReader:
 
     def read(self, document: Document) -> Reading:
         started = time.perf_counter()
-        answers = answer_all(signals_of(document), shipped_weights())
+        answers = answer_all(analyse(document))
         return Reading(
             reader=self.name,
             kind="builtin",
@@ -57,12 +57,8 @@ class BuiltinReader:
         )
 
 
-def signals_of(document: Document) -> Signals:
-    return first_stage(scan(document)).signals(shipped_weights())
-
-
-def answer_all(signals: Signals, weights: Weights) -> tuple[Answer, ...]:
-    return _Answering(signals, weights).answers()
+def answer_all(analysis: Analysis) -> tuple[Answer, ...]:
+    return _Answering(analysis).answers()
 
 
 def _confidence(probability: float) -> float:
@@ -70,12 +66,19 @@ def _confidence(probability: float) -> float:
     return round(min(probability, 0.99), 3)
 
 
+def _marked(item: Item) -> Item:
+    """As inferred, unless its sentence names it."""
+    return item._replace(inferred=not shows(DETAILS[item.field], item.value, item.lines[0].text))
+
+
 class _Answering:
-    def __init__(self, signals: Signals, weights: Weights) -> None:
-        self._signals, self._weights, self._scan = signals, weights, signals.scan
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis, self._signals, self._scan = analysis, analysis.signals, analysis.signals.scan
         self._odds = {
-            name: weights[f"question:{name}"].probability(features(signals))
-            for name, features in QUESTION_FEATURES.items()
+            name: analysis.weights.linear[f"question:{name}"].probability(
+                question_features(analysis, name)
+            )
+            for name in CLASSIFIED
         }
 
     def answers(self) -> tuple[Answer, ...]:
@@ -105,51 +108,51 @@ class _Answering:
             value=YES,
             confidence=_confidence(probability),
             evidence=tuple(quote(line.number) for line in lines),
-            terms=tuple(map(self._term, items)),
+            terms=tuple(self._term(item, probability) for item in items),
         )
 
-    def _term(self, item: Item) -> Term:
+    def _term(self, item: Item, given: float) -> Term:
         document = self._scan.document
         cells = [document.cell_evidence(item.cell)] if item.cell else []
         sentences = [document.evidence(line.number) for line in item.lines]
-        return Term(field=item.field, value=item.value, evidence=(*cells, *sentences))
+        return Term(
+            field=item.field,
+            value=item.value,
+            evidence=(*cells, *sentences),
+            confidence=item.probability and _confidence(given * item.probability),
+            inferred=item.inferred,
+        )
 
-    def _terms(self, field: str, best_above: float = TERM_THRESHOLD) -> list[Item]:
-        """The best term if it passes ``best_above``, and with it the other likely ones."""
-        ranked = ranked_terms(self._signals, self._weights, field)
-        if not ranked or ranked[0][0] < best_above:
-            return []
-        kept = ranked[:1] + [pair for pair in ranked[1:] if pair[0] >= TERM_THRESHOLD]
-        return [Item(field, candidate.spelling, (candidate.line,)) for _, candidate in kept]
+    def _count(self, field: str) -> list[Item]:
+        return likeliest_count(self._signals, self._analysis.weights, field)
 
     def _generation(self) -> Answer:
         if not self._is_likely("is_nlg"):
             return self._answer("is_nlg", [], [])
-        tasks = self._terms("tasks", best_above=0.15)
-        entries = vocabulary("task").entries
+        terms, entries = self._analysis.terms, vocabulary("task").entries
+        tasks, datasets = list(map(_marked, terms("tasks", best_above=0.15))), terms("datasets")
         outputs = {entries[task.value].output or "Text": task.lines for task in reversed(tasks)}
-        is_translation = any("Translation" in task.value for task in tasks[:1])
         items = [
             *tasks,
-            *experiments.datasets(self._scan),
-            *experiments.languages(self._scan, is_translation),
-            *experiments.models(self._signals),
-            *(Item("outputs", output, lines) for output, lines in outputs.items()),
+            *datasets,
+            *languages(self._scan, tasks, datasets),
+            *terms("models"),
+            *(_marked(Item("outputs", output, lines)) for output, lines in outputs.items()),
         ]
-        speaking = [x for x in self._scan.lines if "output" in x.cues and x.role != "related"]
-        lines = list(tasks[0].lines) if tasks else speaking[:1]
-        return self._answer("is_nlg", lines, items)
+        return self._answer("is_nlg", [self._best_on("generation", self._scan.lines)], items)
+
+    def _best_on(self, topic: str, lines: list[Line]) -> Line:
+        """Running text proves more than a heading or a table's row."""
+        scores = self._signals.topics[topic]
+        return max(lines, key=lambda line: (line.kind == "prose", scores[line.number]))
 
     def _metrics(self, generation: Answer, given: float) -> Answer:
-        if generation.value != YES:
+        if generation.value != YES or not self._is_likely("uses_metrics"):
             return self._answer("uses_metrics", [], [], given)
-        likely = self._is_likely("uses_metrics")
-        metrics = self._terms("metrics", best_above=0.15 if likely else 0.7)
-        lines = [line for item in metrics for line in item.lines]
-        if not lines and likely:
-            lines = [x for x in self._scan.lines if {"metric", "we", "use"} <= x.cues]
-        best = sorted(lines, key=use_score, reverse=True)[:1]
-        return self._answer("uses_metrics", best, metrics, given)
+        metrics = self._analysis.terms("metrics", best_above=0.2)
+        lines = [line for item in metrics for line in item.lines] or self._scan.lines
+        items = metrics + stated_pairs(self._analysis, metrics)
+        return self._answer("uses_metrics", [self._best_on("metrics", lines)], items, given)
 
     def _shown_by(self, question: str) -> list[Line]:
         """The best sentences, if the answer is yes. A heading proves less than prose."""
@@ -164,25 +167,21 @@ class _Answering:
         items: list[Item] = []
         if lines:
             passage = protocol.passage(self._signals, question)
+            terms = self._analysis.terms
             if question == JUDGE:
-                items += self._terms("judge_models", best_above=0.2) + self._terms("judge_criteria")
+                items += terms("judge_models", best_above=0.2) + terms("judge_criteria")
                 items += protocol.methods("judge_methods", passage) + protocol.judge_prompt(passage)
             else:
-                items += self._terms("human_criteria") + protocol.methods("human_methods", passage)
+                items += terms("human_criteria") + protocol.methods("human_methods", passage)
+                items += self._count("human_evaluators") + self._count("human_items")
                 items += protocol.human_protocol(self._signals, passage)
         return self._answer(question, lines, items, given)
 
     def _comparison(self, judge: Answer, human: Answer, given: float) -> Answer:
         if judge.value != YES or human.value != YES:
             return self._answer(COMPARISON, [], [], given)
-        values = list(reported_values(self._signals))
-        lines = self._shown_by(COMPARISON) or [item.lines[-1] for item in values[:1]]
-        sure = [x for x in self._signals.best(COMPARISON) if self._signals.own(COMPARISON, x) > 0.2]
-        around = [
-            x for x in self._scan.lines if any(abs(x.number - s.number) < 3 for s in sure[:3])
-        ]
-        items = values + protocol.sample_size("validation_items", around)
-        return self._answer(COMPARISON, lines, items, given)
+        items = self._analysis.values + self._count("validation_items")
+        return self._answer(COMPARISON, self._shown_by(COMPARISON), items, given)
 
     def _type(self) -> Answer:
         survey, meta = self._odds["survey"], self._odds["meta-evaluation"]

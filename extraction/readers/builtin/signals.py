@@ -23,6 +23,8 @@ CANDIDATES: dict[str, Callable[[Line], bool]] = {
     JUDGE: may_show_judge,
     COMPARISON: may_show_comparison,
 }
+# What a sentence may name or state. Every sentence is scored for each.
+TOPICS = ("generation", "datasets", "models", "metrics", "judges", "criteria", "values")
 WORDINGS = ("generation", "meta-evaluation", "survey")
 # How much of a sentence's score reaches the next one, and the one before it.
 _FORWARD, _BACKWARD = 0.9, 0.7
@@ -30,10 +32,14 @@ _FORWARD, _BACKWARD = 0.9, 0.7
 
 @dataclass
 class Signals:
-    """``sentences[question][number]`` is the probability that the sentence shows a yes."""
+    """``sentences[question][number]`` is the probability that the sentence shows a yes.
+
+    ``topics[topic][number]`` is the probability that it is on that topic.
+    """
 
     scan: Scan
     sentences: dict[str, dict[int, float]]
+    topics: dict[str, list[float]]
     wording: dict[str, float]
     features: dict[str, dict[int, Features]]
     _nearness: dict[str, list[float]] = field(default_factory=dict)
@@ -45,20 +51,29 @@ class Signals:
     def own(self, question: str, line: Line) -> float:
         return self.sentences[question].get(line.number, 0.0)
 
+    def top(self, question: str) -> float:
+        return max(self.sentences[question].values(), default=0.0)
+
     def near(self, question: str, line: Line) -> float:
-        """How surely the sentence stands in a passage about the question's evaluation."""
+        return self.nearness(question)[line.number]
+
+    def nearness(self, question: str) -> list[float]:
+        """How surely each sentence stands in a passage about the question's evaluation."""
         if question not in self._nearness:
             self._nearness[question] = self._spread(question)
-        return self._nearness[question][line.number]
+        return self._nearness[question]
 
     def _spread(self, question: str) -> list[float]:
         lines = self.scan.lines
         role = {HUMAN: "human", JUDGE: "judge"}.get(question)
-        near = [max(self.own(question, line), 0.6 * (line.role == role)) for line in lines]
+        near = [0.6 if line.role == role else 0.0 for line in lines]
+        for number, own in self.sentences[question].items():
+            near[number] = max(near[number], own)
         for order, decay in ((lines, _FORWARD), (lines[::-1], _BACKWARD)):
             for before, line in pairwise(order):
-                if before.section == line.section:
-                    near[line.number] = max(near[line.number], decay * near[before.number])
+                carried = decay * near[before.number]
+                if carried > near[line.number] and before.section == line.section:
+                    near[line.number] = carried
         return near
 
 
@@ -71,12 +86,35 @@ class FirstStage:
     wording: Features
 
     def signals(self, weights: Weights) -> Signals:
+        linear = weights.linear
         sentences = {
-            question: {n: weights[f"sentence:{question}"].probability(f) for n, f in found.items()}
+            question: {n: linear[f"sentence:{question}"].probability(f) for n, f in found.items()}
             for question, found in self.sentences.items()
         }
-        wording = {name: weights[f"wording:{name}"].probability(self.wording) for name in WORDINGS}
-        return Signals(self.scan, sentences, wording, self.sentences)
+        wording = {name: linear[f"wording:{name}"].probability(self.wording) for name in WORDINGS}
+        topics = weights.topics(word_bags(self.scan))
+        return Signals(self.scan, sentences, topics, wording, self.sentences)
+
+
+def word_bags(scan: Scan) -> list[set[str]]:
+    """For each sentence, its words, their pairs, the kinds of term in it and its heading's words."""
+    headings = [
+        [f"heading:{word}" for word in words(section.title) if word.isalpha()]
+        for section in scan.document.sections
+    ]
+    bags = []
+    for line in scan.lines:
+        if line.kind == "table" and line.number not in scan.table_headers:
+            bag = {"table row"}
+        else:
+            bag = {*line.tokens, *map(" ".join, pairwise(line.tokens)), f"kind:{line.kind}"}
+            bag.update(headings[line.section], [f"role:{line.role}"], map(str.upper, line.cues))
+        counts: dict[str, int] = {}
+        for mention in line.mentions:
+            counts[mention.kind] = count = counts.get(mention.kind, 0) + 1
+            bag.add(f"{mention.kind}:{min(count, 3)}")
+        bags.append(bag)
+    return bags
 
 
 def first_stage(scan: Scan) -> FirstStage:

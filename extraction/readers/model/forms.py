@@ -26,8 +26,8 @@ _MAX_ITEMS = {
 _USUAL_MAX_ITEMS = 6
 _MAX_CITED = 3
 STATISTIC_FIELDS = ("human_agreement", "judge_agreement")
-# Worked out in code from the two lists of criteria.
-_DERIVED = ("shared_criteria",)
+# The first is worked out in code from the two lists of criteria.
+NOT_ASKED = ("shared_criteria", "metric_criteria")
 
 
 def most_items(field: str, drafted: int = 0) -> int:
@@ -40,7 +40,7 @@ def form(
 ) -> type[BaseModel]:
     """Without ``has_statistics`` there is no room for values, which could only be invented."""
     number = Annotated[int, Field(ge=1, le=sentences)]
-    left_out = _DERIVED if has_statistics else (*_DERIVED, *STATISTIC_FIELDS)
+    left_out = NOT_ASKED if has_statistics else (*NOT_ASKED, *STATISTIC_FIELDS)
     drafted = Counter(
         term.field for answer in (draft.answers if draft else ()) for term in answer.terms
     )

@@ -41,8 +41,11 @@ class Grounding:
                 if number is None:
                     rejected.append(value)
                 else:
-                    evidence = (self._document.evidence(number),)
-                    terms.append(Term(field=detail.name, value=value, evidence=evidence))
+                    quote = self._document.evidence(number)
+                    inferred = isinstance(item, str) and not _names(detail, value, quote.quote)
+                    terms.append(
+                        Term(field=detail.name, value=value, evidence=(quote,), inferred=inferred)
+                    )
             if isinstance(found, list) and len(set(map(str, found))) == most_items(detail.name) > 3:
                 notes.append(f"{detail.label} fills its list, so the paper may have more.")
         if left_out := ", ".join(filter(None, dict.fromkeys(rejected))):

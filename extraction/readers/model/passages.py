@@ -9,12 +9,11 @@ from extraction.evidence.relevance import relevant_lines
 from extraction.evidence.scan import Line
 from extraction.evidence.scan import scan as scan_of
 from extraction.evidence.usage import use_score
-from extraction.readers.builtin import experiments, protocol
-from extraction.readers.builtin.comparison import reported_values
-from extraction.readers.builtin.reader import signals_of
+from extraction.readers.builtin import protocol
+from extraction.readers.builtin.analysis import Analysis, analyse
+from extraction.readers.builtin.counts import likeliest_count
+from extraction.readers.builtin.languages import languages
 from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, Signals
-from extraction.readers.builtin.terms import ranked_terms
-from extraction.readers.builtin.weights import shipped_weights
 from extraction.schema import Question, Reading
 
 _GROUPS = (("is_nlg", "uses_metrics", "paper_type"), (JUDGE, HUMAN, COMPARISON))
@@ -39,11 +38,11 @@ def evidence_calls(
     document: Document, questions: Sequence[str], draft: Reading | None
 ) -> list[Call]:
     """At most two calls. A verifier also sees every sentence that the draft cites."""
-    signals = signals_of(document)
+    analysis = analyse(document)
     calls = []
     for group in _GROUPS:
         if asked := tuple(question for question in group if question in questions):
-            numbers = {n for q in asked for n in _within(_BUDGETS[q], _ranked(signals, q))}
+            numbers = {n for q in asked for n in _within(_BUDGETS[q], _ranked(analysis, q))}
             numbers |= _cited(document, draft, asked)
             calls.append(Call(asked, sorted(numbers) or [0]))
     return calls
@@ -57,9 +56,9 @@ def custom_call(document: Document, question: Question, draft: Reading | None) -
 def best_sentences(document: Document, question: Question) -> list[int]:
     """Those that come closest to answering it, best first."""
     if question.name in _BUDGETS:
-        signals = signals_of(document)
-        is_scored = question.name in signals.sentences
-        lines = signals.best(question.name) if is_scored else _ranked(signals, question.name)
+        analysis = analyse(document)
+        is_scored = question.name in analysis.signals.sentences
+        lines = analysis.signals.best(question.name) if is_scored else _ranked(analysis, question.name)
     else:
         lines = []
     found = [*lines, *relevant_lines(scan_of(document), question)]
@@ -86,40 +85,39 @@ def _within(budget: int, lines: Iterable[Line]) -> Iterator[int]:
             yield line.number
 
 
-def _ranked(signals: Signals, question: str) -> list[Line]:
-    scan = signals.scan
+def _ranked(analysis: Analysis, question: str) -> list[Line]:
+    signals, scan = analysis.signals, analysis.signals.scan
     if question == "paper_type":
         return scan.opening[:1] + sorted(scan.opening[1:], key=lambda x: "we" not in x.cues)[:2]
     if question == "is_nlg":
-        found = (
-            experiments.datasets(scan),
-            experiments.models(signals),
-            experiments.languages(scan, False),
-        )
         setup = _in_turn(
-            _naming(signals, "tasks", 0.15),
-            *([x for item in items for x in item.lines] for items in found),
+            *(_naming(analysis, field, 0.15) for field in ("tasks", "datasets", "models")),
+            [line for item in languages(scan, [], []) for line in item.lines],
         )
-        return _ranked(signals, "paper_type") + setup
+        return _ranked(analysis, "paper_type") + setup
     if question == "uses_metrics":
         said = [line for line in scan.lines if {"metric", "we", "use"} <= line.cues]
-        return _naming(signals, "metrics") + sorted(said, key=use_score, reverse=True)[:1]
+        return _naming(analysis, "metrics") + sorted(said, key=use_score, reverse=True)[:1]
     best = signals.best(question)
     best = best[:1] + [x for x in best[1:] if signals.own(question, x) >= _WORTH_SHOWING]
     if question == COMPARISON:
         if min(max(signals.sentences[q].values(), default=0) for q in (JUDGE, HUMAN)) < 0.2:
             return []
-        return best[:2] + [x for item in reported_values(signals) for x in item.lines] + best[2:4]
+        return best[:2] + [x for item in analysis.values for x in item.lines] + best[2:4]
     if question == JUDGE:
         return (
             best[:2]
-            + _naming(signals, "judge_models", 0.2)
-            + _naming(signals, "judge_criteria", 0.15)
+            + _naming(analysis, "judge_models", 0.2)
+            + _naming(analysis, "judge_criteria", 0.15)
             + best[2:4]
         )
-    details = protocol.human_protocol(signals, protocol.passage(signals, HUMAN))
+    details = [
+        *likeliest_count(signals, analysis.weights, "human_evaluators"),
+        *likeliest_count(signals, analysis.weights, "human_items"),
+        *protocol.human_protocol(signals, protocol.passage(signals, HUMAN)),
+    ]
     described = [line for item in details for line in item.lines]
-    criteria = _naming(signals, "human_criteria")
+    criteria = _naming(analysis, "human_criteria")
     shown = {m.entry.name for line in best[:2] + criteria for m in line.of("criterion")}
     return best[:2] + criteria + described + list(_other_criteria(signals, shown)) + best[2:5]
 
@@ -141,14 +139,12 @@ def _other_criteria(signals: Signals, shown: set[str]) -> Iterator[Line]:
             yield line
 
 
-def _naming(signals: Signals, field: str, least: float = _PLAUSIBLE_TERM) -> list[Line]:
+def _naming(analysis: Analysis, field: str, least: float = _PLAUSIBLE_TERM) -> list[Line]:
     """A sentence for each plausible term, likeliest first, unless an earlier one names it too."""
     lines: list[Line] = []
-    named: set[str] = set()
-    for probability, candidate in ranked_terms(signals, shipped_weights(), field):
-        if probability >= least and candidate.name not in named:
+    for probability, candidate in analysis.ranked(field):
+        if probability >= least and not any(candidate.spelling in x.text for x in lines):
             lines.append(candidate.line)
-            named |= {mention.entry.name for mention in candidate.line.mentions}
     return lines
 
 

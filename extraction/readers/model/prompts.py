@@ -61,7 +61,7 @@ def _summary(question: Question, answer: Answer) -> str:
     parts = [f"{answer.question}: {answer.value or 'unanswered'}"]
     for detail in question.details:
         values = [_shown(t.field, t.value) for t in answer.terms if t.field == detail.name]
-        if values:
+        if values and detail.kind != "pair":
             parts.append(f"  {detail.name}: {'; '.join(values)}")
     return "\n".join(parts)
 

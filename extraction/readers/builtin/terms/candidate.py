@@ -1,43 +1,193 @@
-"""A term that a paper names, and the features that every kind of term shares."""
+"""A term that a paper names, with features of all its occurrences together."""
 
-import math
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+import re
+from collections import Counter, defaultdict
+from functools import cached_property
 from typing import NamedTuple
 
 from extraction.evidence.scan import Line
-from extraction.evidence.usage import Found
-from extraction.readers.builtin.weights import Features
-from extraction.terms.spelling import words
+from extraction.readers.builtin.signals import HUMAN, JUDGE
+from extraction.readers.builtin.terms.occurrences import SEARCHES, Occurrence, Occurrences
+from extraction.readers.builtin.weights import Features, Weights
+from extraction.schema import DETAILS
+from extraction.terms.spelling import key, tokens_of
+
+# What else the same name may be.
+_RIVALS = {
+    "datasets": ("models", "metrics"),
+    "models": ("judge_models", "datasets"),
+    "metrics": ("judge_criteria", "human_criteria", "datasets"),
+    "judge_models": ("models",),
+    "judge_criteria": ("human_criteria", "metrics"),
+    "human_criteria": ("judge_criteria", "metrics"),
+}
+_CONCEIVABLE = 0.01
+_POSSIBLE_EVALUATION = 0.05
+_NEIGHBOURHOOD = 4
+_MOST_PLACES = 60
 
 
 class Candidate(NamedTuple):
+    """``line`` is the sentence that shows it best."""
+
     name: str
     spelling: str
     line: Line
     features: Features
 
 
-def grouped(found: Iterable[Found], name: Callable[[Found], str]) -> dict[str, list[Found]]:
-    groups = defaultdict(list)
-    for item in found:
-        groups[name(item)].append(item)
-    return groups
+Scored = list[tuple[float, Occurrence]]
 
 
-def entry_name(found: Found) -> str:
-    return found[1].entry.broader or found[1].entry.name
+class Candidates:
+    def __init__(self, occurrences: Occurrences, weights: Weights) -> None:
+        self._occurrences, self._weights = occurrences, weights
+        self._signals, self._scan = occurrences.signals, occurrences.signals.scan
+        self._scored: dict[str, dict[str, Scored]] = {}
+
+    def scored(self, field: str) -> dict[str, Scored]:
+        """By term, how likely each occurrence shows it in this role, best first."""
+        if field not in self._scored:
+            classifier, kind = self._weights.linear[f"mention:{field}"], DETAILS[field].kind
+            question = SEARCHES[field].question
+            is_possible = not question or self._signals.top(question) >= _POSSIBLE_EVALUATION
+            groups = self._occurrences.by_term(field) if is_possible else {}
+            self._scored[field] = {
+                term: sorted(
+                    ((classifier.probability(self._occurrences.features(o, kind)), o) for o in group),
+                    key=lambda pair: -pair[0],
+                )
+                for term, group in groups.items()
+            }
+        return self._scored[field]
+
+    def best(self, field: str) -> list[float]:
+        """Each term's best probability, highest first."""
+        return sorted((found[0][0] for found in self.scored(field).values()), reverse=True)
+
+    def of(self, field: str) -> list[Candidate]:
+        terms = {t: found for t, found in self.scored(field).items() if found[0][0] >= _CONCEIVABLE}
+        best = self.best(field)
+        by_line = defaultdict(list)
+        for term, found in terms.items():
+            for probability, occurrence in found:
+                by_line[occurrence.line.number].append((probability, term, occurrence))
+        rivals = {
+            other: {key(found[0][1].spelling): found[0][0] for found in self.scored(other).values()}
+            for other in _RIVALS[field]
+        }
+        candidates = []
+        for term, found in terms.items():
+            probability, first = found[0]
+            features = {
+                **self._of_paper,
+                **_of_occurrences(found),
+                **_of_neighbours(term, found, by_line),
+                **self._of_spread(first),
+                **{f"as {name}": of.get(key(first.spelling), 0.0) for name, of in rivals.items()},
+                "rank": best.index(probability),
+                "top": best[0],
+                "relative": probability / best[0],
+                "expected": sum(best),
+                "variant": max(
+                    (o[0][0] for t, o in terms.items() if t != term and t.startswith(term)),
+                    default=0.0,
+                ),
+                "family": max(
+                    (o[0][0] for t, o in terms.items() if t != term and term.startswith(t)),
+                    default=0.0,
+                ),
+            }
+            candidates.append(Candidate(term, first.spelling, first.line, features))
+        return candidates
+
+    @cached_property
+    def _of_paper(self) -> Features:
+        signals = self._signals
+        return {
+            **{f"paper:{name}": signals.wording[name] for name in ("generation", "meta-evaluation")},
+            **{f"paper:{question}": signals.top(question) for question in (HUMAN, JUDGE)},
+        }
+
+    @cached_property
+    def _lines_by_token(self) -> dict[str, list[Line]]:
+        index = defaultdict(list)
+        for line in self._scan.lines:
+            for token in set(line.tokens):
+                index[token].append(line)
+        return index
+
+    def _lines_with(self, spelling: str) -> list[Line]:
+        tokens = tokens_of(spelling) or [""]
+        lines = min((self._lines_by_token.get(token, []) for token in tokens), key=len)
+        if len(tokens) == 1:
+            return lines
+        return [line for line in lines if "".join(tokens) in "".join(line.tokens)]
+
+    def _of_spread(self, found: Occurrence) -> Features:
+        """Where in the paper the name, or its abbreviation, stands."""
+        lines = self._lines_with(found.spelling)
+        if short := self._occurrences.abbreviations.get(key(found.spelling)):
+            lines = lines + self._lines_with(short)
+        total, lines = len(lines), lines[:: len(lines) // _MOST_PLACES + 1]
+        kinds, roles = Counter(x.kind for x in lines), Counter(x.role for x in lines)
+        headers, count = self._scan.table_headers, max(len(lines), 1)
+        features = {
+            "lines": total,
+            "headers": sum(line.number in headers for line in lines),
+            "in title": float(kinds["title"]),
+            "in abstract": roles["abstract"],
+            "capitalised": sum(found.spelling in line.text for line in lines) / count,
+            **{f"in {kind}": kinds[kind] for kind in ("table", "caption", "heading")},
+            **{f"in {r}": roles[r] / count for r in ("related", "experiment", "introduction")},
+            "training": sum("training" in line.cues for line in lines) / count,
+            "cited": sum("citation" in line.cues for line in lines) / count,
+        }
+        for topic, scores in self._signals.topics.items():
+            features[f"mean {topic}"] = sum(scores[line.number] for line in lines) / count
+        for question in (HUMAN, JUDGE):
+            near = self._signals.nearness(question)
+            features[f"mean {question}"] = sum(near[line.number] for line in lines) / count
+            features[f"most {question}"] = max((near[line.number] for line in lines), default=0)
+        return features
 
 
-def log_count(flags: Iterable[object]) -> float:
-    return math.log1p(sum(map(bool, flags)))
+def _of_occurrences(found: Scored) -> Features:
+    scores = [probability for probability, _ in found]
+    first = found[0][1]
+    return {
+        "best": scores[0],
+        "second": scores[1] if len(scores) > 1 else 0.0,
+        "total": sum(scores),
+        "occurrences": len(scores),
+        "known": float(first.entry is not None),
+        "general": float(bool(first.entry and first.entry.group in ("general", "unsought"))),
+        "bare": float(bool(first.entry and key(first.spelling) == key(first.entry.name))),
+        "length": len(first.spelling),
+        "words": len(first.spelling.split()),
+        "capitals": len(re.findall("[A-Z]", first.spelling)) / len(first.spelling),
+        "in prose": float(first.line.kind == "prose"),
+    }
 
 
-def context(found: list[Found], weight: float) -> Features:
-    """The words around the mentions."""
-    around: set[str] = set()
-    for line, mention in found:
-        before = words(line.text[max(0, mention.start - 40) : mention.start])[-4:]
-        after = words(line.text[mention.end : mention.end + 40])[:3]
-        around |= {f"<{w}" for w in before if w.isalpha()} | {f">{w}" for w in after if w.isalpha()}
-    return dict.fromkeys(around, weight)
+def _of_neighbours(
+    term: str, found: Scored, by_line: dict[int, list[tuple[float, str, Occurrence]]]
+) -> Features:
+    """Terms come in lists, so a likely one beside it speaks for it, and one over it against it."""
+    beside, over, around = [0.0], [0.0], [0.0]
+    for _, own in found[:3]:
+        for probability, other, occurrence in by_line[own.line.number]:
+            if other != term:
+                overlaps = occurrence.start < own.end and own.start < occurrence.end
+                (over if overlaps else beside).append(probability)
+    number = found[0][1].line.number
+    for near in range(number - _NEIGHBOURHOOD, number + _NEIGHBOURHOOD + 1):
+        if near != number:
+            around += [p for p, other, _ in by_line.get(near, ()) if other != term]
+    return {
+        "beside": max(beside),
+        "all beside": sum(beside),
+        "overlapping": max(over),
+        "around": max(around),
+        "all around": sum(around),
+    }

@@ -2,14 +2,12 @@
 
 import math
 
-from extraction.evidence.usage import use_score
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from extraction.evidence.usage import Found
 from extraction.readers.builtin.signals import Signals
-from extraction.readers.builtin.terms.candidate import (
-    Candidate,
-    entry_name,
-    grouped,
-    log_count,
-)
+from extraction.readers.builtin.terms.candidate import Candidate
 from extraction.terms.vocabulary import vocabulary
 
 
@@ -17,8 +15,8 @@ def task_candidates(signals: Signals) -> list[Candidate]:
     scan, tasks = signals.scan, vocabulary("task").entries
     opening = {line.number for line in scan.opening}
     title = scan.opening[0].number if scan.opening else -1
-    groups = grouped((f for f in scan.mentions("task") if f[0].role != "related"), entry_name)
-    data = grouped(
+    groups = _grouped((f for f in scan.mentions("task") if f[0].role != "related"), _entry_name)
+    data = _grouped(
         (f for f in scan.mentions("dataset") if f[0].role != "related"),
         lambda found: tasks[found[1].entry.group].broader or found[1].entry.group,
     )
@@ -32,22 +30,39 @@ def task_candidates(signals: Signals) -> list[Candidate]:
         shared = {
             "bias": 1.0,
             "title": float(any(line.number == title for line, _ in found)),
-            "opening": log_count(line.number in opening for line, _ in found),
-            "named in opening": log_count(line.number in opening for line, _ in named),
+            "opening": _log_count(line.number in opening for line, _ in found),
+            "named in opening": _log_count(line.number in opening for line, _ in named),
             "count": math.log1p(len(found)) / 2,
             "named": math.log1p(len(named)) / 2,
             "share": min((len(found) + len(data[name])) / most, 1.0),
-            "headings": log_count(line.kind in ("heading", "caption") for line, _ in found),
-            "experiment": log_count(line.role == "experiment" for line, _ in named) / 2,
-            "task": log_count("task" in x.tokens or "tasks" in x.tokens for x, _ in found) / 2,
+            "headings": _log_count(line.kind in ("heading", "caption") for line, _ in found),
+            "experiment": _log_count(line.role == "experiment" for line, _ in named) / 2,
+            "task": _log_count("task" in x.tokens or "tasks" in x.tokens for x, _ in found) / 2,
             "data": math.log1p(len(data[name])) / 2,
             "data sets": math.log1p(len({m.entry.name for _, m in data[name]})),
+            "topic": max(signals.topics["generation"][x.number] for x, _ in found + data[name]),
+            "used": max((signals.topics["datasets"][x.number] for x, _ in found + data[name])),
             "rivals": float(bool(opened - {name})),
         }
         features = shared | {f"{name}:{key}": 0.5 * value for key, value in shared.items()}
         line, _ = max(
             found + data[name],
-            key=lambda f: use_score(f[0]) + 3 * (f[0].number in opening) + 2 * (f in named),
+            key=lambda f: signals.topics["generation"][f[0].number] + (f in named) + (f in found) / 2,
         )
         candidates.append(Candidate(name, name, line, features))
     return candidates
+
+
+def _grouped(found: Iterable[Found], name: Callable[[Found], str]) -> dict[str, list[Found]]:
+    groups = defaultdict(list)
+    for item in found:
+        groups[name(item)].append(item)
+    return groups
+
+
+def _entry_name(found: Found) -> str:
+    return found[1].entry.broader or found[1].entry.name
+
+
+def _log_count(flags: Iterable[object]) -> float:
+    return math.log1p(sum(map(bool, flags)))

@@ -1,0 +1,72 @@
+"""One paper under one set of weights: its terms and values, each ranked when first needed."""
+
+from functools import cached_property
+
+from extraction.documents import Document
+from extraction.evidence.scan import scan
+from extraction.readers.builtin.item import Item
+from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, Signals, first_stage
+from extraction.readers.builtin.terms.candidate import Candidate, Candidates
+from extraction.readers.builtin.terms.occurrences import Occurrences
+from extraction.readers.builtin.terms.tasks import task_candidates
+from extraction.readers.builtin.values import reported_values
+from extraction.readers.builtin.values.context import Context
+from extraction.readers.builtin.weights import Weights, shipped_weights
+from extraction.schema import DETAILS
+from extraction.terms import identity
+
+# F1 is highest where a term is kept from a probability of about half that F1.
+LIKELY_TERM = 0.36
+_POSSIBLE = 0.05
+
+
+class Analysis:
+    def __init__(self, signals: Signals, weights: Weights) -> None:
+        self.signals, self.weights = signals, weights
+        self.occurrences = Occurrences(signals)
+        self.candidates = Candidates(self.occurrences, weights)
+        self._ranked: dict[str, list[tuple[float, Candidate]]] = {}
+
+    def ranked(self, field: str) -> list[tuple[float, Candidate]]:
+        """Each candidate with the probability that the paper uses it, likeliest first."""
+        if field not in self._ranked:
+            model = f"term:{field}"
+            if field == "tasks":
+                found = task_candidates(self.signals)
+                scores = [self.weights.linear[model].probability(c.features) for c in found]
+            else:
+                found = self.candidates.of(field)
+                scores = self.weights.trees[model].probabilities([c.features for c in found])
+            pairs = zip(scores, found, strict=True)
+            self._ranked[field] = sorted(pairs, key=lambda pair: (-pair[0], pair[1].name))
+        return self._ranked[field]
+
+    def terms(self, field: str, best_above: float = LIKELY_TERM) -> list[Item]:
+        """The best term if it passes ``best_above``, and with it the other likely ones."""
+        ranked = self.ranked(field)
+        if not ranked or ranked[0][0] < best_above:
+            return []
+        kept: dict[str, Item] = {}
+        for probability, found in ranked[:1] + [p for p in ranked[1:] if p[0] >= LIKELY_TERM]:
+            item = Item(field, found.spelling, (found.line,), probability=probability)
+            kept.setdefault(identity(DETAILS[field].kind, found.spelling), item)
+        return list(kept.values())
+
+    @cached_property
+    def context(self) -> Context:
+        def spellings(*fields: str) -> list[str]:
+            return [item.value for field in fields for item in self.terms(field)]
+
+        criteria = spellings("judge_criteria", "human_criteria")
+        return Context(self.signals, spellings("judge_models"), criteria, spellings("datasets"))
+
+    @cached_property
+    def values(self) -> list[Item]:
+        tops = [self.signals.top(question) for question in (JUDGE, HUMAN, COMPARISON)]
+        is_possible = tops[0] >= _POSSIBLE and max(tops[1:]) >= _POSSIBLE
+        return reported_values(self.context, self.weights) if is_possible else []
+
+
+def analyse(document: Document, weights: Weights | None = None) -> Analysis:
+    weights = weights or shipped_weights()
+    return Analysis(first_stage(scan(document)).signals(weights), weights)

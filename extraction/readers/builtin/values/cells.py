@@ -1,0 +1,242 @@
+"""The tables, and the cells in them, that may hold a judge's agreement with people."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from extraction.agreement import STATISTICS, Statistic
+from extraction.evidence.numbers import scaled, statistics_in
+from extraction.evidence.parties import AMONG_PEOPLE
+from extraction.evidence.scan import Line
+from extraction.evidence.tables import Result, ResultTable, find_tables
+from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE
+from extraction.readers.builtin.values.context import (
+    A_JUDGE,
+    Context,
+    Value,
+    is_ordinary_metric,
+    label_mentions,
+)
+from extraction.readers.builtin.weights import Features, logit
+from extraction.terms.spelling import key
+
+_PEOPLE = re.compile(r"(?i)human|annotator|expert|crowd|worker|\bIAA\b|manual|\braters?\b")
+_NOT_A_VALUE = re.compile(
+    r"(?i)\bp[- ]?val|\bp\b ?[<=]|\bstd|\bcost|\btime|#|size|^n$|Δ|∆|\bwin|\bparam|\bcount|length"
+    r"|\(\d ?[-–] ?\d+\)|\btokens|\bnumber|\bsamples\b|\brank$|\bECE\b"
+)
+_TRIVIAL = re.compile(r"(?i)random|majority|constant|chance")
+_OURS = re.compile(r"(?i)\bours?\b")
+_AGREES = re.compile(r"(?i)correlat|agree|consisten|align|concord|kappa|kendall|spearman|pearson")
+_JUDGING = re.compile(
+    r"(?i)\b(?:judg|evaluators?\b|verifier|critic|meta-?eval|metrics?\b|detect|auto-?raters?)"
+)
+_VAGUE = ("Correlation", "Agreement", "Kappa")
+_SYMBOLS = {
+    **dict.fromkeys(("r", "rp", "γ"), "Pearson r"),
+    **dict.fromkeys(("rs", "rho"), "Spearman ρ"),
+    "t": "Kendall τ",
+    "α": "Krippendorff's α",
+    "corr": "Correlation",
+    **dict.fromkeys(("agr", "consistency", "alignment"), "Agreement"),
+    "prec": "Precision",
+    "rec": "Recall",
+    "ba": "Balanced accuracy",
+}
+
+
+class JudgedTable:
+    def __init__(self, context: Context, table: ResultTable) -> None:
+        self._context, self._table = context, table
+        self.table = table.table
+        self._caption = " ".join(line.text for line in table.caption)
+        self._described = _distinct(statistics_in(self._caption))
+
+    @cached_property
+    def features(self) -> Features:
+        context, table, signals = self._context, self._table, self._context.signals
+        opening = table.caption[0].text if table.caption else ""
+        labels = list(dict.fromkeys(" ".join(result.row_labels) for result in table.results))
+        headers = " | ".join(row.text for row in table.rows[: self.table.header_rows])
+        heading = signals.scan.document.sections[table.rows[0].section].title
+        remarks = " ".join(line.text for line in table.remarks)
+        families = {s.family for s, _ in statistics_in(f"{opening} {headers} {' '.join(labels)}")}
+        features = {
+            **context.features,
+            **{f"family:{family}": 1.0 for family in families},
+            "judge rows": _share(context.judges_in(label) for label in labels),
+            "own judge": float(context.is_own_judge(" | ".join([headers, *labels]))),
+            "own judge in caption": float(context.is_own_judge(opening)),
+            "metric rows": _share(any(map(is_ordinary_metric, label_mentions(x))) for x in labels),
+            "metric headers": float(any(map(is_ordinary_metric, label_mentions(headers)))),
+            "size": math.log(len(table.results)) / 3 - 1,
+            "no caption": float(not table.caption),
+            "among people": float(bool(AMONG_PEOPLE.search(opening))),
+            **self._of_lines("caption", table.caption),
+            **self._of_lines("remarks", table.remarks),
+            **{f"near:{q}": signals.near(q, table.rows[0]) for q in (COMPARISON, JUDGE, HUMAN)},
+        }
+        texts = {"caption": opening, "headers": headers, "heading": heading, "remarks": remarks}
+        signs = {"people": _PEOPLE, "agrees": _AGREES, "judge": A_JUDGE, "judging": _JUDGING}
+        for place, text in texts.items():
+            found = [name for name, sign in signs.items() if sign.search(text)]
+            features |= {f"{place}:{name}": 0.7 for name in found}
+            features[f"{place}:agrees with people"] = float({"people", "agrees"} <= set(found))
+        return features
+
+    def _of_lines(self, place: str, lines: list[Line]) -> Features:
+        signals = self._context.signals
+        topic = max((signals.topics["values"][line.number] for line in lines), default=0.0)
+        return {
+            f"{place}:topic": logit(topic) / 3 + 1,
+            f"{place}:comparison": 2 * max((signals.own(COMPARISON, x) for x in lines), default=0),
+        }
+
+    @cached_property
+    def values(self) -> list[Value]:
+        """The cells that have a statistic, and a number in its range."""
+        by_series = defaultdict(list)
+        for result in self._table.results:
+            labels = " | ".join([*result.column_headers, *result.row_labels])
+            if not _NOT_A_VALUE.search(labels) and (found := self._statistic(result)):
+                statistic, is_by_row = found
+                series = result.cell.row if is_by_row else -1 - result.cell.column
+                by_series[statistic, series].append(result)
+        values = [
+            self._value(result, statistic, value)
+            for (statistic, _), results in by_series.items()
+            for result, value in _on_one_scale(statistic, results)
+        ]
+        return sorted(values, key=lambda value: value.cell.start if value.cell else 0)
+
+    def _statistic(self, result: Result) -> tuple[Statistic, bool] | None:
+        """With whether it heads the cell's row."""
+        labels = [*reversed(result.column_headers), *reversed(result.row_labels), result.group]
+        for position, label in enumerate(labels):
+            if named := self._named(label):
+                statistic = _chosen(named, result.part)
+                is_by_row = position >= len(result.column_headers)
+                return (self._specific(statistic), is_by_row) if statistic else None
+        sentences = [line.text for line in (*self._table.caption, *self._table.remarks)]
+        for named in filter(None, (_distinct(statistics_in(text)) for text in sentences)):
+            statistic = _chosen(named, result.part)
+            return (self._specific(statistic), False) if statistic else None
+        return None
+
+    def _named(self, label: str) -> list[Statistic]:
+        if "/" in label and all(parts := [self._named(part) for part in label.split("/")]):
+            return [statistic for part in parts for statistic in part]
+        named = _distinct(statistics_in(label))
+        symbol = STATISTICS.get(_SYMBOLS.get(key(label), ""))
+        described = [s for s in self._described if s.family == "correlation" and s.name not in _VAGUE]
+        if symbol and symbol.name == "Agreement" and not self._is_about_agreement:
+            return []
+        if key(label) in ("r", "ρ") and len(spelled := _spelled_out(described, self._caption)) == 1:
+            return spelled
+        if key(label) in ("p", "r") and any(s.name == "F1" for s in self._in_headers):
+            return [STATISTICS["Precision" if key(label) == "p" else "Recall"]]
+        return [symbol] if symbol else named
+
+    @cached_property
+    def _in_headers(self) -> list[Statistic]:
+        rows = self._table.rows[: self.table.header_rows]
+        return _distinct(statistics_in(" ".join(row.text for row in rows)))
+
+    @cached_property
+    def _is_about_agreement(self) -> bool:
+        """Otherwise "Consistency" is a criterion."""
+        return all(statistic.name == "Agreement" for statistic in self._described + self._in_headers)
+
+    def _specific(self, statistic: Statistic) -> Statistic:
+        """The caption, or a sentence about the table, may say which correlation or kappa it is."""
+        if statistic.name in ("Correlation", "Kappa"):
+            for line in (*self._table.caption, *self._table.remarks):
+                named = _distinct(statistics_in(line.text))
+                same = [s for s in named if s.family == statistic.family and s.name not in _VAGUE]
+                if len(same) == 1:
+                    return same[0]
+        return statistic
+
+    def _value(self, result: Result, statistic: Statistic, value: float) -> Value:
+        context = self._context
+        labels = [*reversed(result.column_headers), *reversed(result.row_labels), result.group]
+        opening = self._table.caption[:1]
+        features = {
+            **self._of_label("row", " ".join(result.row_labels)),
+            **self._of_label("column", " ".join(result.column_headers)),
+            **self._of_label("group", result.group),
+            "judge elsewhere": float(self._names_judges and not any(map(context.judges_in, labels))),
+            "judge in caption": float(bool(context.judges_in(self._caption))),
+            "statistic in caption": float(statistic in self._described),
+            f"family:{statistic.family}": 0.5,
+        }
+        reported = context.describe(statistic, value, labels, [line.text for line in opening])
+        return Value(reported, tuple(opening), result.cell, features)
+
+    @cached_property
+    def _names_judges(self) -> bool:
+        return any(self._context.judges_in(row.text) for row in self._table.rows)
+
+    def _of_label(self, place: str, label: str) -> Features:
+        context, mentions = self._context, label_mentions(label)
+        is_judge = bool(context.judges_in(label) or A_JUDGE.search(label))
+        signs = {
+            "judge": is_judge,
+            "own judge": context.is_own_judge(label),
+            "metric": not is_judge and any(map(is_ordinary_metric, mentions)),
+            "people": not is_judge and _PEOPLE.search(label),
+            "among people": AMONG_PEOPLE.search(label),
+            "trivial": _TRIVIAL.search(label),
+            "ours": _OURS.search(label) or self._is_in_title(label),
+            "criterion": any(m.kind == "criterion" for m in mentions),
+            "statistic": self._named(label),
+            "run together": re.search(r"\d\.\d+ \d| \d+\.\d\d", label),
+        }
+        found = {f"{place}:{name}": 1.0 for name, sign in signs.items() if sign}
+        either = {f"any:{name}": 1.0 for name, sign in signs.items() if sign}
+        return found | either or {f"{place}:{'other' if label else 'none'}": 1.0}
+
+    def _is_in_title(self, label: str) -> bool:
+        name = re.split(r"[ (_-]", label)[0]
+        opening = self._context.signals.scan.opening
+        is_name = len(name) > 2 and not (name.istitle() or name.islower())
+        return is_name and any(name.lower() in line.text.lower() for line in opening)
+
+
+def judged_tables(context: Context) -> Iterator[JudgedTable]:
+    return (JudgedTable(context, t) for t in find_tables(context.signals.scan) if t.results)
+
+
+def _on_one_scale(statistic: Statistic, results: list[Result]) -> Iterator[tuple[Result, float]]:
+    """A row or column is in per cent if most of it is. It is dropped if any of it cannot be."""
+    numbers = [abs(float(result.number.replace("−", "-"))) for result in results]
+    percent = 2 * sum(number > 1 for number in numbers) > len(numbers)
+    is_rating = percent and statistic.family == "share" and max(numbers) <= 10
+    values = [scaled(statistic, result.number, percent or result.percent) for result in results]
+    if None not in values and not is_rating:
+        for result, number, value in zip(results, numbers, values, strict=True):
+            if value is not None and (percent or result.percent or number <= 1):
+                yield result, value
+
+
+def _distinct(named: Iterable[tuple[Statistic, int]]) -> list[Statistic]:
+    """In order. "Correlation" is dropped beside "Spearman"."""
+    found = list(dict.fromkeys(statistic for statistic, _ in named))
+    return [statistic for statistic in found if statistic.name not in _VAGUE[:2]] or found[:1]
+
+
+def _spelled_out(correlations: list[Statistic], caption: str) -> list[Statistic]:
+    return [s for s in correlations if s.name.split()[0].lower() in caption.lower()]
+
+
+def _chosen(named: list[Statistic], part: int) -> Statistic | None:
+    if len(named) == 1:
+        return named[0]
+    return named[part - 1] if part and len(named) == 2 else None
+
+
+def _share(flags: Iterable[object]) -> float:
+    found = list(map(bool, flags))
+    return sum(found) / len(found)

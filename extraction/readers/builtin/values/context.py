@@ -1,0 +1,132 @@
+"""What a reported value is about: its judge, criterion, data set and level."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Literal, NamedTuple
+
+from extraction.agreement import ReportedValue, Statistic
+from extraction.documents.table import Cell
+from extraction.evidence.candidates import JUDGED_BY_LLM
+from extraction.evidence.mentions import Mention, mentions_in
+from extraction.evidence.numbers import statistics_in
+from extraction.evidence.scan import Line
+from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, Signals
+from extraction.readers.builtin.weights import Features, logit
+from extraction.terms import identity
+from extraction.terms.spelling import key, words
+
+A_JUDGE = re.compile(r"\bLLMs?\b(?![- ]?generated)|[Jj]udge\b|JUDGE|\bAI\b|GPT|Eval\b|EVAL\b")
+# In a sentence about agreement, these words rarely name what was rated.
+_VAGUE_CRITERIA = frozenset(
+    {"Consistency", "Accuracy", "Preference", "Quality", "Validity", "Similarity", "Correctness"}
+)
+_SYSTEM_LEVEL = re.compile(r"(?i)\b(?:system|model|sys)[- ]level")
+_OUTPUT_LEVEL = re.compile(
+    r"(?i)\b(?:segment|seg|summary|sample|instance|sentence|turn|example|output|response)[- ]level"
+)
+_SHORTEST_ABBREVIATION = 3
+
+label_mentions = lru_cache(maxsize=4096)(mentions_in)
+
+
+class Value(NamedTuple):
+    """A number that may be a reported value."""
+
+    reported: ReportedValue
+    lines: tuple[Line, ...]
+    cell: Cell | None
+    features: Features
+
+
+@dataclass
+class Context:
+    """The paper's own judges, criteria and data sets, as it spells them."""
+
+    signals: Signals
+    judges: list[str]
+    criteria: list[str]
+    datasets: list[str]
+
+    @cached_property
+    def features(self) -> Features:
+        signals = self.signals
+        return {
+            **{f"paper:{q}": logit(signals.top(q)) / 4 for q in (JUDGE, HUMAN, COMPARISON)},
+            "paper:meta": logit(signals.wording["meta-evaluation"]) / 3 + 1,
+        }
+
+    def judges_in(self, text: str) -> list[str]:
+        mentions = label_mentions(text)
+        named = [m.spelling for m in mentions if m.entry.group == "llm"]
+        return named or _own(self.judges, text) or [m.spelling for m in mentions if is_judged(m)]
+
+    def is_own_judge(self, text: str) -> bool:
+        own = {identity("model", judge) for judge in self.judges}
+        return any(identity("model", judge) in own for judge in self.judges_in(text))
+
+    def describe(
+        self, statistic: Statistic, value: float, labels: Sequence[str], sentences: Sequence[str]
+    ) -> ReportedValue:
+        """Each part comes from the first of the labels and sentences that names just one."""
+        texts = [*labels, *sentences]
+        criteria = [*map(self._labelled_criteria, labels), *map(self._criteria, sentences)]
+        return ReportedValue(
+            statistic=statistic.name,
+            value=value,
+            criterion=_first(criteria),
+            judge_model=_first(map(self.judges_in, texts)),
+            dataset=_first(map(self._datasets, texts)),
+            level=next(filter(None, map(_level, texts)), None),
+        )
+
+    def _labelled_criteria(self, label: str) -> list[str]:
+        """A header may shorten a criterion, as "Coh." does."""
+        if statistics_in(label) or self.judges_in(label):
+            return []
+        named = [m.spelling for m in label_mentions(label) if m.kind == "criterion"]
+        short = key(label) if len(key(label)) >= _SHORTEST_ABBREVIATION else "?"
+        shortened = [name for name in self.criteria if key(name).startswith(short)]
+        return _own(self.criteria, label) or named or shortened
+
+    def _criteria(self, sentence: str) -> list[str]:
+        own = {identity("criterion", name) for name in self.criteria}
+        return [
+            m.spelling
+            for m in label_mentions(sentence)
+            if m.kind == "criterion"
+            and identity("criterion", m.spelling) in own
+            and (m.entry.name not in _VAGUE_CRITERIA or m.spelling.istitle())
+        ]
+
+    def _datasets(self, text: str) -> list[str]:
+        named = [m.spelling for m in label_mentions(text) if m.kind == "dataset"]
+        return named or _own(self.datasets, text)
+
+
+def is_judged(mention: Mention) -> bool:
+    return mention.kind == "metric" and mention.entry.name in JUDGED_BY_LLM
+
+
+def is_ordinary_metric(mention: Mention) -> bool:
+    is_metric = mention.kind == "metric" or mention.entry.group == "encoder"
+    return is_metric and not is_judged(mention) and not statistics_in(mention.spelling)
+
+
+def _own(names: list[str], text: str) -> list[str]:
+    spaced = f" {' '.join(words(text))} "
+    return [name for name in names if f" {' '.join(words(name))} " in spaced]
+
+
+def _first(options: Iterable[list[str]]) -> str | None:
+    """The name in the first list that has any, if it has no other."""
+    names = next(filter(None, options), [])
+    return names[0] if len({key(name) for name in names}) == 1 else None
+
+
+def _level(text: str) -> Literal["output", "system"] | None:
+    system, output = _SYSTEM_LEVEL.search(text), _OUTPUT_LEVEL.search(text)
+    if bool(system) == bool(output):
+        return None
+    return "system" if system else "output"

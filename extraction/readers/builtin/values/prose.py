@@ -1,0 +1,113 @@
+"""The numbers in running text that may be a judge's agreement with people."""
+
+import re
+from collections.abc import Iterator
+
+from extraction.agreement import STATISTICS, Statistic
+from extraction.evidence.numbers import measurements, scaled, statistics_in, statistics_of
+from extraction.evidence.parties import AMONG_PEOPLE, is_among_people
+from extraction.evidence.scan import Line
+from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE
+from extraction.readers.builtin.values.context import A_JUDGE, Context, Value, is_ordinary_metric
+from extraction.readers.builtin.weights import Features, logit
+from extraction.terms.spelling import words
+
+_ON_TOPIC = 0.02
+_RECENT = 3
+_MATCHING = re.compile(r"(?i)\b(?:align|match|consisten|coincid|identical|same|correct|overlap)")
+_PEOPLE = re.compile(r"(?i)human|annotator|expert|manual|raters|authors|\bour own\b")
+_CHANGE = re.compile(r"(?i)improv|increas|decreas|gain|drop|outperform|surpass|higher|lower")
+
+
+def prose_values(context: Context) -> Iterator[Value]:
+    signals = context.signals
+    for line, on_topic in zip(signals.scan.lines, signals.topics["values"], strict=True):
+        is_near = max(on_topic, signals.near(COMPARISON, line) / 4) >= _ON_TOPIC
+        if is_near and line.kind in ("prose", "caption") and line.role != "related":
+            yield from _values(context, line)
+
+
+def _values(context: Context, line: Line) -> Iterator[Value]:
+    numbers = measurements(line.text)
+    lines = context.signals.scan.lines[max(0, line.number - _RECENT) : line.number]
+    before = [x for x in reversed(lines) if x.section == line.section and x.kind == "prose"]
+    for number, named in zip(numbers, statistics_of(line.text, numbers), strict=True):
+        statistic, source = _settled(named, line, before, is_share=bool(number[2]))
+        value = scaled(statistic, number[1], bool(number[2])) if statistic else None
+        if statistic is None or value is None or is_among_people(line.text, number.end()):
+            continue
+        features = {
+            **context.features,
+            **_of_sentence(context, line, before),
+            **_of_number(line.text, number),
+            f"statistic:{statistic.name}": 0.7,
+            f"family:{statistic.family}": 0.7,
+            "named": float(named is not None),
+            "scaled": float(not number[2] and abs(float(number[1].replace("−", "-"))) > 1),
+            "low share": float(statistic.family == "share" and value < 0.5),
+            "many": min(len(numbers) - 1, 4) / 4,
+        }
+        clause = re.split(r"; |, (?:while|whereas|and) ", line.text[: number.end()])[-1]
+        reported = context.describe(statistic, value, [], [clause, line.text])
+        if len(numbers) > 1:
+            reported = reported.model_copy(update=_beside(context, statistic, line.text, number))
+        yield Value(reported, (line,) if source is line else (line, source), None, features)
+
+
+def _beside(
+    context: Context, statistic: Statistic, text: str, number: re.Match[str]
+) -> dict[str, str | None]:
+    """Among several numbers, a criterion belongs to the one that it stands next to."""
+    after = re.match(r" (?:for|on|in) [\w -]+?(?= and |[,.;(]|$)", text[number.end() :])
+    before = re.search(r"[\w-]+(?: [\w-]+)? ?[:(=] ?$", text[: number.start()])
+    labels = [match[0].strip(" :(=") for match in (after, before) if match]
+    return {"criterion": context.describe(statistic, 0, labels, []).criterion}
+
+
+def _settled(
+    named: Statistic | None, line: Line, before: list[Line], is_share: bool
+) -> tuple[Statistic | None, Line]:
+    """The statistic and the sentence that names it, which may be an earlier one."""
+    if named and named.name != "Correlation":
+        return named, line
+    if is_share and not named:
+        return STATISTICS["Agreement"] if _MATCHING.search(line.text) else None, line
+    for other in before:
+        options = {s for s, _ in statistics_in(other.text) if not named or s.family != "share"}
+        specific = {s for s in options if s.name not in ("Correlation", "Agreement")}
+        if len(specific) == 1:
+            return specific.pop(), other
+    return named, line
+
+
+def _of_sentence(context: Context, line: Line, before: list[Line]) -> Features:
+    signals, text = context.signals, line.text
+    has_judge = bool(context.judges_in(text) or A_JUDGE.search(text))
+    has_people = bool(_PEOPLE.search(text))
+    recent = " ".join(x.text for x in before)
+    return {
+        "topic": logit(signals.topics["values"][line.number]) / 2 + 1,
+        "comparison": 2 * signals.own(COMPARISON, line),
+        **{f"near:{q}": 1.5 * signals.near(q, line) for q in (COMPARISON, JUDGE, HUMAN)},
+        "judge": float(has_judge),
+        "own judge": float(context.is_own_judge(text)),
+        "people": float(has_people),
+        "both": float(has_judge and has_people),
+        "judge before": float(bool(context.judges_in(recent) or A_JUDGE.search(recent))),
+        "people before": float(bool(_PEOPLE.search(recent))),
+        "among people": float(bool(AMONG_PEOPLE.search(text))),
+        "among people before": float(bool(AMONG_PEOPLE.search(recent)) and not has_judge),
+        "other metric": float(any(map(is_ordinary_metric, line.mentions))),
+        "others' work": float("citation" in line.cues and "we" not in line.cues),
+        **{f"cue:{cue}": 0.4 for cue in line.cues},
+        f"role:{line.role}": 0.4,
+    }
+
+
+def _of_number(text: str, number: re.Match[str]) -> Features:
+    before, after = text[: number.start()], text[number.end() :]
+    return {
+        "change": float(bool(_CHANGE.search(before[-40:] + after[:20]))),
+        **{f"<{word}": 0.4 for word in words(before[-50:])[-5:] if word.isalpha()},
+        **{f">{word}": 0.4 for word in words(after[:50])[:4] if word.isalpha()},
+    }
