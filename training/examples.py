@@ -34,6 +34,7 @@ _LETTERS = {"uses_human_eval": "H", "uses_llm_judge": "J", "validates_judge": "V
 _NOT_DIALOGUE = {"Instruction Following", "Safety"}
 # A whole-paper label outvotes the study's.
 _WHOLE_VOTES = 3
+_WEAK = 0.2
 
 
 @dataclass
@@ -60,11 +61,15 @@ class Example:
         return sum(votes) / len(votes) if votes else None
 
     def sentence_samples(self, question: str) -> Iterator[Sample]:
-        for number, target in self._sentence_targets(question).items():
-            yield Sample(self.paper_id, self.stage.sentences[question][number], target)
+        """Where a whole-paper label says yes, a sentence that it does not cite is a weak no."""
+        targets = self._sentence_targets(question)
+        for number, features in self.stage.sentences[question].items():
+            if number in targets:
+                yield Sample(self.paper_id, features, targets[number])
+            elif self.whole and self.whole.label[question]:
+                yield Sample(self.paper_id, features, 0.0, _WEAK)
 
     def _sentence_targets(self, question: str) -> dict[int, float]:
-        """In a paper with a yes, a sentence that no label cites may still show it."""
         label = self.whole.label if self.whole else self.cued
         if not label.get("is_nlg"):  # There the labeller gave a no without looking.
             return {}

@@ -13,7 +13,6 @@ from sklearn.linear_model import LogisticRegression
 from extraction.readers.builtin.weights import BoostedTrees, Classifier, Features
 
 FOLDS = 5
-_SMALLEST_WEIGHT = 0.01
 
 
 class Sample(NamedTuple):
@@ -59,13 +58,14 @@ class _Design:
             yield self._matrix[rows], [1] * len(yes) + [0] * len(no), shares * self._weights[rows]
 
 
-def fit_linear(samples: Iterable[Sample], strength: float, least_papers: int) -> list[Classifier]:
+def fit_linear(samples: Iterable[Sample], strength: float, least_papers: int, smallest: float) -> list[Classifier]:
+    """Weights under ``smallest`` are dropped."""
     design, fitted = _Design(samples, least_papers), []
     for matrix, targets, weights in design.parts():
         model = LogisticRegression(C=strength, solver="liblinear", intercept_scaling=10, tol=1e-3)
         model.fit(matrix, targets, sample_weight=weights)
         named = zip(design.names, model.coef_[0].round(3).tolist(), strict=True)
-        kept = {name: weight for name, weight in named if abs(weight) >= _SMALLEST_WEIGHT}
+        kept = {name: weight for name, weight in named if abs(weight) >= smallest}
         fitted.append(Classifier(round(float(model.intercept_[0]), 3), kept))
     return fitted
 

@@ -4,17 +4,16 @@ import math
 import zlib
 from collections.abc import Iterator
 
-from extraction.agreement import statistic_named
+from extraction.evidence.tables import find_tables
 from extraction.readers.builtin.analysis import Analysis
 from extraction.readers.builtin.counts import FIELDS as COUNT_QUESTIONS
 from extraction.readers.builtin.counts import counts
 from extraction.readers.builtin.pairs import pairings
-from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, word_bags
-from extraction.readers.builtin.terms.tasks import task_candidates
+from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE
 from extraction.readers.builtin.values.cells import judged_tables
 from extraction.readers.builtin.values.context import Value
 from extraction.readers.builtin.values.prose import prose_values
-from extraction.schema import DETAILS, QUESTION_OF, TermKind
+from extraction.schema import DETAILS, QUESTION_OF
 from extraction.terms import identity
 from training.examples import Example
 from training.fitting import Sample
@@ -41,6 +40,9 @@ def topic_samples(example: Example, topic: str) -> Iterator[Sample]:
         return
     field = _TOPIC_FIELDS[topic][0]
     cited = whole.lines(*_TOPIC_FIELDS[topic])
+    if topic == "values":
+        tables = (t for t in find_tables(scan) if any(row.number in cited for row in t.rows))
+        cited |= {line.number for table in tables for line in table.caption[:1]}
     names = [term[0] for term in whole.label.get(field, [])] if topic in DETAILS else []
     for line, bag in zip(scan.lines, example.bags, strict=True):
         if line.number in cited:
@@ -87,7 +89,7 @@ def term_samples(example: Example, analysis: Analysis, field: str) -> Iterator[S
 
 def task_samples(example: Example, analysis: Analysis) -> Iterator[Sample]:
     if votes := example.tasks:
-        for found in task_candidates(analysis.signals):
+        for found in analysis.task_candidates():
             share = sum(found.name in vote for vote in votes) / len(votes)
             yield Sample(example.paper_id, found.features, share)
 
@@ -139,6 +141,6 @@ def value_samples(example: Example, analysis: Analysis) -> Iterator[tuple[str, S
         if any(right) or (right and not is_partial):
             yield "table", Sample(paper_id, table.features, float(any(right)))
         for value, is_right in zip(table.values, right, strict=True) if any(right) else ():
-            if is_right or not is_partial or not value.reported.judge_model:
+            if is_right or not is_partial or "any:judge" not in value.features:
                 weight = min(1, 4 / math.sqrt(len(right))) * (0.3 if is_partial and not is_right else 1)
                 yield "cell", Sample(paper_id, value.features, float(is_right), weight)

@@ -6,9 +6,10 @@ the earlier ones say of papers that they have not seen.
 
 import gc
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
+from statistics import mean
 
 from extraction.readers.builtin.analysis import Analysis
 from extraction.readers.builtin.counts import FIELDS as COUNT_FIELDS
@@ -23,9 +24,13 @@ from extraction.readers.builtin.signals import (
 )
 from extraction.readers.builtin.terms.occurrences import SEARCHES
 from extraction.readers.builtin.weights import PATH, Weights
+from extraction.terms.vocabulary import is_known
 from training import samples
 from training.examples import Example, load_examples, written_sentences
 from training.fitting import FOLDS, Sample, fit_linear, fit_trees, fold_of
+
+# A task with so many papers gets a classifier of their wording.
+_COMMON_TASK = 20
 
 
 class Training:
@@ -45,9 +50,10 @@ class Training:
         self.fit_questions()
         return self
 
-    def _linear(self, name: str, found: Iterable[Sample], strength: float, papers: int) -> None:
-        for weights, fitted in zip(self.weights, fit_linear(found, strength, papers), strict=True):
-            weights.linear[name] = fitted
+    def _linear(self, name: str, found: Iterable[Sample], strength: float, papers: int, smallest: float = 0.015) -> None:
+        fitted = fit_linear(found, strength, papers, smallest)
+        for weights, classifier in zip(self.weights, fitted, strict=True):
+            weights.linear[name] = classifier
 
     def _of_all(self, source: Callable[..., Iterable[Sample]], *field: str) -> Iterator[Sample]:
         for example, analysis in zip(self.examples, self.analyses, strict=True):
@@ -65,6 +71,15 @@ class Training:
                 if (target := example.target(question)) is not None
             ]
             self._linear(f"wording:{wording}", found, 10.0, 8)
+        tasks = Counter(task for e in self.examples for vote in e.tasks[:1] for task in vote)
+        for task in (name for name, papers in tasks.items() if papers >= _COMMON_TASK):
+            if is_known("task", task):
+                found = [
+                    Sample(e.paper_id, e.stage.wording, mean(task in vote for vote in e.tasks))
+                    for e in self.examples
+                    if e.tasks
+                ]
+                self._linear(f"wording:{task}", found, 10.0, 8, smallest=0.1)
         for topic in TOPICS:
             on_topic = (s for e in self.examples for s in samples.topic_samples(e, topic))
             self._linear(f"topic:{topic}", on_topic, 0.06, 12)
@@ -81,11 +96,11 @@ class Training:
             self._linear(f"mention:{field}", self._of_all(samples.mention_samples, field), 0.3, 3)
 
     def fit_terms(self) -> None:
-        self._linear("term:tasks", self._of_all(samples.task_samples), 0.6, 4)
         for field in SEARCHES:
             fitted = fit_trees(self._of_all(samples.term_samples, field))
             for weights, trees in zip(self.weights, fitted, strict=True):
                 weights.trees[f"term:{field}"] = trees
+        self._linear("term:tasks", self._of_all(samples.task_samples), 0.4, 4)
 
     def fit_details(self) -> None:
         for field in COUNT_FIELDS:
@@ -96,11 +111,11 @@ class Training:
             for model, sample in samples.value_samples(example, analysis):
                 by_model[model].append(sample)
         for model, found in by_model.items():
-            self._linear(f"value:{model}", found, 1.0, 3)
+            self._linear(f"value:{model}", found, 0.5, 3)
 
     def fit_questions(self) -> None:
         for question in CLASSIFIED:
-            self._linear(f"question:{question}", self._of_all(_question_samples, question), 1.0, 8)
+            self._linear(f"question:{question}", self._of_all(_question_samples, question), 0.4, 8)
 
 
 def _question_samples(example: Example, analysis: Analysis, question: str) -> Iterator[Sample]:

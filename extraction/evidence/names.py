@@ -25,6 +25,7 @@ _PROPER = re.compile(
     rf"(?<![\w\\-]){_CAPITALISED}(?: (?:of |to |in )?{_CAPITALISED}| \d\.\d\b(?!\d))*"
 )
 _AUTHOR = re.compile(r" et al|(?: and \w+)?,? \(?(?:19|20)\d\d[a-z]?[;)]")
+_CITATION = re.compile(r" \([^()]{3,40}(?:19|20)\d\d")
 _WORD = r"[A-Za-z][\w'’@+-]*"
 _PHRASE = rf"{_WORD}(?:[ /]{_WORD}| & {_WORD}){{0,4}}"
 _MEASURE = re.compile(
@@ -32,6 +33,7 @@ _MEASURE = re.compile(
     r"|divergence|probability|likelihood|recall|precision|f1|match|count|frequency|reward|gap)\b"
 )
 _MODIFIERS = re.compile(rf"(?:{_WORD} ){{1,3}}$")
+_AFTER_CAPITAL = re.compile(r"\b[A-Z][\w-]+ $")
 _SHAPES = {
     # "(2) Faithfulness: ...", "• Depth (1-5)" and "Tone. We ask ..."
     "lead": re.compile(
@@ -48,7 +50,7 @@ _SHAPES = {
 _TRAILING = re.compile(
     r"(?i)(?: ?[↑↓⇑⇓*†‡.:,]| ?\(.*\)?| (?:data ?sets?|benchmarks?|corpus|test|set|metrics?))+$"
 )
-_ABBREVIATED = re.compile(r" \((?:abbr\.? )?([A-Z][\w@.-]{0,9})[,;)]")
+_ABBREVIATED = re.compile(r"(?: \([^()]*\d{4}\w?\))? \((?:abbr\.? )?([A-Z][\w@.-]{0,9})[,;)]")
 
 
 class Name(NamedTuple):
@@ -102,8 +104,10 @@ def abbreviation_after(text: str, end: int) -> str | None:
 def _by_wording(text: str) -> Iterator[tuple[int, int, str]]:
     for match in _PROPER.finditer(text):
         is_plain_opening = not match.start() and match[0].isalpha() and match[0].istitle()
-        is_author = match[0].istitle() and _AUTHOR.match(text, match.end())
-        if not (is_plain_opening or is_author):
+        name, _, last = match[0].rpartition(" ")
+        if last.istitle() and last.isalpha() and _AUTHOR.match(text, match.end()):
+            yield match.start(), match.start() + len(name), "proper"
+        elif not is_plain_opening or _CITATION.match(text, match.end()):
             yield *match.span(), "proper"
     for form, pattern in _SHAPES.items():
         for match in pattern.finditer(text):
@@ -115,7 +119,9 @@ def _by_wording(text: str) -> Iterator[tuple[int, int, str]]:
                 if word.lower() in _FUNCTION_WORDS:
                     break
                 start -= len(word) + 1
-                yield start, match.end(), "measure"
+                # "Unfair Rate" is only the end of "Binary Unfair Rate".
+                if not (word[0].isupper() and _AFTER_CAPITAL.search(text, 1, start)):
+                    yield start, match.end(), "measure"
 
 
 def _trimmed(text: str, start: int, end: int) -> tuple[int, int] | None:
@@ -124,7 +130,7 @@ def _trimmed(text: str, start: int, end: int) -> tuple[int, int] | None:
     if not name.isalpha():
         name = _TRAILING.sub("", name)
     words = name.split(" ")
-    while words and (words[0].lower() in _FUNCTION_WORDS or not words[0].strip("0123456789.()•-")):
+    while words and (words[0].lower() in _FUNCTION_WORDS or not words[0].strip("0123456789.()•-%#∆Δ")):
         start += len(words.pop(0)) + 1
     while words and words[-1].lower() in _FUNCTION_WORDS:
         words.pop()

@@ -27,6 +27,7 @@ _BOUND = re.compile(
     r"|win[- ]?rate\D{0,8}|table|section|figure|appendix|§|by|\bat least) ?$"
 )
 _OF_SHARE = re.compile(r"(?i) (?:of|in) (?:the |all )?(?:\w+ )?(?:data|set|disagreements|errors)")
+_AND = re.compile(r",? (?:and )?| ?/ ?")
 _REACH = 110
 _VAGUE = ("Correlation", "Agreement", "Kappa")
 
@@ -79,11 +80,20 @@ def measurements(text: str) -> list[re.Match[str]]:
 def statistics_of(text: str, numbers: list[re.Match[str]]) -> list[Statistic | None]:
     """For each of a sentence's measurements, the statistic that the sentence gives it."""
     named = statistics_in(text) if numbers else []
-    listed: list[Statistic | None] = [*dict.fromkeys(s for s, _ in named if s.name not in _VAGUE[:2])]
-    # "Pearson and Spearman correlations of 0.6 and 0.7"
-    if len(listed) > 1 and all(at < numbers[0].start() for _, at in named):
-        return listed if len(listed) == len(numbers) else [None] * len(numbers)
-    return [_nearest(named, number, bool(number[2])) for number in numbers]
+    found = [_nearest(named, number, bool(number[2])) for number in numbers]
+    start = 0
+    while start < len(numbers):
+        end = start + 1
+        while end < len(numbers) and _AND.fullmatch(text, numbers[end - 1].end(), numbers[end].start()):
+            end += 1
+        since = numbers[start - 1].end() if start else 0
+        own = (s for s, at in named if since <= at < numbers[start].start())
+        listed = list(dict.fromkeys(s for s in own if s.name not in _VAGUE[:2]))
+        # "Pearson and Spearman correlations of 0.6 and 0.7"
+        if len(listed) > 1 and end - start > 1:
+            found[start:end] = listed if len(listed) == end - start else [None] * (end - start)
+        start = end
+    return found
 
 
 def statistic_values(text: str) -> Iterator[StatisticValue]:

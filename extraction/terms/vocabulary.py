@@ -4,7 +4,8 @@ A file holds groups of entries. An entry's name and its ``also`` are synonyms in
 ``exact`` are synonyms too, but in running text they count only as written; ``cased`` says that of
 the name. ``cues`` point to the entry in running text without being synonyms of it. In a
 sentence that matches ``unless``, the name means something else. An ``ordinary`` name is also a
-common word, and when written as one it counts only in a sentence about measuring.
+common word, and when written as one it counts only in a sentence about measuring. A ``rated``
+data set holds people's verdicts on generated text.
 """
 
 import re
@@ -33,6 +34,7 @@ class Entry(Frozen, extra="forbid"):
     unless: re.Pattern[str] | None = None
     cased: bool = False
     ordinary: bool = False
+    rated: bool = False
     broader: str | None = None
     output: str | None = None
     language: str = "English"

@@ -16,7 +16,7 @@ from extraction.schema import DETAILS
 from extraction.terms import identity
 
 # F1 is highest where a term is kept from a probability of about half that F1.
-LIKELY_TERM = 0.36
+_LIKELY = 0.31
 _POSSIBLE = 0.05
 
 
@@ -32,7 +32,7 @@ class Analysis:
         if field not in self._ranked:
             model = f"term:{field}"
             if field == "tasks":
-                found = task_candidates(self.signals)
+                found = self.task_candidates()
                 scores = [self.weights.linear[model].probability(c.features) for c in found]
             else:
                 found = self.candidates.of(field)
@@ -41,16 +41,20 @@ class Analysis:
             self._ranked[field] = sorted(pairs, key=lambda pair: (-pair[0], pair[1].name))
         return self._ranked[field]
 
-    def terms(self, field: str, best_above: float = LIKELY_TERM) -> list[Item]:
-        """The best term if it passes ``best_above``, and with it the other likely ones."""
-        ranked = self.ranked(field)
-        if not ranked or ranked[0][0] < best_above:
-            return []
-        kept: dict[str, Item] = {}
-        for probability, found in ranked[:1] + [p for p in ranked[1:] if p[0] >= LIKELY_TERM]:
-            item = Item(field, found.spelling, (found.line,), probability=probability)
-            kept.setdefault(identity(DETAILS[field].kind, found.spelling), item)
-        return list(kept.values())
+    def task_candidates(self) -> list[Candidate]:
+        return task_candidates(self.signals, {c.name: p for p, c in self.ranked("datasets")})
+
+    def terms(self, field: str, given: float = 1.0, best_above: float = 1.0) -> list[Item]:
+        """The likely terms, ``given`` the probability of a yes to the field's question.
+
+        The likeliest is kept in any case if it passes ``best_above``.
+        """
+        kept: dict[str, tuple[float, Candidate]] = {}
+        for rank, (probability, found) in enumerate(self.ranked(field)):
+            is_likely = given * probability >= _LIKELY or (not rank and probability >= best_above)
+            if is_likely and not any(found.overlaps(other) for _, other in kept.values()):
+                kept.setdefault(identity(DETAILS[field].kind, found.spelling), (probability, found))
+        return [Item(field, c.spelling, (c.line,), probability=p) for p, c in kept.values()]
 
     @cached_property
     def context(self) -> Context:

@@ -106,7 +106,6 @@ def _judge(signals: Signals) -> Features:
     judged = sum(m.entry.name in JUDGED_BY_LLM for line in lines for m in line.mentions)
     return {
         **_strength(signals, JUDGE),
-        **_best_sentences(signals, JUDGE),
         "section": float(any(line.role == "judge" for line in lines)),
         "judged": math.log1p(judged),
         "llms": math.log1p(sum("llm" in line.cues for line in lines)) / 3,

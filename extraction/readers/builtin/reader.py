@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from extraction.documents import Document
@@ -24,7 +24,7 @@ from extraction.terms.vocabulary import vocabulary
 
 # A wrong no to generation costs every other answer, and an evaluation that one unusual sentence
 # reveals is undercounted at even odds.
-_THRESHOLDS = {"is_nlg": 0.4, JUDGE: 0.4, HUMAN: 0.45}
+_THRESHOLDS = {"is_nlg": 0.35, "uses_metrics": 0.4, COMPARISON: 0.35}
 _QUOTES = 2
 
 
@@ -93,7 +93,7 @@ class _Answering:
         return harmonise([generation, metrics, judge, human, comparison, self._type()])
 
     def _is_likely(self, question: str) -> bool:
-        return self._odds[question] >= _THRESHOLDS.get(question, 0.5)
+        return self._odds[question] >= _THRESHOLDS.get(question, 0.45)
 
     def _answer(
         self, question: str, lines: list[Line], items: Iterable[Item], given: float = 1.0
@@ -129,8 +129,9 @@ class _Answering:
     def _generation(self) -> Answer:
         if not self._is_likely("is_nlg"):
             return self._answer("is_nlg", [], [])
-        terms, entries = self._analysis.terms, vocabulary("task").entries
-        tasks, datasets = list(map(_marked, terms("tasks", best_above=0.15))), terms("datasets")
+        terms = partial(self._analysis.terms, given=self._odds["is_nlg"])
+        entries = vocabulary("task").entries
+        tasks, datasets = list(map(_marked, terms("tasks", best_above=0.25))), terms("datasets")
         outputs = {entries[task.value].output or "Text": task.lines for task in reversed(tasks)}
         items = [
             *tasks,
@@ -149,7 +150,7 @@ class _Answering:
     def _metrics(self, generation: Answer, given: float) -> Answer:
         if generation.value != YES or not self._is_likely("uses_metrics"):
             return self._answer("uses_metrics", [], [], given)
-        metrics = self._analysis.terms("metrics", best_above=0.2)
+        metrics = self._analysis.terms("metrics", given * self._odds["uses_metrics"], 0.3)
         lines = [line for item in metrics for line in item.lines] or self._scan.lines
         items = metrics + stated_pairs(self._analysis, metrics)
         return self._answer("uses_metrics", [self._best_on("metrics", lines)], items, given)
@@ -167,7 +168,7 @@ class _Answering:
         items: list[Item] = []
         if lines:
             passage = protocol.passage(self._signals, question)
-            terms = self._analysis.terms
+            terms = partial(self._analysis.terms, given=given * self._odds[question])
             if question == JUDGE:
                 items += terms("judge_models", best_above=0.2) + terms("judge_criteria")
                 items += protocol.methods("judge_methods", passage) + protocol.judge_prompt(passage)

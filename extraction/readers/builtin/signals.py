@@ -26,6 +26,7 @@ CANDIDATES: dict[str, Callable[[Line], bool]] = {
 # What a sentence may name or state. Every sentence is scored for each.
 TOPICS = ("generation", "datasets", "models", "metrics", "judges", "criteria", "values")
 WORDINGS = ("generation", "meta-evaluation", "survey")
+_STEM = 5
 # How much of a sentence's score reaches the next one, and the one before it.
 _FORWARD, _BACKWARD = 0.9, 0.7
 
@@ -91,7 +92,11 @@ class FirstStage:
             question: {n: linear[f"sentence:{question}"].probability(f) for n, f in found.items()}
             for question, found in self.sentences.items()
         }
-        wording = {name: linear[f"wording:{name}"].probability(self.wording) for name in WORDINGS}
+        wording = {
+            name.removeprefix("wording:"): classifier.probability(self.wording)
+            for name, classifier in linear.items()
+            if name.startswith("wording:")
+        }
         topics = weights.topics(word_bags(self.scan))
         return Signals(self.scan, sentences, topics, wording, self.sentences)
 
@@ -130,7 +135,8 @@ def first_stage(scan: Scan) -> FirstStage:
 def sentence_features(scan: Scan, number: int) -> Features:
     line = scan.lines[number]
     tokens = masked_words(line)
-    features = dict.fromkeys([*tokens, *map(" ".join, pairwise(tokens))], 0.5)
+    stems = [token[:_STEM] for token in tokens]
+    features = dict.fromkeys([*stems, *map(" ".join, pairwise(stems))], 0.5)
     heading = scan.document.sections[line.section].title
     features |= {
         f"heading:{word}": 0.5 for word in words(heading) if len(word) > 2 and word.isalpha()

@@ -28,12 +28,17 @@ _MOST_PLACES = 60
 
 
 class Candidate(NamedTuple):
-    """``line`` is the sentence that shows it best."""
+    """``line`` is the sentence that shows it best, and ``span`` its place there."""
 
     name: str
     spelling: str
     line: Line
     features: Features
+    span: tuple[int, int] = (0, 0)
+
+    def overlaps(self, other: "Candidate") -> bool:
+        is_across = self.span[0] < other.span[1] and other.span[0] < self.span[1]
+        return is_across and self.line is other.line
 
 
 Scored = list[tuple[float, Occurrence]]
@@ -98,7 +103,9 @@ class Candidates:
                     default=0.0,
                 ),
             }
-            candidates.append(Candidate(term, first.spelling, first.line, features))
+            shown = _showing(found)
+            span = (shown.start, shown.end)
+            candidates.append(Candidate(term, shown.spelling, shown.line, features, span))
         return candidates
 
     @cached_property
@@ -150,6 +157,12 @@ class Candidates:
             features[f"mean {question}"] = sum(near[line.number] for line in lines) / count
             features[f"most {question}"] = max((near[line.number] for line in lines), default=0)
         return features
+
+
+def _showing(found: Scored) -> Occurrence:
+    """The best occurrence that has the name in full, and not only its abbreviation."""
+    in_full = (o for _, o in found if o.is_cue or o.spelling == o.line.text[o.start : o.end])
+    return next(in_full, found[0][1])
 
 
 def _of_occurrences(found: Scored) -> Features:

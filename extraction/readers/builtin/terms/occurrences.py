@@ -1,7 +1,7 @@
 """Where a paper names what may be a term of a field, and the words around each such place."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -81,7 +81,7 @@ class Occurrences:
         self._finder = NameFinder(signals.scan)
         self._by_field: dict[str, dict[str, list[Occurrence]]] = {}
         self._sentence_features: dict[int, Features] = {}
-        self._features: dict[tuple[int, int, int, TermKind], Features] = {}
+        self._features: dict[tuple[int, int, int, TermKind, str], Features] = {}
         self.abbreviations: dict[str, str] = {}
 
     def by_term(self, field: str) -> dict[str, list[Occurrence]]:
@@ -96,11 +96,28 @@ class Occurrences:
             unlisted = [o for line in searched for o in self._unlisted(line, kind, search)]
             for found in (*self._listed(field, kind, search), *unlisted):
                 groups.setdefault(term_key(kind, found), []).append(found)
+            self._join_abbreviations(groups)
             self._by_field[field] = {
                 term: sorted(group, key=lambda o: -promise[o.line.number])[:_MOST_OCCURRENCES]
                 for term, group in groups.items()
             }
         return self._by_field[field]
+
+    def _join_abbreviations(self, groups: dict[str, list[Occurrence]]) -> None:
+        """The occurrences of "KPR" count for "Key Point Recall (KPR)", and take its spelling."""
+        defined = [
+            (term, found, short)
+            for term, group in groups.items()
+            for found in group
+            if (short := abbreviation_after(found.line.text, found.end))
+            and key(short)[:1] == key(found.spelling)[:1]
+        ]
+        for term, found, short in sorted(defined, key=lambda item: -len(item[1].spelling)):
+            self.abbreviations.setdefault(key(found.spelling), short)
+            alias = key(short).removesuffix("s")
+            if alias != term and alias in groups and term in groups:
+                for other in groups.pop(alias):
+                    groups[term].append(replace(other, spelling=found.spelling, entry=found.entry))
 
     def _promise(self, search: Search) -> list[float]:
         """A table's rows are as promising as its caption, and its header more so."""
@@ -131,12 +148,10 @@ class Occurrences:
                 spelling = line.text[name.start : name.end]
                 entry = terms.entries.get(terms.exact(spelling) or "")
                 found.append(Occurrence(line, *name[:2], spelling, entry, forms=name.forms))
-                if short := abbreviation_after(line.text, name.end):
-                    self.abbreviations.setdefault(key(spelling), short)
         return found
 
     def features(self, found: Occurrence, kind: TermKind) -> Features:
-        place = (found.line.number, found.start, found.end, kind)
+        place = (found.line.number, found.start, found.end, kind, found.spelling)
         if place not in self._features:
             names = self._finder.in_line(found.line)
             forms = next((n.forms for n in names if n[:2] == place[1:3]), frozenset())

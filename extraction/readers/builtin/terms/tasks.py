@@ -8,10 +8,15 @@ from collections.abc import Callable, Iterable
 from extraction.evidence.usage import Found
 from extraction.readers.builtin.signals import Signals
 from extraction.readers.builtin.terms.candidate import Candidate
+from extraction.readers.builtin.weights import logit
 from extraction.terms.vocabulary import vocabulary
 
 
-def task_candidates(signals: Signals) -> list[Candidate]:
+_SUGGESTED = 0.15
+
+
+def task_candidates(signals: Signals, datasets: dict[str, float]) -> list[Candidate]:
+    """``datasets`` gives the probability that the paper uses each one, by name."""
     scan, tasks = signals.scan, vocabulary("task").entries
     opening = {line.number for line in scan.opening}
     title = scan.opening[0].number if scan.opening else -1
@@ -20,11 +25,12 @@ def task_candidates(signals: Signals) -> list[Candidate]:
         (f for f in scan.mentions("dataset") if f[0].role != "related"),
         lambda found: tasks[found[1].entry.group].broader or found[1].entry.group,
     )
-    names = [name for name in {**groups, **data} if tasks[name].group == "generation"]
+    suggested = {n: p for n, p in signals.wording.items() if n in tasks and p >= _SUGGESTED}
+    names = [name for name in {**groups, **data, **suggested} if tasks[name].group == "generation"]
     specific = {n: len(groups[n]) + len(data[n]) for n in names if n != "Text Generation"}
-    most = max(specific.values(), default=1)
+    most = max([1, *specific.values()])
     opened = {n for n in specific if any(line.number in opening for line, _ in groups[n])}
-    candidates = []
+    candidates, generation = [], signals.topics["generation"]
     for name in names:
         found, named = groups[name], [item for item in groups[name] if not item[1].is_cue]
         shared = {
@@ -40,15 +46,21 @@ def task_candidates(signals: Signals) -> list[Candidate]:
             "task": _log_count("task" in x.tokens or "tasks" in x.tokens for x, _ in found) / 2,
             "data": math.log1p(len(data[name])) / 2,
             "data sets": math.log1p(len({m.entry.name for _, m in data[name]})),
-            "topic": max(signals.topics["generation"][x.number] for x, _ in found + data[name]),
-            "used": max((signals.topics["datasets"][x.number] for x, _ in found + data[name])),
+            "topic": max((generation[x.number] for x, _ in found + data[name]), default=0),
+            "listed": max((signals.topics["datasets"][x.number] for x, _ in found), default=0),
+            "used": 2 * max((datasets.get(m.entry.name, 0) for _, m in data[name]), default=0),
+            "wording": logit(signals.wording[name]) / 2 + 1 if name in signals.wording else 0,
+            "has wording": float(name in signals.wording),
             "rivals": float(bool(opened - {name})),
         }
         features = shared | {f"{name}:{key}": 0.5 * value for key, value in shared.items()}
-        line, _ = max(
-            found + data[name],
-            key=lambda f: signals.topics["generation"][f[0].number] + (f in named) + (f in found) / 2,
-        )
+        places = [
+            *((1 + generation[line.number], line) for line, _ in named),
+            *((0.5 + generation[line.number], line) for line, _ in found),
+            *((generation[line.number], line) for line, _ in data[name]),
+            *((generation[line.number] - 1, line) for line in scan.opening or scan.lines),
+        ]
+        _, line = max(places, key=lambda place: place[0])
         candidates.append(Candidate(name, name, line, features))
     return candidates
 

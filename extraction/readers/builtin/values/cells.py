@@ -1,17 +1,16 @@
 """The tables, and the cells in them, that may hold a judge's agreement with people."""
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 
 from extraction.agreement import STATISTICS, Statistic
 from extraction.evidence.numbers import scaled, statistics_in
 from extraction.evidence.parties import AMONG_PEOPLE
 from extraction.evidence.scan import Line
 from extraction.evidence.tables import Result, ResultTable, find_tables
-from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE
 from extraction.readers.builtin.values.context import (
     A_JUDGE,
     Context,
@@ -25,20 +24,26 @@ from extraction.terms.spelling import key
 _PEOPLE = re.compile(r"(?i)human|annotator|expert|crowd|worker|\bIAA\b|manual|\braters?\b")
 _NOT_A_VALUE = re.compile(
     r"(?i)\bp[- ]?val|\bp\b ?[<=]|\bstd|\bcost|\btime|#|size|^n$|Δ|∆|\bwin|\bparam|\bcount|length"
-    r"|\(\d ?[-–] ?\d+\)|\btokens|\bnumber|\bsamples\b|\brank$|\bECE\b"
+    r"|\(\d ?[-–] ?\d+\)|\btokens|\bnumber|\bsamples\b|\brank$|\bECE\b|\bvar\b|^p \|"
 )
+_UNIT = re.compile(r"\(.*\)")
 _TRIVIAL = re.compile(r"(?i)random|majority|constant|chance")
 _OURS = re.compile(r"(?i)\bours?\b")
-_AGREES = re.compile(r"(?i)correlat|agree|consisten|align|concord|kappa|kendall|spearman|pearson")
-_JUDGING = re.compile(
-    r"(?i)\b(?:judg|evaluators?\b|verifier|critic|meta-?eval|metrics?\b|detect|auto-?raters?)"
+_AGREES = re.compile(
+    r"(?i)correlat|agree|consisten|align|concord|kappa|kendall|spearman|pearson|compar|against"
 )
+_EVALUATORS = re.compile(
+    r"(?i)\b(?:judg(?:es?|ing|e?ment methods)|evaluators?|verifi(?:ers?|cation)|critics?|meta-?eval"
+    r"\w*|detect(?:ion|ors?)|auto-?raters?|reward models?|evaluation (?:models?|methods))\b"
+)
+_LOOK_BACK = 40
 _VAGUE = ("Correlation", "Agreement", "Kappa")
 _SYMBOLS = {
     **dict.fromkeys(("r", "rp", "γ"), "Pearson r"),
     **dict.fromkeys(("rs", "rho"), "Spearman ρ"),
     "t": "Kendall τ",
-    "α": "Krippendorff's α",
+    **dict.fromkeys(("α", "kα"), "Krippendorff's α"),
+    "aur": "AUC",
     "corr": "Correlation",
     **dict.fromkeys(("agr", "consistency", "alignment"), "Agreement"),
     "prec": "Precision",
@@ -51,6 +56,8 @@ class JudgedTable:
     def __init__(self, context: Context, table: ResultTable) -> None:
         self._context, self._table = context, table
         self.table = table.table
+        self._by_label: dict[str, list[Statistic]] = {}
+        self._label_features: dict[tuple[str, str], Features] = {}
         self._caption = " ".join(line.text for line in table.caption)
         self._described = _distinct(statistics_in(self._caption))
 
@@ -58,40 +65,38 @@ class JudgedTable:
     def features(self) -> Features:
         context, table, signals = self._context, self._table, self._context.signals
         opening = table.caption[0].text if table.caption else ""
-        labels = list(dict.fromkeys(" ".join(result.row_labels) for result in table.results))
+        labels = list(dict.fromkeys(" ".join((r.group, *r.row_labels)) for r in table.results))
         headers = " | ".join(row.text for row in table.rows[: self.table.header_rows])
         heading = signals.scan.document.sections[table.rows[0].section].title
-        remarks = " ".join(line.text for line in table.remarks)
-        families = {s.family for s, _ in statistics_in(f"{opening} {headers} {' '.join(labels)}")}
-        features = {
-            **context.features,
-            **{f"family:{family}": 1.0 for family in families},
-            "judge rows": _share(context.judges_in(label) for label in labels),
-            "own judge": float(context.is_own_judge(" | ".join([headers, *labels]))),
-            "own judge in caption": float(context.is_own_judge(opening)),
-            "metric rows": _share(any(map(is_ordinary_metric, label_mentions(x))) for x in labels),
-            "metric headers": float(any(map(is_ordinary_metric, label_mentions(headers)))),
-            "size": math.log(len(table.results)) / 3 - 1,
-            "no caption": float(not table.caption),
-            "among people": float(bool(AMONG_PEOPLE.search(opening))),
-            **self._of_lines("caption", table.caption),
-            **self._of_lines("remarks", table.remarks),
-            **{f"near:{q}": signals.near(q, table.rows[0]) for q in (COMPARISON, JUDGE, HUMAN)},
+        everything = " | ".join([opening, headers, *labels])
+        families = {s.family for s, _ in statistics_in(everything)} | {
+            s.family for value in self.values[:5] if (s := STATISTICS.get(value.reported.statistic))
         }
-        texts = {"caption": opening, "headers": headers, "heading": heading, "remarks": remarks}
-        signs = {"people": _PEOPLE, "agrees": _AGREES, "judge": A_JUDGE, "judging": _JUDGING}
-        for place, text in texts.items():
-            found = [name for name, sign in signs.items() if sign.search(text)]
-            features |= {f"{place}:{name}": 0.7 for name in found}
-            features[f"{place}:agrees with people"] = float({"people", "agrees"} <= set(found))
-        return features
-
-    def _of_lines(self, place: str, lines: list[Line]) -> Features:
-        signals = self._context.signals
-        topic = max((signals.topics["values"][line.number] for line in lines), default=0.0)
+        correlates = bool(families & {"correlation", "coefficient"})
+        has_judge = bool(context.judges_in(everything) or A_JUDGE.search(everything))
+        metric_rows = _share(any(map(is_ordinary_metric, label_mentions(x))) for x in labels)
+        remarks = [_compares(line.text) for line in table.remarks]
+        signs = {
+            "correlates": correlates,
+            "judge": has_judge,
+            "judge correlates": correlates and has_judge,
+            "own judge": context.is_own_judge(everything),
+            "caption compares": _compares(opening),
+            "caption compares a judge": _compares(f"{opening} {headers}") and has_judge,
+            "remark compares": any(remarks) and has_judge,
+            "heading compares": _compares(heading),
+            "evaluators": _EVALUATORS.search(f"{opening} {table.rows[0].text[:25]}"),
+            "metrics beside judges": 0 < metric_rows < 1 and self._names_judges,
+            "metrics as columns": any(map(is_ordinary_metric, label_mentions(headers))),
+            "rated data": any(m.entry.rated for m in label_mentions(f"{opening} | {headers}")),
+            "among people": AMONG_PEOPLE.search(opening) and not has_judge,
+        }
+        topics = signals.topics["values"]
         return {
-            f"{place}:topic": logit(topic) / 3 + 1,
-            f"{place}:comparison": 2 * max((signals.own(COMPARISON, x) for x in lines), default=0),
+            **context.features,
+            **{name: float(bool(sign)) for name, sign in signs.items()},
+            "caption": max((logit(topics[x.number]) / 3 + 1.5 for x in table.caption), default=0.5),
+            "remarks": max((logit(topics[x.number]) / 3 + 1.5 for x in table.remarks), default=0.5),
         }
 
     @cached_property
@@ -119,24 +124,43 @@ class JudgedTable:
                 statistic = _chosen(named, result.part)
                 is_by_row = position >= len(result.column_headers)
                 return (self._specific(statistic), is_by_row) if statistic else None
-        sentences = [line.text for line in (*self._table.caption, *self._table.remarks)]
-        for named in filter(None, (_distinct(statistics_in(text)) for text in sentences)):
-            statistic = _chosen(named, result.part)
-            return (self._specific(statistic), False) if statistic else None
-        return None
+        if self._in_headers:
+            return None
+        named, _ = self._stated
+        statistic = _chosen(named, result.part)
+        return (self._specific(statistic), False) if statistic else None
+
+    @cached_property
+    def _stated(self) -> tuple[list[Statistic], list[Line]]:
+        """What the caption names, else a remark or the text before, and the sentence that does."""
+        table, lines = self._table, self._context.signals.scan.lines
+        end = (table.remarks or table.rows)[0].number
+        before = lines[max(0, end - _LOOK_BACK) : end]
+        reporting = (x for x in reversed(before) if x.kind == "prose" and {"we", "use"} <= x.cues)
+        for line in chain(table.caption, table.remarks, reporting):
+            named = _distinct(statistics_in(line.text))
+            if named and (line.kind == "caption" or not any(map(is_ordinary_metric, line.mentions))):
+                return named, [line]
+        return [], []
 
     def _named(self, label: str) -> list[Statistic]:
+        if label not in self._by_label:
+            self._by_label[label] = self._read_label(label)
+        return self._by_label[label]
+
+    def _read_label(self, label: str) -> list[Statistic]:
         if "/" in label and all(parts := [self._named(part) for part in label.split("/")]):
             return [statistic for part in parts for statistic in part]
         named = _distinct(statistics_in(label))
-        symbol = STATISTICS.get(_SYMBOLS.get(key(label), ""))
+        bare = key(_UNIT.sub("", label))
+        symbol = STATISTICS.get(_SYMBOLS.get(bare, "")) or self._context.abbreviations.get(bare)
         described = [s for s in self._described if s.family == "correlation" and s.name not in _VAGUE]
         if symbol and symbol.name == "Agreement" and not self._is_about_agreement:
             return []
-        if key(label) in ("r", "ρ") and len(spelled := _spelled_out(described, self._caption)) == 1:
+        if bare in ("r", "ρ") and len(spelled := _spelled_out(described, self._caption)) == 1:
             return spelled
-        if key(label) in ("p", "r") and any(s.name == "F1" for s in self._in_headers):
-            return [STATISTICS["Precision" if key(label) == "p" else "Recall"]]
+        if bare in ("p", "r") and any(s.name == "F1" for s in self._in_headers):
+            return [STATISTICS["Precision" if bare == "p" else "Recall"]]
         return [symbol] if symbol else named
 
     @cached_property
@@ -167,19 +191,30 @@ class JudgedTable:
             **self._of_label("row", " ".join(result.row_labels)),
             **self._of_label("column", " ".join(result.column_headers)),
             **self._of_label("group", result.group),
+            "judge against judge": float(
+                bool(context.judges_in(" ".join(result.row_labels)))
+                and bool(context.judges_in(" ".join(result.column_headers)))
+            ),
             "judge elsewhere": float(self._names_judges and not any(map(context.judges_in, labels))),
             "judge in caption": float(bool(context.judges_in(self._caption))),
             "statistic in caption": float(statistic in self._described),
             f"family:{statistic.family}": 0.5,
         }
         reported = context.describe(statistic, value, labels, [line.text for line in opening])
-        return Value(reported, tuple(opening), result.cell, features)
+        is_labelled = any(map(self._named, labels))
+        naming = [] if is_labelled else [x for x in self._stated[1] if x not in opening]
+        return Value(reported, (*opening, *naming), result.cell, features)
 
     @cached_property
     def _names_judges(self) -> bool:
         return any(self._context.judges_in(row.text) for row in self._table.rows)
 
     def _of_label(self, place: str, label: str) -> Features:
+        if (place, label) not in self._label_features:
+            self._label_features[place, label] = self._signs(place, label)
+        return self._label_features[place, label]
+
+    def _signs(self, place: str, label: str) -> Features:
         context, mentions = self._context, label_mentions(label)
         is_judge = bool(context.judges_in(label) or A_JUDGE.search(label))
         signs = {
@@ -188,6 +223,7 @@ class JudgedTable:
             "metric": not is_judge and any(map(is_ordinary_metric, mentions)),
             "people": not is_judge and _PEOPLE.search(label),
             "among people": AMONG_PEOPLE.search(label),
+            "cited": not is_judge and re.search(r"(?:19|20)\d\d", label),
             "trivial": _TRIVIAL.search(label),
             "ours": _OURS.search(label) or self._is_in_title(label),
             "criterion": any(m.kind == "criterion" for m in mentions),
@@ -235,6 +271,10 @@ def _chosen(named: list[Statistic], part: int) -> Statistic | None:
     if len(named) == 1:
         return named[0]
     return named[part - 1] if part and len(named) == 2 else None
+
+
+def _compares(text: str) -> bool:
+    return bool(_PEOPLE.search(text) and _AGREES.search(text))
 
 
 def _share(flags: Iterable[object]) -> float:

@@ -17,7 +17,15 @@ from extraction.readers.builtin.weights import Features, logit
 from extraction.terms import identity
 from extraction.terms.spelling import key, words
 
-A_JUDGE = re.compile(r"\bLLMs?\b(?![- ]?generated)|[Jj]udge\b|JUDGE|\bAI\b|GPT|Eval\b|EVAL\b")
+A_JUDGE = re.compile(
+    r"\bL[LV]?Ms?\b(?![- ]?generated)|[Jj]udge\b|JUDGE|\bAI\b|GPT|[Vv]erifier|[Aa]uto-?rater"
+    r"|[Aa]utomat(?:ic|ed) (?:eval|assess|judg|scor|rating)|[Mm]odel(?:[’']s|-based)? (?:judg|eval)"
+)
+_STUDIES_JUDGES = re.compile(
+    r"(?i)\b(?:judges?|evaluators?|reward models?|verifiers?|critics?|meta-?evaluat\w+|metrics?"
+    r"|automat\w+ evaluation|evaluation (?:framework|method)|detect\w*|fact[- ]check\w*)\b"
+)
+_DEFINED = re.compile(r" \(([A-Z][A-Za-z]{0,4})\)")
 # In a sentence about agreement, these words rarely name what was rated.
 _VAGUE_CRITERIA = frozenset(
     {"Consistency", "Accuracy", "Preference", "Quality", "Validity", "Similarity", "Correctness"}
@@ -51,11 +59,26 @@ class Context:
 
     @cached_property
     def features(self) -> Features:
-        signals = self.signals
+        signals, opening = self.signals, self.signals.scan.opening
+        studying = [bool(_STUDIES_JUDGES.search(line.text)) for line in opening]
         return {
-            **{f"paper:{q}": logit(signals.top(q)) / 4 for q in (JUDGE, HUMAN, COMPARISON)},
-            "paper:meta": logit(signals.wording["meta-evaluation"]) / 3 + 1,
+            **{f"paper:{q}": logit(signals.top(q)) / 4 for q in (JUDGE, COMPARISON)},
+            "paper:meta": 2 * signals.wording["meta-evaluation"],
+            "paper:title": float(any(studying[:1])),
+            "paper:abstract": 2 * sum(studying) / max(len(studying), 1),
         }
+
+    @cached_property
+    def abbreviations(self) -> dict[str, Statistic]:
+        """As "Pearson correlation (PC)" defines one."""
+        found = {}
+        for line in self.signals.scan.lines:
+            for match in _DEFINED.finditer(line.text) if "compare" in line.cues else ():
+                before = line.text[max(0, match.start() - 36) : match.start()].rpartition(")")[2]
+                named = [s for s, _ in statistics_in(before) if s.name != "Correlation"]
+                if named and match[1][0] == named[-1].name[0]:
+                    found[key(match[1])] = named[-1]
+        return found
 
     def judges_in(self, text: str) -> list[str]:
         mentions = label_mentions(text)

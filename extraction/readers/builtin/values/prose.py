@@ -13,16 +13,20 @@ from extraction.readers.builtin.weights import Features, logit
 from extraction.terms.spelling import words
 
 _ON_TOPIC = 0.02
+_NEAR = 0.08
 _RECENT = 3
 _MATCHING = re.compile(r"(?i)\b(?:align|match|consisten|coincid|identical|same|correct|overlap)")
 _PEOPLE = re.compile(r"(?i)human|annotator|expert|manual|raters|authors|\bour own\b")
+_AGREES = re.compile(r"(?i)agree|correlat|align|consisten|kappa|κ|concord|match")
+_VOUCHES = re.compile(r"(?i)reliab|validat|validity|confirm|trustworth|proxy")
 _CHANGE = re.compile(r"(?i)improv|increas|decreas|gain|drop|outperform|surpass|higher|lower")
 
 
 def prose_values(context: Context) -> Iterator[Value]:
     signals = context.signals
     for line, on_topic in zip(signals.scan.lines, signals.topics["values"], strict=True):
-        is_near = max(on_topic, signals.near(COMPARISON, line) / 4) >= _ON_TOPIC
+        near = max(signals.near(question, line) for question in (COMPARISON, JUDGE, HUMAN))
+        is_near = on_topic >= _ON_TOPIC or near >= _NEAR
         if is_near and line.kind in ("prose", "caption") and line.role != "related":
             yield from _values(context, line)
 
@@ -34,12 +38,12 @@ def _values(context: Context, line: Line) -> Iterator[Value]:
     for number, named in zip(numbers, statistics_of(line.text, numbers), strict=True):
         statistic, source = _settled(named, line, before, is_share=bool(number[2]))
         value = scaled(statistic, number[1], bool(number[2])) if statistic else None
-        if statistic is None or value is None or is_among_people(line.text, number.end()):
+        if statistic is None or value is None or is_among_people(line.text[: number.end()], number.end()):
             continue
         features = {
             **context.features,
             **_of_sentence(context, line, before),
-            **_of_number(line.text, number),
+            **_of_number(context, line, number),
             f"statistic:{statistic.name}": 0.7,
             f"family:{statistic.family}": 0.7,
             "named": float(named is not None),
@@ -90,6 +94,9 @@ def _of_sentence(context: Context, line: Line, before: list[Line]) -> Features:
         "comparison": 2 * signals.own(COMPARISON, line),
         **{f"near:{q}": 1.5 * signals.near(q, line) for q in (COMPARISON, JUDGE, HUMAN)},
         "judge": float(has_judge),
+        "agrees": float(bool(_AGREES.search(text))),
+        "judge agrees": float(has_judge and bool(_AGREES.search(text))),
+        "vouches": float(bool(_VOUCHES.search(text))),
         "own judge": float(context.is_own_judge(text)),
         "people": float(has_people),
         "both": float(has_judge and has_people),
@@ -99,15 +106,21 @@ def _of_sentence(context: Context, line: Line, before: list[Line]) -> Features:
         "among people before": float(bool(AMONG_PEOPLE.search(recent)) and not has_judge),
         "other metric": float(any(map(is_ordinary_metric, line.mentions))),
         "others' work": float("citation" in line.cues and "we" not in line.cues),
-        **{f"cue:{cue}": 0.4 for cue in line.cues},
         f"role:{line.role}": 0.4,
     }
 
 
-def _of_number(text: str, number: re.Match[str]) -> Features:
-    before, after = text[: number.start()], text[number.end() :]
+def _of_number(context: Context, line: Line, number: re.Match[str]) -> Features:
+    before, after = line.text[: number.start()], line.text[number.end() :]
+    clause = re.split(r"; |, (?:while|whereas|but|compar|which)", before)[-1]
+    named = [m for m in line.mentions if m.end <= number.start()]
+    last = next((m for m in reversed(named) if m.entry.group == "llm" or is_ordinary_metric(m)), None)
     return {
         "change": float(bool(_CHANGE.search(before[-40:] + after[:20]))),
-        **{f"<{word}": 0.4 for word in words(before[-50:])[-5:] if word.isalpha()},
-        **{f">{word}": 0.4 for word in words(after[:50])[:4] if word.isalpha()},
+        "among people after": 2.0 * is_among_people(line.text, number.end()),
+        "after a metric": 2.0 * bool(last and is_ordinary_metric(last)),
+        "judge in clause": float(bool(context.judges_in(clause) or A_JUDGE.search(clause))),
+        "only people": float(bool(_PEOPLE.search(clause)) and not A_JUDGE.search(line.text)),
+        **{f"<{word}": 0.25 for word in words(before[-50:])[-5:] if word.isalpha()},
+        **{f">{word}": 0.25 for word in words(after[:50])[:4] if word.isalpha()},
     }
