@@ -56,10 +56,7 @@ def _builtin(ids: list[str]) -> None:
     weights = Training([e for e in load_examples() if e.paper_id not in ids]).run().weights[-1]
     documents = reference.documents(ids)
     started = time.perf_counter()
-    answers = {
-        name: answer_all(analyse(d, weights))
-        for name, d in documents.items()
-    }
+    answers = {name: answer_all(analyse(d, weights)) for name, d in documents.items()}
     print(
         f"builtin, trained without these papers: {(time.perf_counter() - started) / size:.3f} s a"
         " paper"

@@ -27,7 +27,9 @@ STATISTICS = {
     for statistic in (
         _statistic("Pearson r", "correlation", r"pearson|\bpear\b"),
         _statistic(
-            "Spearman ρ", "correlation", r"spearman|\bspear\b|(?<!pearson )(?<!pearson.s )(?:\\rho|ρ)"
+            "Spearman ρ",
+            "correlation",
+            r"spearman|\bspear\b|(?<!pearson )(?<!pearson.s )(?:\\rho|ρ)",
         ),
         _statistic("Kendall τ", "correlation", r"kendal|\bkend\b|\btau\b|τ"),
         _statistic("Cohen's κ", "coefficient", r"cohen(?!\W{0,3}s? ?d\b)"),

@@ -58,7 +58,9 @@ class _Design:
             yield self._matrix[rows], [1] * len(yes) + [0] * len(no), shares * self._weights[rows]
 
 
-def fit_linear(samples: Iterable[Sample], strength: float, least_papers: int, smallest: float) -> list[Classifier]:
+def fit_linear(
+    samples: Iterable[Sample], strength: float, least_papers: int, smallest: float
+) -> list[Classifier]:
     """Weights under ``smallest`` are dropped."""
     design, fitted = _Design(samples, least_papers), []
     for matrix, targets, weights in design.parts():

@@ -142,5 +142,7 @@ def value_samples(example: Example, analysis: Analysis) -> Iterator[tuple[str, S
             yield "table", Sample(paper_id, table.features, float(any(right)))
         for value, is_right in zip(table.values, right, strict=True) if any(right) else ():
             if is_right or not is_partial or "any:judge" not in value.features:
-                weight = min(1, 4 / math.sqrt(len(right))) * (0.3 if is_partial and not is_right else 1)
+                weight = min(1, 4 / math.sqrt(len(right))) * (
+                    0.3 if is_partial and not is_right else 1
+                )
                 yield "cell", Sample(paper_id, value.features, float(is_right), weight)

@@ -71,12 +71,17 @@ def _whole_counts(label: Label, record: Record) -> dict[str, tuple[int, int, int
     counts = dict(scoring.field_counts(label, record))
     for field in ("models", "languages", "judge_methods", "human_methods"):
         counts[field] = scoring.term_counts(record.get(field) or [], label.get(field, []))
-    sets = {kind: ({kind} & {record.get("paper_type")}, {kind} & {label.get("paper_type")}) for kind in _TYPES}
+    sets = {
+        kind: ({kind} & {record.get("paper_type")}, {kind} & {label.get("paper_type")})
+        for kind in _TYPES
+    }
     sets["metric_criteria"] = (
         {identity("pair", pair) for pair in record.get("metric_criteria") or []},
         {identity("pair", StatedPair(*pair).encode()) for pair in label.get("metric_criteria", [])},
     )
-    return counts | {f: (len(said & true), len(said), len(true)) for f, (said, true) in sets.items()}
+    return counts | {
+        f: (len(said & true), len(said), len(true)) for f, (said, true) in sets.items()
+    }
 
 
 @cache

@@ -50,7 +50,14 @@ class Training:
         self.fit_questions()
         return self
 
-    def _linear(self, name: str, found: Iterable[Sample], strength: float, papers: int, smallest: float = 0.015) -> None:
+    def _linear(
+        self,
+        name: str,
+        found: Iterable[Sample],
+        strength: float,
+        papers: int,
+        smallest: float = 0.015,
+    ) -> None:
         fitted = fit_linear(found, strength, papers, smallest)
         for weights, classifier in zip(self.weights, fitted, strict=True):
             weights.linear[name] = classifier

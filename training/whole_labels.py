@@ -59,7 +59,9 @@ class LocatedLabel:
     def of(cls, label: Label, document: Document) -> "LocatedLabel":
         index = SentenceIndex(document)
         numbers = {
-            field: [[n for n in map(index.find, own) if n is not None] for own in places(label, field)]
+            field: [
+                [n for n in map(index.find, own) if n is not None] for own in places(label, field)
+            ]
             for field in label["at"]
         }
         return cls(label, numbers)

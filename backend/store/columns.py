@@ -72,7 +72,9 @@ def _named(spellings: Any, as_written: NDArray[Any], name: Callable[[str, bool],
 
 def _lists(rows: NDArray[Any], terms: _Terms, papers: int, keep_repeats: bool = False) -> Any:
     keys = rows * len(terms.names) + terms.codes
-    rows, codes = np.divmod(np.sort(keys) if keep_repeats else np.unique(keys), len(terms.names) or 1)
+    rows, codes = np.divmod(
+        np.sort(keys) if keep_repeats else np.unique(keys), len(terms.names) or 1
+    )
     offsets = np.searchsorted(rows, np.arange(papers + 1)).astype(np.int32)
     return pa.ListArray.from_arrays(offsets, pa.array(terms.names, pa.string()).take(codes), LIST)
 

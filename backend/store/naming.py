@@ -54,7 +54,9 @@ class Naming:
         kind, family = self.questionnaire.details[field].kind, self._family(field)
         if kind == "pair" and (pair := StatedPair.parse(spelling)):
             metric = self.name("metrics", pair.metric, as_written, until)
-            return StatedPair(metric, self.name("human_criteria", pair.criterion, as_written, until)).encode()
+            return StatedPair(
+                metric, self.name("human_criteria", pair.criterion, as_written, until)
+            ).encode()
         known = spelling if as_written else self._names.get(family, {}).get(spelling)
         term = known or normalise(kind, spelling)
         if kind == "agreement" and self._edits:

@@ -66,7 +66,10 @@ def current_quotes(snapshot: Snapshot, records: Records, papers: pd.DataFrame) -
             row["value"] = records.naming.name(row["field"], row["value"], row["keep_terms"])
         claim = (row["paper_id"], row["field"], row["value"])
         if claim in current and speaker.setdefault(claim, row["seq"]) == row["seq"]:
-            rows.setdefault((*claim, row["quote"], row["start"] if row["field"] == "judge_agreement" else 0), row)
+            rows.setdefault(
+                (*claim, row["quote"], row["start"] if row["field"] == "judge_agreement" else 0),
+                row,
+            )
     order = {field: position for position, field in enumerate(fields)}
     ordered = sorted(rows.values(), key=lambda r: (r["paper_id"], order[r["field"]], r["value"]))
     table = pa.Table.from_pylist(ordered, quotes.schema)
@@ -80,7 +83,9 @@ def current_quotes(snapshot: Snapshot, records: Records, papers: pd.DataFrame) -
     return table.select([*COLUMNS, *CELL_COLUMNS, *_MARK_COLUMNS]).to_pandas(types_mapper=types.get)
 
 
-def current_sections(snapshot: Snapshot, records: Records, paper_id: str) -> dict[tuple[str, str], str]:
+def current_sections(
+    snapshot: Snapshot, records: Records, paper_id: str
+) -> dict[tuple[str, str], str]:
     """By field and value, the section in which a reading without quotes says that it stands."""
     sections = {}
     for _, _, reading in _placed_readings(snapshot, records, [paper_id]):

@@ -63,7 +63,9 @@ def current_records(snapshot: Snapshot, answers: Answers, log: list[Correction])
     return Records(Papers.of(frame, questionnaire), answers.chosen, answers.naming)
 
 
-def term_confidences(snapshot: Snapshot, records: Records, field: str) -> dict[tuple[str, str], float]:
+def term_confidences(
+    snapshot: Snapshot, records: Records, field: str
+) -> dict[tuple[str, str], float]:
     """By paper and term, for the chosen readings that give one."""
     rows = snapshot.query(
         """
@@ -76,7 +78,9 @@ def term_confidences(snapshot: Snapshot, records: Records, field: str) -> dict[t
     )
     return {
         (paper_id, records.naming.name(field, spelling, as_written)): confidence
-        for paper_id, spelling, as_written, confidence in zip(*rows.to_pydict().values(), strict=True)
+        for paper_id, spelling, as_written, confidence in zip(
+            *rows.to_pydict().values(), strict=True
+        )
     }
 
 

@@ -62,7 +62,9 @@ def load_readings(snapshot: Snapshot, seqs: Collection[int]) -> dict[int, Readin
         if row["field"] == row["question"]:
             heads.append(row)
         else:
-            terms[row["seq"], row["question"]].append(Term(**row, inferred=row["status"] == INFERRED))
+            terms[row["seq"], row["question"]].append(
+                Term(**row, inferred=row["status"] == INFERRED)
+            )
     answers, changes = defaultdict(list), defaultdict(list)
     for row in heads:
         if row["status"] != "not_asked":

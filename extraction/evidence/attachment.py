@@ -15,7 +15,9 @@ def attach_quotes(reading: Reading, document: Document) -> Reading:
         answer.model_copy(
             update={
                 "evidence": finder.sentences(answer.places),
-                "terms": tuple(t.model_copy(update={"evidence": finder.of(t)}) for t in answer.terms),
+                "terms": tuple(
+                    t.model_copy(update={"evidence": finder.of(t)}) for t in answer.terms
+                ),
             }
         )
         for answer in reading.answers
@@ -51,7 +53,8 @@ class _Finder:
         cells = [
             cell
             for cell in (table.values() if table else ())
-            if row.start <= cell.start < row.end and shows(DETAILS[term.field], term.value, cell.text)
+            if row.start <= cell.start < row.end
+            and shows(DETAILS[term.field], term.value, cell.text)
         ]
         own = document.cell_evidence(cells[0]) if len(cells) == 1 else document.evidence(number)
         if table and table.caption:

@@ -20,7 +20,9 @@ _FUNCTION_WORDS = frozenset(
     table tables figure fig section appendix eq equation""".split()  # noqa: SIM905
 )
 _MOST_WORDS = 5
-_CAPITALISED = r"(?:[A-Z∞]|\d+[A-Za-z]|[a-z]+(?:-[a-z]+)?[-_]?[A-Z@])[\w+@]*(?:[-_/&.:'’]\w[\w+@]*)*"
+_CAPITALISED = (
+    r"(?:[A-Z∞]|\d+[A-Za-z]|[a-z]+(?:-[a-z]+)?[-_]?[A-Z@])[\w+@]*(?:[-_/&.:'’]\w[\w+@]*)*"
+)
 _PROPER = re.compile(
     rf"(?<![\w\\-]){_CAPITALISED}(?: (?:of |to |in )?{_CAPITALISED}| \d\.\d\b(?!\d))*"
 )
@@ -130,7 +132,9 @@ def _trimmed(text: str, start: int, end: int) -> tuple[int, int] | None:
     if not name.isalpha():
         name = _TRAILING.sub("", name)
     words = name.split(" ")
-    while words and (words[0].lower() in _FUNCTION_WORDS or not words[0].strip("0123456789.()•-%#∆Δ")):
+    while words and (
+        words[0].lower() in _FUNCTION_WORDS or not words[0].strip("0123456789.()•-%#∆Δ")
+    ):
         start += len(words.pop(0)) + 1
     while words and words[-1].lower() in _FUNCTION_WORDS:
         words.pop()

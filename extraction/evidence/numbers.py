@@ -84,7 +84,9 @@ def statistics_of(text: str, numbers: list[re.Match[str]]) -> list[Statistic | N
     start = 0
     while start < len(numbers):
         end = start + 1
-        while end < len(numbers) and _AND.fullmatch(text, numbers[end - 1].end(), numbers[end].start()):
+        while end < len(numbers) and _AND.fullmatch(
+            text, numbers[end - 1].end(), numbers[end].start()
+        ):
             end += 1
         since = numbers[start - 1].end() if start else 0
         own = (s for s, at in named if since <= at < numbers[start].start())

@@ -136,7 +136,9 @@ def _answers(
         rows = quotes.get((paper_id, field, value), [])
         return {
             "evidence": tuple(_evidence(r) for r in rows if "quote" in r.cells),
-            "places": tuple(r.parse("fingerprint", partial(_place, r)) for r in rows if "quote" not in r.cells),
+            "places": tuple(
+                r.parse("fingerprint", partial(_place, r)) for r in rows if "quote" not in r.cells
+            ),
             "confidence": rows[0].parse("confidence", _confidence) if rows else None,
         }
 

@@ -20,7 +20,9 @@ _RATERS = re.compile(
     "|doctors?|radiologists?|teachers|respondents|label+ers|authors|researchers|people|users"
     "|professionals|graduates|humans|individuals|reviewers|candidates|members|persons|colleagues"
 )
-_MACHINES = re.compile(r"(?i)\b(?:automat\w+|LLMs?|AI|GPT|model|machine|neural|virtual|simulated)\b")
+_MACHINES = re.compile(
+    r"(?i)\b(?:automat\w+|LLMs?|AI|GPT|model|machine|neural|virtual|simulated)\b"
+)
 # The words that a number counts, up to the next word of another phrase.
 _COUNTED = re.compile(
     rf"(?i){COUNT}\)?(?: of (?:the|our))?((?:,? (?!(?:of|by|from|to|in|for|per|with|on|and|the|as|we"
@@ -48,7 +50,10 @@ def counts(signals: Signals, field: str) -> Iterator[Count]:
     near = signals.nearness(FIELDS[field])
     ahead = [*near[2:], 0.0, 0.0]
     for line in signals.scan.lines:
-        if line.kind in ("prose", "caption") and max(near[line.number], ahead[line.number]) >= _NEAR:
+        if (
+            line.kind in ("prose", "caption")
+            and max(near[line.number], ahead[line.number]) >= _NEAR
+        ):
             for match in _COUNTED.finditer(line.text):
                 raters = _RATERS.search(match[2])
                 are_people = raters and not _MACHINES.search(match[2], 0, raters.end())

@@ -73,7 +73,11 @@ def _marked(item: Item) -> Item:
 
 class _Answering:
     def __init__(self, analysis: Analysis) -> None:
-        self._analysis, self._signals, self._scan = analysis, analysis.signals, analysis.signals.scan
+        self._analysis, self._signals, self._scan = (
+            analysis,
+            analysis.signals,
+            analysis.signals.scan,
+        )
         self._odds = {
             name: analysis.weights.linear[f"question:{name}"].probability(
                 question_features(analysis, name)

@@ -58,7 +58,9 @@ def best_sentences(document: Document, question: Question) -> list[int]:
     if question.name in _BUDGETS:
         analysis = analyse(document)
         is_scored = question.name in analysis.signals.sentences
-        lines = analysis.signals.best(question.name) if is_scored else _ranked(analysis, question.name)
+        lines = (
+            analysis.signals.best(question.name) if is_scored else _ranked(analysis, question.name)
+        )
     else:
         lines = []
     found = [*lines, *relevant_lines(scan_of(document), question)]

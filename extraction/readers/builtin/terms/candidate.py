@@ -59,7 +59,10 @@ class Candidates:
             groups = self._occurrences.by_term(field) if is_possible else {}
             self._scored[field] = {
                 term: sorted(
-                    ((classifier.probability(self._occurrences.features(o, kind)), o) for o in group),
+                    (
+                        (classifier.probability(self._occurrences.features(o, kind)), o)
+                        for o in group
+                    ),
                     key=lambda pair: -pair[0],
                 )
                 for term, group in groups.items()
@@ -112,7 +115,9 @@ class Candidates:
     def _of_paper(self) -> Features:
         signals = self._signals
         return {
-            **{f"paper:{name}": signals.wording[name] for name in ("generation", "meta-evaluation")},
+            **{
+                f"paper:{name}": signals.wording[name] for name in ("generation", "meta-evaluation")
+            },
             **{f"paper:{question}": signals.top(question) for question in (HUMAN, JUDGE)},
         }
 

@@ -157,7 +157,9 @@ class Occurrences:
             forms = next((n.forms for n in names if n[:2] == place[1:3]), frozenset())
             self._features[place] = {
                 **self._of_sentence(found.line),
-                **_of_name(found.spelling, found.entry and found.entry.group, term_key(kind, found)),
+                **_of_name(
+                    found.spelling, found.entry and found.entry.group, term_key(kind, found)
+                ),
                 **{f"form:{form}": 1.0 for form in forms},
                 **_of_context(found, kind, names),
             }

@@ -139,7 +139,9 @@ class JudgedTable:
         reporting = (x for x in reversed(before) if x.kind == "prose" and {"we", "use"} <= x.cues)
         for line in chain(table.caption, table.remarks, reporting):
             named = _distinct(statistics_in(line.text))
-            if named and (line.kind == "caption" or not any(map(is_ordinary_metric, line.mentions))):
+            if named and (
+                line.kind == "caption" or not any(map(is_ordinary_metric, line.mentions))
+            ):
                 return named, [line]
         return [], []
 
@@ -154,7 +156,9 @@ class JudgedTable:
         named = _distinct(statistics_in(label))
         bare = key(_UNIT.sub("", label))
         symbol = STATISTICS.get(_SYMBOLS.get(bare, "")) or self._context.abbreviations.get(bare)
-        described = [s for s in self._described if s.family == "correlation" and s.name not in _VAGUE]
+        described = [
+            s for s in self._described if s.family == "correlation" and s.name not in _VAGUE
+        ]
         if symbol and symbol.name == "Agreement" and not self._is_about_agreement:
             return []
         if bare in ("r", "ρ") and len(spelled := _spelled_out(described, self._caption)) == 1:
@@ -171,7 +175,9 @@ class JudgedTable:
     @cached_property
     def _is_about_agreement(self) -> bool:
         """Otherwise "Consistency" is a criterion."""
-        return all(statistic.name == "Agreement" for statistic in self._described + self._in_headers)
+        return all(
+            statistic.name == "Agreement" for statistic in self._described + self._in_headers
+        )
 
     def _specific(self, statistic: Statistic) -> Statistic:
         """The caption, or a sentence about the table, may say which correlation or kappa it is."""
@@ -195,7 +201,9 @@ class JudgedTable:
                 bool(context.judges_in(" ".join(result.row_labels)))
                 and bool(context.judges_in(" ".join(result.column_headers)))
             ),
-            "judge elsewhere": float(self._names_judges and not any(map(context.judges_in, labels))),
+            "judge elsewhere": float(
+                self._names_judges and not any(map(context.judges_in, labels))
+            ),
             "judge in caption": float(bool(context.judges_in(self._caption))),
             "statistic in caption": float(statistic in self._described),
             f"family:{statistic.family}": 0.5,

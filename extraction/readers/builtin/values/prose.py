@@ -38,7 +38,11 @@ def _values(context: Context, line: Line) -> Iterator[Value]:
     for number, named in zip(numbers, statistics_of(line.text, numbers), strict=True):
         statistic, source = _settled(named, line, before, is_share=bool(number[2]))
         value = scaled(statistic, number[1], bool(number[2])) if statistic else None
-        if statistic is None or value is None or is_among_people(line.text[: number.end()], number.end()):
+        if (
+            statistic is None
+            or value is None
+            or is_among_people(line.text[: number.end()], number.end())
+        ):
             continue
         features = {
             **context.features,
@@ -114,7 +118,9 @@ def _of_number(context: Context, line: Line, number: re.Match[str]) -> Features:
     before, after = line.text[: number.start()], line.text[number.end() :]
     clause = re.split(r"; |, (?:while|whereas|but|compar|which)", before)[-1]
     named = [m for m in line.mentions if m.end <= number.start()]
-    last = next((m for m in reversed(named) if m.entry.group == "llm" or is_ordinary_metric(m)), None)
+    last = next(
+        (m for m in reversed(named) if m.entry.group == "llm" or is_ordinary_metric(m)), None
+    )
     return {
         "change": float(bool(_CHANGE.search(before[-40:] + after[:20]))),
         "among people after": 2.0 * is_among_people(line.text, number.end()),
