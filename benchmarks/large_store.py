@@ -12,7 +12,7 @@ from backend.sources.imports.loading import load
 from backend.store.catalogue import Collection
 from backend.store.rows import reading_entry
 from backend.store.writer import Writer
-from evalatlas.shipped import STARTER_FOLDER
+from evalatlas.shipped import starter_papers
 from extraction.agreement import ReportedValue
 from extraction.schema import DETAILS, Answer, Evidence, Reading, Term
 from training.reference import CACHE, SHARED
@@ -30,12 +30,12 @@ def large_store(size: int) -> Path:
     if (directory / "done").exists():
         return directory
     chance = random.Random(size)
-    originals = load([str(SHARED / "study" / "corpus.json"), str(STARTER_FOLDER / "papers.jsonl")])
+    originals = load([str(SHARED / "study" / "corpus.json")]).papers + starter_papers()
     with Writer(directory) as writer:
         writer.add(Collection("large").entry())
         for number in range(size):
-            paper, name = chance.choice(originals.papers), f"paper-{number}"
-            answers = tuple(_varied(a, chance, size) for a in paper.readings[0].answers)
+            paper, name = chance.choice(originals), f"paper-{number}"
+            answers = tuple(_varied(a, chance, size) for a in paper.readings[-1].answers)
             reading = Reading(reader="builtin", kind="builtin", signature=name, answers=answers)
             about = {**paper.metadata, "paper_id": name, "origin": "user"}
             member = {"paper_id": name, "collection": "large"}
@@ -59,4 +59,4 @@ def _varied(answer: Answer, chance: random.Random, size: int) -> Answer:
             scaled = round(reported.value * chance.uniform(0.8, 1), 3)
             value = reported.model_copy(update={"value": scaled}).encode()
         terms.append(Term(field=term.field, value=value, evidence=_QUOTE))
-    return answer.model_copy(update={"terms": tuple(terms), "evidence": _QUOTE})
+    return answer.model_copy(update={"terms": tuple(terms), "evidence": _QUOTE, "places": ()})

@@ -5,11 +5,20 @@ from pathlib import Path
 from backend.batch.importing import store_imported
 from backend.batch.job import Job
 from backend.sources.imports.own_exports import export_papers, table_rows
+from backend.sources.imports.results import ImportedPaper, imported_reading
 from backend.store.catalogue import Collection
 from evalatlas.paths import BUNDLE
 
 STARTER = "starter"
 STARTER_FOLDER = BUNDLE / "data" / STARTER
+STARTER_LABELS = STARTER_FOLDER / "papers.jsonl"
+STARTER_PLACES = STARTER_FOLDER / "places.parquet"
+STARTER_BUILTIN = STARTER_FOLDER / "builtin.parquet"
+_LABELS_CREDIT = (
+    "Model-labelled: a large language model read the whole paper, and no person checked"
+)
+_BUILTIN_CREDIT = "The builtin reader; shipped without quotes"
+_SCREENED_CREDIT = "The builtin reader, which found no text generation; the paper was not labelled"
 _EXAMPLES_FOLDER = BUNDLE / "data" / "examples"
 EXAMPLE_DRAFT = _EXAMPLES_FOLDER / "draft.md"
 EXAMPLE_OUTPUTS, EXAMPLE_UNRATED, EXAMPLE_JUDGMENTS, EXAMPLE_RUBRIC = (
@@ -25,13 +34,23 @@ EXAMPLES = Collection(
 
 def load_starter(store: Path) -> int:
     """Returns the number of papers in it. Loading it again changes nothing."""
-    rows = table_rows(STARTER_FOLDER / "papers.jsonl")
-    papers = export_papers(
-        rows, reader=STARTER, credit="The builtin reader; shipped without quotes"
-    )
+    papers = starter_papers()
     description = " ".join((STARTER_FOLDER / "description.txt").read_text(encoding="utf-8").split())
     store_imported(store, papers, STARTER, description)
     return len(papers)
+
+
+def starter_papers() -> list[ImportedPaper]:
+    """Each has the builtin reading, and then the starter's own: its label, if it has one."""
+    labelled = export_papers(
+        table_rows(STARTER_LABELS) + table_rows(STARTER_PLACES), STARTER, _LABELS_CREDIT
+    )
+    labels = {p.paper_id: p.readings[0].model_copy(update={"kind": "model"}) for p in labelled}
+    papers = export_papers(table_rows(STARTER_BUILTIN), "builtin", _BUILTIN_CREDIT)
+    for paper in papers:
+        screened = imported_reading(STARTER, paper.readings[0].answers, _SCREENED_CREDIT, "builtin")
+        paper.readings.append(labels.get(paper.paper_id, screened))
+    return papers
 
 
 def examples_job() -> Job:

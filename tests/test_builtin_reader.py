@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from extraction.documents import parse
 from extraction.evidence.parties import is_among_people
 from extraction.readers.builtin import BuiltinReader
+from extraction.schema import METHODS
 from tests.support import EXAMPLES, document, paper
 from training.scoring import record_of
 
@@ -185,3 +186,104 @@ def test_items_are_not_counted_as_evaluators():
 )
 def test_whose_agreement_it_is(sentence, among):
     assert is_among_people(sentence, len(sentence)) == among
+
+
+def terms(field, **parts):
+    answers = BuiltinReader().read(document(paper(**parts))).answers
+    return [term for answer in answers for term in answer.terms if term.field == field]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "field"),
+    [
+        ("We report BLEU on summaries of the film Moulin Rouge.", "ROUGE"),
+        ("We report BLEU. We sample summaries at the temperature T_0 with BART.", "T0"),
+    ],
+)
+def test_a_name_that_only_looks_like_a_term_is_none(sentence, field):
+    found = read(experiments=sentence)
+    assert field not in found["metrics"] + found["models"]
+    assert found["metrics"] == ["BLEU"]
+
+
+def test_automated_judges_are_not_raters():
+    text = (
+        "We conduct a human evaluation in which annotators rate the fluency of the summaries."
+        " We also use three automated judges to rate the summaries."
+    )
+    found = read(experiments=text)
+    assert (found["uses_human_eval"], found["human_evaluators"]) == (True, [])
+
+
+def test_a_judge_is_not_a_generator_nor_a_baseline_a_judge():
+    found = read(
+        experiments="We compare our summarizer with the baselines Llama-2-7B and Mistral-7B."
+        f" We report ROUGE.\n\n## 4 Evaluation with an LLM\n\n{JUDGE}"
+    )
+    assert found["judge_models"] == ["GPT-4"]
+    assert sorted(found["models"]) == ["Llama-2-7B", "Mistral-7B"]
+
+
+def test_a_survey_is_not_credited_with_what_it_describes():
+    text = (
+        "# A Survey of Evaluation in Summarization\n\n## Abstract\n\nThis survey reviews how"
+        " summarization systems are evaluated. We give an overview of the literature and discuss"
+        " open challenges.\n\n## 2 Automatic Metrics\n\nMost papers report ROUGE (Anon, 2004) and"
+        " BERTScore (Anon, 2020).\n\n## 3 Human Evaluation\n\nAnon et al. (2021) asked crowd"
+        " workers to rate the fluency of summaries.\n\n## 4 LLM Judges\n\nAnon et al. (2023) use"
+        " GPT-4 as a judge to score coherence."
+    )
+    found = record_of(BuiltinReader().read(document(text)).answers)
+    assert found["paper_type"] == "survey"
+    assert [found[name] for name in METHODS] == [False, False, False]
+
+
+def test_criteria_that_no_vocabulary_has_come_from_a_list():
+    found = read(
+        experiments="We conduct a human evaluation. Three annotators rate each summary on three"
+        " criteria:\n\n- **Skimmability**: whether the summary can be taken in at a glance.\n"
+        "- **Source Balance**: whether every source gets its share.\n"
+        "- **Fluency**: whether the summary is grammatical and natural."
+    )
+    assert sorted(found["human_criteria"]) == ["Fluency", "Skimmability", "Source Balance"]
+
+
+def test_a_metric_that_the_paper_defines_is_found():
+    found = read(
+        experiments="**Evaluation Metrics.** We evaluate the generated summaries with ROUGE and"
+        " Entity Retention Rate (ERR), the share of the source's entities that a summary keeps."
+        "\n\n| Model | ROUGE | ERR |\n|---|---|---|\n| BART | 41.2 | 63.0 |\n| Ours | 42.0 | 70.4 |"
+        "\n\nTable 1: Automatic evaluation results."
+    )
+    assert sorted(found["metrics"]) == ["Entity Retention Rate", "ROUGE"]
+
+
+def test_what_a_metric_is_said_to_measure_is_a_pair():
+    text = "We use Distinct to measure diversity and perplexity to measure fluency. We report BLEU."
+    assert sorted(read(experiments=text)["metric_criteria"]) == [
+        "Distinct-n → Diversity",
+        "Perplexity → Fluency",
+    ]
+
+
+def test_english_by_default_is_marked_as_inferred():
+    assert [(t.value, t.inferred) for t in terms("languages")] == [("English", True)]
+    stated = terms("languages", experiments="We use German news articles. We report ROUGE.")
+    assert [(t.value, t.inferred) for t in stated] == [("German", False)]
+
+
+def test_a_plain_preference_is_overall_quality_by_inference():
+    text = "We conduct a human evaluation: we ask three annotators which of the two summaries they prefer."
+    found = terms("human_criteria", experiments=text)
+    assert [(term.value, term.inferred) for term in found] == [("Overall quality", True)]
+
+
+def test_a_judge_scored_against_existing_labels_gives_values_with_their_cells():
+    text = (
+        f"{BOTH}\n\n| Evaluator | Accuracy | F1 |\n|---|---|---|\n| BERTScore | 61.0 | 55.2 |\n"
+        "| GPT-4 | 84.5 | 80.1 |\n\nTable 3: Evaluators compared against the human labels."
+    )
+    found = terms("judge_agreement", experiments=text)
+    assert [term.evidence[0].quote for term in found] == ["84.5", "80.1"]
+    assert [json.loads(term.value)["statistic"] for term in found] == ["Accuracy", "F1"]
+    assert all(0 < term.confidence < 1 for term in found)

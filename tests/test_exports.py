@@ -23,6 +23,7 @@ COLUMNS = {
     "associations": "a b n n_a n_b n_both lr lr_low lr_high g2 q",
     "adoption": "year method n n_yes share low high",
     "judge-agreement": "paper_id statistic criterion judge_model value",
+    "stated-pairs": "metric criterion n_stated n_metric",
     "corrections": "id follows paper_id field op value who when why",
     "terms": "field spelling term n",
 }
@@ -35,6 +36,7 @@ def test_every_format_has_the_promised_columns_and_the_apis_rows(
     cli, atlas, examples, name, filters
 ):
     atlas.correct(examples["Tide"], "metrics", ["BLEU", "a; b"])
+    atlas.correct(examples["Tide"], "metric_criteria", ["BLEU -> Adequacy"])
     table = atlas.table(name, **filters)
     assert list(table.columns)[: len(COLUMNS[name].split())] == COLUMNS[name].split()
     assert table.empty == bool(filters)
@@ -72,6 +74,23 @@ def test_each_yes_and_each_term_has_a_quote_from_its_paper(atlas, examples):
         for field in COLUMNS["papers"].split()[6:]:
             values = row[field] if isinstance(row[field], list) else ["yes"] * row[field]
             assert {(row["paper_id"], field, value) for value in values} <= quoted
+
+
+def test_exports_give_confidence_and_mark_what_is_inferred(atlas, examples):
+    paper_id = examples["Tide"]
+    record = atlas.papers().set_index("paper_id").loc[paper_id]
+    assert "languages=English" in record.inferred
+    assert 0.5 < record.uses_metrics_confidence < 1
+    evidence = atlas.evidence().query("paper_id == @paper_id")
+    assert evidence.query("field == 'languages'").inferred.all()
+    assert not evidence.query("field == 'metrics'").inferred.any()
+    assert evidence.query("field == 'metrics'").confidence.between(0.3, 1).all()
+
+
+def test_a_term_that_a_person_sets_is_no_longer_inferred(atlas, examples):
+    atlas.correct(examples["Tide"], "languages", ["English"])
+    record = atlas.papers().set_index("paper_id").loc[examples["Tide"]]
+    assert "languages=English" not in record.inferred
 
 
 def test_filters(atlas, examples):

@@ -3,7 +3,6 @@ import json
 import pytest
 
 import evalatlas
-from evalatlas.shipped import STARTER_FOLDER, load_starter
 from extraction.schema import QUESTION_OF
 from tests.support import EXAMPLES, paper, record, run_cli, write
 
@@ -168,19 +167,6 @@ def test_a_reimported_export_keeps_its_rank(cli, atlas, examples, tmp_path):
 def test_a_bad_import_stores_nothing(cli, store, tmp_path, name, content, message):
     result = cli("import", write(tmp_path / name, content))
     assert (result.code, message in result.err, store.exists()) == (2, True, False)
-
-
-def test_the_starter_is_small_holds_no_sentences_and_loads_once(atlas, store):
-    assert sum(path.stat().st_size for path in STARTER_FOLDER.iterdir()) < 3_000_000
-    assert load_starter(store) == 1623
-    manifest = (store / "manifest.json").read_bytes()
-    load_starter(store)
-    assert (store / "manifest.json").read_bytes() == manifest
-    papers = atlas.papers()
-    assert (set(papers.status), set(papers.venue)) == ({"read"}, {"ACL", "EMNLP", "INLG", "NAACL"})
-    assert atlas.evidence().empty
-    assert not papers.human_guideline.map(len).any()
-    assert atlas.terms().spelling.str.split().map(len).max() < 8
 
 
 def test_papers_cannot_be_added_to_an_imported_collection(cli, tmp_path):

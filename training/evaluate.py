@@ -1,46 +1,83 @@
-"""Cross-validated accuracy of the builtin reader. Run as ``python -m training.evaluate``."""
+"""The builtin reader's accuracy. Run as ``python -m training.evaluate [--set-aside]``."""
 
+import argparse
 import gc
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
 from extraction.readers.builtin import BuiltinReader
 from extraction.readers.builtin.reader import answer_all
-from extraction.schema import MAIN_QUESTIONS, QUESTIONS, YES, Answer
-from training.examples import Example, load_examples
-from training.reference import corpus_folder, documents, paper_id
-from training.scoring import own_table, record_of, reference_table
-from training.train import folds, train
+from extraction.schema import DETAILS, MAIN_QUESTIONS, QUESTIONS, YES, Answer
+from extraction.terms import identity
+from training.examples import load_examples
+from training.label_readings import label_answers
+from training.reference import documents
+from training.scoring import record_of, reference_table, whole_table
+from training.train import Training
+from training.whole_labels import Label, no_generation, set_aside_ids, starter_ids, whole_labels
 
-_BANDS = (0.0, 0.7, 0.85, 0.95, 1.01)
-
-
-def held_out_answers(examples: list[Example]) -> dict[str, tuple[Answer, ...]]:
-    """Each paper's answers from weights that were trained without any of its labels."""
-    answers: dict[str, tuple[Answer, ...]] = {}
-    for training, held_out in folds(examples, "outer"):
-        weights = train(training)
-        answers |= {e.paper_id: answer_all(e.stage.signals(weights), weights) for e in held_out}
-    return answers
+Answers = dict[str, tuple[Answer, ...]]
+_BANDS = (0.0, 0.5, 0.7, 0.85, 0.95, 1.01)
+_TERM_FIELDS = ("datasets", "metrics", "judge_models", "judge_criteria", "human_criteria")
 
 
-def calibration(examples: list[Example], answers: dict[str, tuple[Answer, ...]]) -> Iterator[str]:
-    outcomes = []
-    for example in examples:
-        for answer in answers[example.paper_id][: len(MAIN_QUESTIONS)]:
-            # A paper that generates no text is a no throughout.
-            target = 0.0 if example.target("is_nlg") == 0 else example.target(answer.question)
-            if target is not None:
-                outcomes.append(
-                    (answer.confidence or 0.0, target if answer.value == YES else 1 - target)
+def held_out_answers(training: Training) -> Answers:
+    """Each training paper's answers, from weights that were fitted without it."""
+    return {
+        example.paper_id: answer_all(analysis)
+        for example, analysis in zip(training.examples, training.analyses, strict=True)
+        if not example.is_twin
+    }
+
+
+def cross_validation(answers: Answers) -> Iterator[str]:
+    records = {name: record_of(found) for name, found in answers.items()}
+    labels = [label for name, label in whole_labels("training").items() if name in starter_ids()]
+    yield from whole_table(records, labels, "training")
+    yield from reference_table(records, "study.csv")
+    yield from reference_table(records, "human.csv")
+
+
+def set_aside_figures() -> Iterator[str]:
+    """The shipped weights. An unlabelled paper shows no sign of generation, and counts as a no."""
+    reader, labelled = BuiltinReader(), whole_labels("set_aside")
+    answers = {n: reader.read(paper).answers for n, paper in documents(set_aside_ids()).items()}
+    labels = [labelled.get(name) or no_generation(name) for name in sorted(answers)]
+    records = {name: record_of(found) for name, found in answers.items()}
+    yield f"{len(labels)} set-aside papers, {len(labelled)} of them labelled"
+    yield from whole_table(records, labels, "set aside")
+    yield from calibration(labels, answers)
+
+
+def label_agreement() -> Iterator[str]:
+    """The second label of each paper that has two, scored against the first."""
+    first, second = whole_labels("training") | whole_labels("set_aside"), whole_labels("repeated")
+    records = {name: record_of(label_answers(label)) for name, label in second.items()}
+    return whole_table(records, [first[name] for name in second], "repeated")
+
+
+def calibration(labels: list[Label], answers: Answers) -> Iterator[str]:
+    outcomes = defaultdict(list)
+    for label in labels:
+        for answer in answers[label["paper_id"]]:
+            if answer.question in MAIN_QUESTIONS:
+                is_right = (answer.value == YES) == label[answer.question]
+                outcomes["answers"].append((answer.confidence or 0.0, is_right))
+            for term in (t for t in answer.terms if t.field in _TERM_FIELDS and t.confidence):
+                kind, terms = DETAILS[term.field].kind, label.get(term.field, [])
+                labelled = {identity(kind, name) for names in terms for name in names}
+                outcomes["terms"].append(
+                    (term.confidence or 0.0, identity(kind, term.value) in labelled)
                 )
-    for low, high in pairwise(_BANDS):
-        band = [outcome for outcome in outcomes if low <= outcome[0] < high]
-        stated, right = (sum(column) / len(band) for column in zip(*band, strict=True))
-        yield (
-            f"confidence {low:.2f}-{min(high, 1):.2f}: n={len(band)}, stated {stated:.3f}, right"
-            f" {right:.3f}"
-        )
+    for name, found in outcomes.items():
+        for low, high in pairwise(_BANDS):
+            if band := [outcome for outcome in found if low <= outcome[0] < high]:
+                stated, right = (sum(column) / len(band) for column in zip(*band, strict=True))
+                yield (
+                    f"{name} with confidence {low:.2f}-{min(high, 1):.2f}: n={len(band)},"
+                    f" stated {stated:.2f}, right {right:.2f}"
+                )
 
 
 def twin_agreement() -> str:
@@ -58,15 +95,17 @@ def twin_agreement() -> str:
 
 
 def main() -> None:
-    examples = load_examples()
-    gc.freeze()  # Or the collector would walk millions of features again and again.
-    answers = held_out_answers(examples)
-    records = {name: record_of(found) for name, found in answers.items()}
-    recent = {paper_id(path) for path in corpus_folder("markdown").iterdir()}
-    print(*reference_table(records, "study.csv"), *reference_table(records, "human.csv"), sep="\n")
-    print(*own_table(records, "own"), sep="\n")
-    print(next(own_table({k: v for k, v in records.items() if k in recent}, "markdown")))
-    print(*calibration(examples, answers), twin_agreement(), sep="\n")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--set-aside",
+        action="store_true",
+        help="score the shipped weights on the set-aside papers, in place of cross-validating",
+    )
+    gc.disable()  # Or the collector would walk millions of features again and again.
+    if parser.parse_args().set_aside:
+        print(*set_aside_figures(), *label_agreement(), twin_agreement(), sep="\n")
+    else:
+        print(*cross_validation(held_out_answers(Training(load_examples()).run())), sep="\n")
 
 
 if __name__ == "__main__":

@@ -48,6 +48,12 @@ class _Design:
         self.names = sorted(name for name, n in columns.items() if counts[n] >= least_papers)
         self._matrix = matrix[:, [columns[name] for name in self.names]]
 
+    def weigh_by_rarity(self) -> NDArray[np.float64]:
+        """Scales each feature by its inverse document frequency, and returns the scales."""
+        rarity = np.log(self._matrix.shape[0] / self._matrix.getnnz(axis=0)) / 2 + 0.25
+        self._matrix = sparse.csr_matrix(self._matrix.multiply(rarity))
+        return np.asarray(rarity)
+
     def parts(self) -> Iterator[tuple[Any, list[int], NDArray[Any]]]:
         """Without each fold in turn, and then whole. A disputed label is part yes and part no."""
         for fold in range(FOLDS + 1):
@@ -59,14 +65,19 @@ class _Design:
 
 
 def fit_linear(
-    samples: Iterable[Sample], strength: float, least_papers: int, smallest: float
+    samples: Iterable[Sample],
+    strength: float,
+    least_papers: int,
+    smallest: float = 0.015,
+    by_rarity: bool = False,
 ) -> list[Classifier]:
-    """Weights under ``smallest`` are dropped."""
+    """Weights under ``smallest`` are dropped. ``by_rarity`` lets a rare feature weigh more."""
     design, fitted = _Design(samples, least_papers), []
+    scales = design.weigh_by_rarity() if by_rarity else 1.0
     for matrix, targets, weights in design.parts():
         model = LogisticRegression(C=strength, solver="liblinear", intercept_scaling=10, tol=1e-3)
         model.fit(matrix, targets, sample_weight=weights)
-        named = zip(design.names, model.coef_[0].round(3).tolist(), strict=True)
+        named = zip(design.names, (model.coef_[0] * scales).round(3).tolist(), strict=True)
         kept = {name: weight for name, weight in named if abs(weight) >= smallest}
         fitted.append(Classifier(round(float(model.intercept_[0]), 3), kept))
     return fitted
@@ -77,12 +88,12 @@ def fit_trees(samples: Iterable[Sample]) -> list[BoostedTrees]:
     design, fitted = _Design(samples, 1), []
     for matrix, targets, _ in design.parts():
         model = HistGradientBoostingClassifier(
-            max_iter=120,
-            learning_rate=0.05,
-            max_depth=4,
+            max_iter=160,
+            learning_rate=0.045,
+            max_depth=5,
             min_samples_leaf=25,
             l2_regularization=5,
-            max_features=0.3,
+            max_features=0.18,
             early_stopping=False,
             random_state=0,
         ).fit(matrix.toarray(), targets)

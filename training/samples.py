@@ -4,6 +4,7 @@ import math
 import zlib
 from collections.abc import Iterator
 
+from extraction.evidence.scan import Scan
 from extraction.evidence.tables import find_tables
 from extraction.readers.builtin.analysis import Analysis
 from extraction.readers.builtin.counts import FIELDS as COUNT_QUESTIONS
@@ -31,18 +32,19 @@ _TOPIC_FIELDS = {
 }
 # Of the sentences on no topic, one in so many is kept.
 _THINNING = 6
+# Values are reported only under a yes to the comparison, which few of the other papers get.
+_UNVALIDATED_WEIGHT = 0.3
 
 
 def topic_samples(example: Example, topic: str) -> Iterator[Sample]:
-    """A label cites only some of a term's sentences, so the others that name it count for little."""
+    """A label cites only some of a term's sentences, so others that name it count for little."""
     whole, scan = example.whole, example.stage.scan
     if not whole or not (whole.label["is_nlg"] or topic == "generation"):
         return
     field = _TOPIC_FIELDS[topic][0]
     cited = whole.lines(*_TOPIC_FIELDS[topic])
     if topic == "values":
-        tables = (t for t in find_tables(scan) if any(row.number in cited for row in t.rows))
-        cited |= {line.number for table in tables for line in table.caption[:1]}
+        cited |= _captions_of(scan, cited)
     names = [term[0] for term in whole.label.get(field, [])] if topic in DETAILS else []
     for line, bag in zip(scan.lines, example.bags, strict=True):
         if line.number in cited:
@@ -53,6 +55,11 @@ def topic_samples(example: Example, topic: str) -> Iterator[Sample]:
         elif zlib.crc32(line.text.encode()) % _THINNING == 0:
             weight = 0.5 if any(name in line.text for name in names) else _THINNING / 2
             yield Sample(example.paper_id, dict.fromkeys(bag, 1.0), 0.0, weight)
+
+
+def _captions_of(scan: Scan, rows: set[int]) -> set[int]:
+    tables = (t for t in find_tables(scan) if any(row.number in rows for row in t.rows))
+    return {line.number for table in tables for line in table.caption[:1]}
 
 
 def _cited_for(whole: LocatedLabel, field: str) -> dict[str, set[int]]:
@@ -129,9 +136,10 @@ def value_samples(example: Example, analysis: Analysis) -> Iterator[tuple[str, S
     if not whole or not whole.label["is_nlg"] or not (whole.label[JUDGE] or whole.label[HUMAN]):
         return
     is_partial = whole.label.get("more_values", False)
+    share = 1.0 if whole.label[COMPARISON] else _UNVALIDATED_WEIGHT
     for value in prose_values(analysis.context):
         if (is_right := _is_labelled(whole, value)) or not is_partial:
-            yield "prose", Sample(paper_id, value.features, float(is_right))
+            yield "prose", Sample(paper_id, value.features, float(is_right), share)
     cited, document = whole.lines("judge_agreement"), example.stage.scan.document
     for table in judged_tables(analysis.context):
         right = [
@@ -139,7 +147,7 @@ def value_samples(example: Example, analysis: Analysis) -> Iterator[tuple[str, S
             for v in table.values
         ]
         if any(right) or (right and not is_partial):
-            yield "table", Sample(paper_id, table.features, float(any(right)))
+            yield "table", Sample(paper_id, table.features, float(any(right)), share)
         for value, is_right in zip(table.values, right, strict=True) if any(right) else ():
             if is_right or not is_partial or "any:judge" not in value.features:
                 weight = min(1, 4 / math.sqrt(len(right))) * (

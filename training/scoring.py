@@ -68,7 +68,7 @@ def whole_table(records: dict[str, Record], labels: Iterable[Label], name: str) 
 def _whole_counts(label: Label, record: Record) -> dict[str, tuple[int, int, int]]:
     """(right, said, labelled), also for the fields that score_records.py leaves out."""
     scoring = _record_scorer()
-    counts = dict(scoring.field_counts(label, record))
+    counts = dict(scoring.field_counts(label, as_exported(record)))
     for field in ("models", "languages", "judge_methods", "human_methods"):
         counts[field] = scoring.term_counts(record.get(field) or [], label.get(field, []))
     sets = {

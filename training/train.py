@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from statistics import mean
 
-from extraction.readers.builtin.analysis import Analysis
+from extraction.readers.builtin.analysis import Analysis, term_model
 from extraction.readers.builtin.counts import FIELDS as COUNT_FIELDS
-from extraction.readers.builtin.questions import CLASSIFIED, question_features
+from extraction.readers.builtin.questions import CLASSIFIED, POOLED, WITH_TREES, question_features
 from extraction.readers.builtin.signals import (
     CANDIDATES,
     COMPARISON,
@@ -23,7 +23,7 @@ from extraction.readers.builtin.signals import (
     WORDINGS,
 )
 from extraction.readers.builtin.terms.occurrences import SEARCHES
-from extraction.readers.builtin.weights import PATH, Weights
+from extraction.readers.builtin.weights import PATH, Classifier, Weights
 from extraction.terms.vocabulary import is_known
 from training import samples
 from training.examples import Example, load_examples, written_sentences
@@ -47,20 +47,20 @@ class Training:
         self.fit_mentions()
         self.fit_terms()
         self.fit_details()
+        self.fit_values()
         self.fit_questions()
         return self
 
-    def _linear(
-        self,
-        name: str,
-        found: Iterable[Sample],
-        strength: float,
-        papers: int,
-        smallest: float = 0.015,
-    ) -> None:
-        fitted = fit_linear(found, strength, papers, smallest)
+    def _keep(self, name: str, fitted: list[Classifier]) -> None:
         for weights, classifier in zip(self.weights, fitted, strict=True):
             weights.linear[name] = classifier
+
+    def _linear(self, name: str, found: Iterable[Sample], strength: float, papers: int) -> None:
+        self._keep(name, fit_linear(found, strength, papers))
+
+    def _trees(self, name: str, found: Iterable[Sample]) -> None:
+        for weights, trees in zip(self.weights, fit_trees(found), strict=True):
+            weights.trees[name] = trees
 
     def _of_all(self, source: Callable[..., Iterable[Sample]], *field: str) -> Iterator[Sample]:
         for example, analysis in zip(self.examples, self.analyses, strict=True):
@@ -77,7 +77,7 @@ class Training:
                 for example in self.examples
                 if (target := example.target(question)) is not None
             ]
-            self._linear(f"wording:{wording}", found, 10.0, 8)
+            self._keep(f"wording:{wording}", fit_linear(found, 5.0, 8, 0.03, by_rarity=True))
         tasks = Counter(task for e in self.examples for vote in e.tasks[:1] for task in vote)
         for task in (name for name, papers in tasks.items() if papers >= _COMMON_TASK):
             if is_known("task", task):
@@ -86,7 +86,7 @@ class Training:
                     for e in self.examples
                     if e.tasks
                 ]
-                self._linear(f"wording:{task}", found, 10.0, 8, smallest=0.1)
+                self._keep(f"wording:{task}", fit_linear(found, 5.0, 8, 0.15, by_rarity=True))
         for topic in TOPICS:
             on_topic = (s for e in self.examples for s in samples.topic_samples(e, topic))
             self._linear(f"topic:{topic}", on_topic, 0.06, 12)
@@ -103,26 +103,37 @@ class Training:
             self._linear(f"mention:{field}", self._of_all(samples.mention_samples, field), 0.3, 3)
 
     def fit_terms(self) -> None:
+        by_model: dict[str, list[Sample]] = defaultdict(list)
         for field in SEARCHES:
-            fitted = fit_trees(self._of_all(samples.term_samples, field))
-            for weights, trees in zip(self.weights, fitted, strict=True):
-                weights.trees[f"term:{field}"] = trees
+            by_model[term_model(field)] += self._of_all(samples.term_samples, field)
+        for model, found in by_model.items():
+            self._trees(model, found)
         self._linear("term:tasks", self._of_all(samples.task_samples), 0.4, 4)
 
     def fit_details(self) -> None:
         for field in COUNT_FIELDS:
             self._linear(f"count:{field}", self._of_all(samples.count_samples, field), 0.5, 4)
         self._linear("pair", self._of_all(samples.pair_samples), 0.5, 4)
+
+    def fit_values(self) -> None:
         by_model = defaultdict(list)
         for example, analysis in zip(self.examples, self.analyses, strict=True):
             for model, sample in samples.value_samples(example, analysis):
                 by_model[model].append(sample)
         for model, found in by_model.items():
-            self._linear(f"value:{model}", found, 0.5, 3)
+            self._linear(f"value:{model}", found, 0.6 if model == "table" else 0.2, 3)
 
     def fit_questions(self) -> None:
         for question in CLASSIFIED:
-            self._linear(f"question:{question}", self._of_all(_question_samples, question), 0.4, 8)
+            found = list(self._of_all(_question_samples, question))
+            self._linear(f"question:{question}", found, 0.4, 8)
+            if question in WITH_TREES:
+                self._trees(f"question trees:{question}", map(_for_trees, found))
+
+
+def _for_trees(sample: Sample) -> Sample:
+    features = {name: x for name, x in sample.features.items() if not name.startswith(POOLED)}
+    return sample._replace(features=features, target=float(sample.target > 0.5))
 
 
 def _question_samples(example: Example, analysis: Analysis, question: str) -> Iterator[Sample]:

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from extraction.documents import Document
 from extraction.evidence.fingerprints import SentenceIndex
-from extraction.schema import Place
+from extraction.schema import PRACTICES, Place
 from training.reference import SHARED, corpus_folder, paper_id
 
 Part = Literal["training", "set_aside", "reserved", "repeated"]
@@ -30,11 +30,21 @@ def reserved_ids() -> frozenset[str]:
 
 
 @cache
+def starter_ids() -> frozenset[str]:
+    paths = (path for name in STARTER_FORMATS for path in corpus_folder(name).iterdir())
+    return frozenset(map(paper_id, paths))
+
+
+@cache
 def set_aside_ids() -> frozenset[str]:
     """A fifth of the starter's papers, whether they are labelled or not."""
-    ids = {paper_id(path) for name in STARTER_FORMATS for path in corpus_folder(name).iterdir()}
-    fifth = {name for name in ids if zlib.crc32(f"set aside {name}".encode()) % 5 == 0}
+    fifth = {name for name in starter_ids() if zlib.crc32(f"set aside {name}".encode()) % 5 == 0}
     return frozenset(fifth - reserved_ids())
+
+
+def no_generation(name: str) -> Label:
+    """Stands for the label of a paper that was not worth reading whole."""
+    return {"paper_id": name, **dict.fromkeys(("is_nlg", *PRACTICES), False)}
 
 
 def places(label: Label, field: str) -> list[list[Place]]:

@@ -18,3 +18,9 @@ def stated_pairs(papers: Papers) -> pd.DataFrame:
         if (pair := StatedPair.parse(str(item)))
     ]
     return pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES)
+
+
+def most_stated(pairs: pd.DataFrame, column: str, limit: int) -> list[str]:
+    """The metrics or criteria with the most statements, in that order."""
+    totals = pairs.groupby(column)["n_stated"].sum().sort_values(ascending=False, kind="stable")
+    return list(totals.index[:limit])

@@ -21,7 +21,7 @@ _STEPS = {
     "uses_llm_judge": "Uses a judge",
     "uses_human_eval": "and human evaluation",
     "validates_judge": "and compares the two",
-    "judge_agreement": "and reports values",
+    "judge_agreement": "and has values on record",
 }
 _FAMILIES = {
     "correlation": "Correlations",
@@ -54,7 +54,8 @@ def validation_funnel(page: Page) -> None:
         behind=lambda row: Behind(steps[row.step][1], [(row.step, None)]),
         counted=steps["uses_llm_judge"][0],
         which="that have an answer on LLM judges",
-        reading="Each share is of the step before. Readers miss many reported values."
+        reading="Each share is of the step before. The last counts only values that a reader found:"
+        " one shown in a figure is missed, and the builtin reader misses many more."
         + f" Values of {phrases.count(outside, 'paper')} that miss an earlier step are drawn"
         " below too." * bool(outside),
         smallest=table["n"].min(),

@@ -6,16 +6,23 @@ import streamlit as st
 
 from backend.analysis.associations import method_leanings, pairable, spearman
 from backend.analysis.population import is_criteria, population
+from backend.analysis.stated_pairs import FIELD as STATED_PAIRS
+from backend.analysis.stated_pairs import most_stated, stated_pairs
 from evalatlas.ui import controls, linked, phrases, text
+from evalatlas.ui.charts.count_grid import count_grid
 from evalatlas.ui.charts.scatter import scatter
+from evalatlas.ui.downloads import downloads
 from evalatlas.ui.figure import Figure
 from evalatlas.ui.frame import Page
 from evalatlas.ui.heatmaps import CO_USE, Heatmap
-from evalatlas.ui.tracing import Behind
+from evalatlas.ui.tracing import Behind, with_all
+from extraction.stated_pairs import StatedPair
 
 _METHODS = ("uses_human_eval", "uses_llm_judge")
 # The study plots the metrics that are in more than ten papers.
 _STUDY_MINIMUM, _SMALL, _MOST_DOTS = 11, 200, 300
+_MOST_ROWS = 18
+_MOST_COLUMNS = 18
 
 
 def criteria_sides(suffix: str = "") -> dict[str, str]:
@@ -48,6 +55,41 @@ def metrics_and_criteria(page: Page) -> None:
         minimum=minimum,
         adjusted=adjusted,
     ).show(page)
+
+
+def said_to_measure(page: Page) -> None:
+    st.markdown(
+        "What papers say that a metric measures, as in “we use Distinct to measure diversity”. It is"
+        " the authors' claim, and no test of the metric."
+    )
+    papers, table = page.papers.naming(STATED_PAIRS), stated_pairs(page.papers)
+    rows, columns = (
+        most_stated(table, "metric", _MOST_ROWS),
+        most_stated(table, "criterion", _MOST_COLUMNS),
+    )
+    cells = table[table["metric"].isin(rows) & table["criterion"].isin(columns)]
+    Figure(
+        name="stated-pairs",
+        title="Metrics, and what papers say they measure",
+        table=cells,
+        drawn={
+            "label": [
+                f"{r.metric} is said to measure {r.criterion} in {r.n_stated:,} of the"
+                f" {phrases.count(r.n_metric, 'paper')} with that metric."
+                for r in cells.itertuples()
+            ]
+        },
+        chart=partial(count_grid, rows=rows, columns=columns),
+        behind=lambda row: with_all(
+            papers, (STATED_PAIRS, StatedPair(row.metric, row.criterion).encode())
+        ),
+        counted=papers,
+        which="that say what a metric measures",
+        reading=f"Each number counts papers. Shows the most stated metrics and criteria: {len(cells):,}"
+        f" of {phrases.count(len(table), 'pair')}.",
+    ).show(page)
+    if len(table):
+        downloads("all-stated-pairs", "Every pair", table.copy)
 
 
 def judge_or_human(page: Page) -> None:
@@ -138,6 +180,7 @@ def any_pair(page: Page) -> None:
 
 VIEWS = {
     "Metrics and criteria": metrics_and_criteria,
+    "Stated pairs": said_to_measure,
     "Judge or human": judge_or_human,
     "Any pair": any_pair,
 }

@@ -111,5 +111,7 @@ def _quotes_for(quotes: pd.DataFrame, claims: Sequence[Claim]) -> dict[str, dict
 
 def _quote(row: Any) -> str:
     place = [LABELS[row.field], row.section, None if pd.isna(row.page) else f"page {row.page}"]
+    if row.inferred:
+        place.append(f"{row.value} is inferred from this")
     source = " · ".join(part for part in place if isinstance(part, str) and part)
     return f"<blockquote>{escape(row.quote)}<cite>{escape(source)}</cite></blockquote>"

@@ -16,7 +16,7 @@ _FUNCTION_WORDS = frozenset(
     across about against per each every all any both some other another such more most less same
     which who what when where while whether how why there here not no also only however moreover
     furthermore finally first second third specifically additionally following given using based
-    thus therefore since although unlike besides similarly note see use used report e.g i.e etc
+    thus therefore since although like unlike besides similarly note see use used report e.g i.e etc
     table tables figure fig section appendix eq equation""".split()  # noqa: SIM905
 )
 _MOST_WORDS = 5

@@ -23,8 +23,8 @@ COUNT = (
 )
 NUMBER = re.compile(r"(?<![\w.])(?<![A-Za-z]-)([-−]?(?:\d+(?:\.\d+)?|\.\d+))(?!\w|\.\d)( ?%)?")
 _BOUND = re.compile(
-    r"(?i)(?:\bp(?:[- ]?values?)?(?: of| is)? ?[<=≤]?|[<>≤≥±]|above|below|over|than|exceed\w*"
-    r"|win[- ]?rate\D{0,8}|table|section|figure|appendix|§|by|\bat least) ?$"
+    r"(?i)(?:\bp(?:[- ]?values?)?(?: of| is)? ?[<=≤]?|[<>≤≥±+]|above|below|over|than|exceed\w*"
+    r"|win[- ]?rate\D{0,8}|table|section|figure|appendix|§|by(?: about| approximately| nearly)?|\bat least) ?$"
 )
 _OF_SHARE = re.compile(r"(?i) (?:of|in) (?:the |all )?(?:\w+ )?(?:data|set|disagreements|errors)")
 _AND = re.compile(r",? (?:and )?| ?/ ?")

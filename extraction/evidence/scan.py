@@ -55,7 +55,7 @@ class Scan:
 
     @cached_property
     def table_headers(self) -> dict[int, int]:
-        """The numbers of the tables' header rows, each with that of its caption, or else its own."""
+        """The number of each header row of a table, with that of its caption, or else its own."""
         document, headers = self.document, {}
         for table in document.tables:
             for row in table.rows[: table.header_rows]:

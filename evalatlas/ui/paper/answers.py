@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from html import escape
 from typing import Any
 
 import streamlit as st
 
 from backend.store.quotes import claims
+from backend.store.tables import INFERRED
 from evalatlas.ui import text
 from evalatlas.ui.downloads import downloads
 from evalatlas.ui.paper import editing, pdf_page
@@ -17,6 +19,12 @@ from extraction.schema import LABELS, YES, Question
 
 
 def show(paper: Paper) -> None:
+    if origins := dict.fromkeys(r.credit for r in paper.chosen.values() if r.source and r.credit):
+        text.note(f"Origin of these answers: {'; '.join(origins)}.")
+    text.note(
+        "A percentage beside a term is the reader's confidence in it. An inferred term is not stated"
+        " in the paper, and follows from its quote or by default."
+    )
     for question in paper.page.view.questionnaire.questions.values():
         show_question(paper, question)
     with_page = [q for q in paper.quote_rows if q["page"]]
@@ -73,6 +81,9 @@ def _remarks(paper: Paper, question: Question) -> Iterator[str]:
             f"Reader {reading.reader} {f'says {answer.value}' if answer.value else 'failed'}{sure}."
         )
         yield answer.note or ""
+        section = paper.sections.get((question.name, YES))
+        if section and answer.value == YES and not paper.quotes_of(question.name):
+            yield f"The evidence is in “{section}”."
     else:
         yield "No reader has answered it."
     if question.name in paper.record["corrected"]:
@@ -80,21 +91,34 @@ def _remarks(paper: Paper, question: Question) -> Iterator[str]:
 
 
 def _values(paper: Paper, field: str) -> Iterator[str]:
-    """Terms that share their quotes stand together above them, as do the cells of one table."""
+    """Terms that share their quotes stand together above them, as do the cells of one table.
+
+    Those without a quote are grouped by their section, where that is known.
+    """
     quotes = paper.quotes_of(field)
     groups = defaultdict(list)
     for value in claims(paper.record[field]):
-        groups[tuple(source_of(quote, paper.documents) for quote in quotes[value])].append(value)
-    for shared, values in sorted(groups.items(), key=lambda group: bool(group[0])):
+        sources = tuple(source_of(quote, paper.documents) for quote in quotes[value])
+        groups[sources, None if sources else paper.sections.get((field, value))].append(value)
+    for (shared, section), values in sorted(groups.items(), key=lambda group: any(group[0])):
         style = "" if shared else _style(paper, field)
-        yield (
-            "<div>"
-            + "".join(chip(shown(field, v), style) for v in values if v not in shared)
-            + "</div>"
-        )
+        chips = "".join(_term(paper, field, v, style) for v in values if v not in shared)
+        yield f"<div>{chips}{_section(section)}</div>"
         yield from quotations(
             [quote for value in values for quote in quotes[value]], paper.documents
         )
+
+
+def _term(paper: Paper, field: str, value: str, style: str) -> str:
+    confidence = next((quote["confidence"] for quote in paper.quotes_of(field)[value]), None)
+    marks = [] if confidence is None else [f"{confidence:.0%}"]
+    if f"{field}={value}" in paper.record[INFERRED]:
+        marks.insert(0, "inferred")
+    return chip(shown(field, value), style, ", ".join(marks))
+
+
+def _section(section: str | None) -> str:
+    return f'<span class="note">in “{escape(section)}”</span>' if section else ""
 
 
 def _row(paper: Paper, field: str, parts: Iterator[str]) -> None:

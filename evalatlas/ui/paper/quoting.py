@@ -17,8 +17,9 @@ _AROUND = 140
 _MAX_CELL = 400
 
 
-def chip(value: str, style: str = "") -> str:
-    return f'<span class="chip {style}">{escape(value)}</span>'
+def chip(value: str, style: str = "", mark: str = "") -> str:
+    small = f"<small>{escape(mark)}</small>" if mark else ""
+    return f'<span class="chip {style}">{escape(value)}{small}</span>'
 
 
 def remark(text: str) -> str:

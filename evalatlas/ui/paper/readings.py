@@ -96,5 +96,6 @@ def _reading(paper: Paper, reading: Reading) -> Iterator[str]:
         yield remark(answer.note or "")
         yield from quoted(answer.evidence)
         for term in answer.terms:
-            yield f"<div>{LABELS[term.field]} {chip(shown(term.field, term.value))}</div>"
+            value = chip(shown(term.field, term.value), mark="inferred" if term.inferred else "")
+            yield f"<div>{LABELS[term.field]} {value}</div>"
             yield from quoted(term.evidence)

@@ -10,7 +10,7 @@ import streamlit as st
 
 from backend.store.filters import Filters
 from backend.store.log import Correction
-from backend.store.quotes import current_quotes
+from backend.store.quotes import current_quotes, current_sections
 from backend.store.rows import load_documents, load_readings
 from evalatlas.ui import sidebar, text
 from evalatlas.ui.frame import Page
@@ -40,6 +40,12 @@ class Paper:
     @cached_property
     def quote_rows(self) -> list[dict[str, Any]]:
         return _plain_rows(self.quotes)
+
+    @cached_property
+    def sections(self) -> dict[tuple[str, str], str]:
+        """By field and value, where a reading that came without quotes says that it stands."""
+        view = self.page.view
+        return current_sections(view.snapshot, view.records(self.page.filters), self.id)
 
     def quotes_of(self, field: str) -> dict[str, list[dict[str, Any]]]:
         by_value = defaultdict(list)

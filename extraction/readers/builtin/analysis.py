@@ -15,8 +15,10 @@ from extraction.readers.builtin.weights import Weights, shipped_weights
 from extraction.schema import DETAILS
 from extraction.terms import identity
 
-# F1 is highest where a term is kept from a probability of about half that F1.
-_LIKELY = 0.31
+# F1 is highest where a term is kept from a probability of a little over half that F1.
+_LIKELY = 0.36
+# Papers name many qualities in passing, and a wrong criterion puts a whole column in a heatmap.
+_LIKELY_OF = {"tasks": 0.3, "human_criteria": 0.47}
 _POSSIBLE = 0.05
 
 
@@ -30,7 +32,7 @@ class Analysis:
     def ranked(self, field: str) -> list[tuple[float, Candidate]]:
         """Each candidate with the probability that the paper uses it, likeliest first."""
         if field not in self._ranked:
-            model = f"term:{field}"
+            model = term_model(field)
             if field == "tasks":
                 found = self.task_candidates()
                 scores = [self.weights.linear[model].probability(c.features) for c in found]
@@ -50,8 +52,9 @@ class Analysis:
         The likeliest is kept in any case if it passes ``best_above``.
         """
         kept: dict[str, tuple[float, Candidate]] = {}
+        least = _LIKELY_OF.get(field, _LIKELY)
         for rank, (probability, found) in enumerate(self.ranked(field)):
-            is_likely = given * probability >= _LIKELY or (not rank and probability >= best_above)
+            is_likely = given * probability >= least or (not rank and probability >= best_above)
             if is_likely and not any(found.overlaps(other) for _, other in kept.values()):
                 kept.setdefault(identity(DETAILS[field].kind, found.spelling), (probability, found))
         return [Item(field, c.spelling, (c.line,), probability=p) for p, c in kept.values()]
@@ -69,6 +72,11 @@ class Analysis:
         tops = [self.signals.top(question) for question in (JUDGE, HUMAN, COMPARISON)]
         is_possible = tops[0] >= _POSSIBLE and max(tops[1:]) >= _POSSIBLE
         return reported_values(self.context, self.weights) if is_possible else []
+
+
+def term_model(field: str) -> str:
+    """Criteria are named alike for a judge and for people, so one model ranks both."""
+    return "term:criteria" if field.endswith("_criteria") else f"term:{field}"
 
 
 def analyse(document: Document, weights: Weights | None = None) -> Analysis:

@@ -5,14 +5,17 @@ from collections import Counter
 from collections.abc import Iterator
 
 from extraction.agreement import statistic_named
+from extraction.evidence.candidates import JUDGED_BY_LLM
 from extraction.evidence.numbers import count_of, statistic_values
 from extraction.evidence.parties import AMONG_PEOPLE
 from extraction.evidence.scan import Line
 from extraction.readers.builtin.item import Item
 from extraction.readers.builtin.signals import HUMAN, JUDGE, Signals
+from extraction.terms import normalise
 
 _FRACTION = re.compile(r"\.\d|%")
 _NEAR = 0.4
+_COMPARING = ("Pairwise Comparison", "Ranking")
 _TYPES = {
     "crowd": (
         r"mechanical turk|\bm?turk(?:ers?)?\b|\bAMT\b|crowd|prolific|\bappen\b|figure eight"
@@ -64,6 +67,21 @@ def methods(field: str, lines: list[Line]) -> list[Item]:
     if found.keys() & {"Likert Scale", "Direct Assessment"}:
         found.pop("Direct Scoring", None)
     return list(found.values())
+
+
+def overall_quality(question: str, items: list[Item], lines: list[Line]) -> list[Item]:
+    """Inferred where no criterion is named, and outputs are compared or a chat benchmark is used."""
+    field = "judge_criteria" if question == JUDGE else "human_criteria"
+    if any(item.field == field for item in items):
+        return []
+    methods = (item for item in items if item.field.endswith("_methods"))
+    shown = [item.lines[0] for item in methods if normalise("method", item.value) in _COMPARING]
+    shown += [
+        x
+        for x in lines
+        if question == JUDGE and any(m.entry.name in JUDGED_BY_LLM for m in x.of("dataset"))
+    ]
+    return [Item(field, "Overall quality", (line,), inferred=True) for line in shown[:1]]
 
 
 def judge_prompt(lines: list[Line]) -> list[Item]:

@@ -13,6 +13,7 @@ from extraction.readers.builtin.weights import Features, logit
 from extraction.terms.vocabulary import vocabulary
 
 _POOLED, _POOLED_LENGTH = 8, 3.5
+_NLG_WORDS = frozenset({"realiser", "realizer", "realisation", "realization", "lexicalisation"})
 _SURVEY = re.compile(r"(?i)\b(?:survey|systematic review|position paper|overview of|we review)\b")
 
 
@@ -33,7 +34,7 @@ def _best_sentences(signals: Signals, question: str) -> Features:
             pooled[name] += share * value
     damped = {name: math.log1p(value) for name, value in pooled.items()}
     length = math.hypot(*damped.values()) or 1.0
-    return {f"pooled:{name}": _POOLED_LENGTH * value / length for name, value in damped.items()}
+    return {POOLED + name: _POOLED_LENGTH * value / length for name, value in damped.items()}
 
 
 def _generation(signals: Signals) -> Features:
@@ -54,6 +55,7 @@ def _generation(signals: Signals) -> Features:
         counts[f"data:{tasks[mention.entry.group].group}"] += line.role != "related"
     generating, understanding = counts["opening:generation"], counts["opening:understanding"]
     title = [m.entry.group for x in scan.opening[:1] for m in x.of("task")]
+    outputs = math.log1p(100 * sum("output" in x.cues for x in scan.lines) / len(scan.lines))
     return {
         **{name: math.log1p(count) / 2 for name, count in counts.items()},
         # Unlike the counts, these hold for a short paper too.
@@ -62,9 +64,12 @@ def _generation(signals: Signals) -> Features:
         **{f"title:{group}": 1.0 for group in title},
         **_metric_use(signals),
         "wording": logit(signals.wording["generation"]),
-        "outputs": math.log1p(100 * sum("output" in x.cues for x in scan.lines) / len(scan.lines)),
-        "human": max(signals.sentences[HUMAN].values(), default=0.0),
-        "judge": max(signals.sentences[JUDGE].values(), default=0.0),
+        "outputs": outputs,
+        "human": signals.top(HUMAN),
+        "judge": signals.top(JUDGE),
+        **{f"sure of {question}": logit(signals.top(question)) / 3 for question in (HUMAN, JUDGE)},
+        "human on outputs": signals.top(HUMAN) * outputs,
+        "human, and no model": signals.top(HUMAN) * (not scan.mentions("model")),
     }
 
 
@@ -88,7 +93,6 @@ def _metrics(signals: Signals) -> Features:
         "said": math.log1p(sum({"metric", "we", "use"} <= line.cues for line in lines)),
         "named": math.log1p(sum("metrics" in x.tokens or "metric" in x.tokens for x in lines)) / 2,
         "wording": logit(signals.wording["generation"]) / 3,
-        "survey": signals.wording["survey"],
     }
 
 
@@ -138,6 +142,19 @@ def _survey(signals: Signals) -> Features:
     }
 
 
+def _of_any_paper(signals: Signals) -> Features:
+    """A survey only describes evaluations. A paper on a rule-based generator names no model."""
+    scan = signals.scan
+    naming = sum(not _NLG_WORDS.isdisjoint(line.tokens) for line in scan.lines)
+    naming += sum(m.entry.name == "Text Generation" for _, m in scan.mentions("task"))
+    return {
+        "survey": signals.wording["survey"],
+        "survey by title": float(any(_SURVEY.search(line.text) for line in scan.opening[:1])),
+        "names the field": math.log1p(naming) / 2,
+        "no model": float(not scan.mentions("model")),
+    }
+
+
 _OF_SIGNALS: dict[str, Callable[[Signals], Features]] = {
     "is_nlg": _generation,
     "uses_metrics": _metrics,
@@ -156,11 +173,25 @@ _WITNESSES = {
     COMPARISON: (("judge_models",), ("values",)),
 }
 CLASSIFIED = tuple(_OF_SIGNALS)
+# These have enough papers for boosted trees, whose answer is averaged with the regression's.
+WITH_TREES = ("is_nlg", "uses_metrics", HUMAN)
+POOLED = "pooled:"
+
+
+def question_probability(analysis: Analysis, question: str) -> float:
+    """Of a yes, given a yes to the questions that it depends on."""
+    features, weights = question_features(analysis, question), analysis.weights
+    found = [weights.linear[f"question:{question}"].probability(features)]
+    if question in WITH_TREES:
+        found += weights.trees[f"question trees:{question}"].probabilities([features])
+    return sum(found) / len(found)
 
 
 def question_features(analysis: Analysis, question: str) -> Features:
     features = _OF_SIGNALS[question](analysis.signals)
     fields, topics = _WITNESSES.get(question, ((), ()))
+    if question in _WITNESSES:
+        features |= _of_any_paper(analysis.signals)
     for field in fields:
         likeliest = [probability for probability, _ in analysis.ranked(field)[:3]]
         features[f"best:{field}"] = 2 * max(likeliest, default=0.0)

@@ -14,17 +14,19 @@ from extraction.readers.builtin.counts import likeliest_count
 from extraction.readers.builtin.item import Item
 from extraction.readers.builtin.languages import languages
 from extraction.readers.builtin.pairs import stated_pairs
-from extraction.readers.builtin.questions import CLASSIFIED, question_features
+from extraction.readers.builtin.questions import CLASSIFIED, question_probability
 from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE
+from extraction.readers.builtin.values import likely_values
 from extraction.readers.builtin.weights import PATH
 from extraction.readers.merging import harmonise
 from extraction.readers.signature import digest, digest_files, vocabulary_digest
-from extraction.schema import DETAILS, NO, YES, Answer, Reading, Term
+from extraction.schema import DETAILS, METHODS, NO, YES, Answer, Reading, Term
 from extraction.terms.vocabulary import vocabulary
 
-# A wrong no to generation costs every other answer, and an evaluation that one unusual sentence
-# reveals is undercounted at even odds.
-_THRESHOLDS = {"is_nlg": 0.35, "uses_metrics": 0.4, COMPARISON: 0.35}
+# Of the probability of a yes to a question and to all that it depends on. A wrong no to generation
+# costs every other answer, and an evaluation that one unusual sentence reveals is undercounted at
+# even odds.
+_THRESHOLDS = {"is_nlg": 0.3, "uses_metrics": 0.35, JUDGE: 0.35, HUMAN: 0.4, COMPARISON: 0.3}
 _QUOTES = 2
 
 
@@ -78,32 +80,23 @@ class _Answering:
             analysis.signals,
             analysis.signals.scan,
         )
-        self._odds = {
-            name: analysis.weights.linear[f"question:{name}"].probability(
-                question_features(analysis, name)
-            )
-            for name in CLASSIFIED
-        }
+        self._odds = {name: question_probability(analysis, name) for name in CLASSIFIED}
+        self._joint = {name: self._odds["is_nlg"] * self._odds[name] for name in METHODS}
+        self._joint["is_nlg"] = self._odds["is_nlg"]
+        self._joint[COMPARISON] = self._joint[JUDGE] * self._odds[HUMAN] * self._odds[COMPARISON]
 
     def answers(self) -> tuple[Answer, ...]:
-        """Each question's classifier is trained given a yes to the ones that it depends on."""
-        generation = self._generation()
-        given = self._odds["is_nlg"]
-        metrics = self._metrics(generation, given)
-        judge = self._evaluation(JUDGE, generation.value == YES, given)
-        human = self._evaluation(HUMAN, generation.value == YES, given)
-        both = given * self._odds[JUDGE] * self._odds[HUMAN]
-        comparison = self._comparison(judge, human, both)
+        generation, metrics = self._generation(), self._metrics()
+        judge, human = self._evaluation(JUDGE), self._evaluation(HUMAN)
+        comparison = self._comparison(judge, human)
         return harmonise([generation, metrics, judge, human, comparison, self._type()])
 
     def _is_likely(self, question: str) -> bool:
-        return self._odds[question] >= _THRESHOLDS.get(question, 0.45)
+        return self._joint[question] >= _THRESHOLDS[question]
 
-    def _answer(
-        self, question: str, lines: list[Line], items: Iterable[Item], given: float = 1.0
-    ) -> Answer:
+    def _answer(self, question: str, lines: list[Line], items: Iterable[Item]) -> Answer:
         """A yes if there is a sentence to show for it, else a no."""
-        probability = given * self._odds[question]
+        probability = self._joint[question]
         if not lines:
             return Answer(question=question, value=NO, confidence=_confidence(1 - probability))
         quote = self._scan.document.evidence
@@ -151,13 +144,13 @@ class _Answering:
         scores = self._signals.topics[topic]
         return max(lines, key=lambda line: (line.kind == "prose", scores[line.number]))
 
-    def _metrics(self, generation: Answer, given: float) -> Answer:
-        if generation.value != YES or not self._is_likely("uses_metrics"):
-            return self._answer("uses_metrics", [], [], given)
-        metrics = self._analysis.terms("metrics", given * self._odds["uses_metrics"], 0.3)
+    def _metrics(self) -> Answer:
+        if not self._is_likely("uses_metrics"):
+            return self._answer("uses_metrics", [], [])
+        metrics = self._analysis.terms("metrics", self._joint["uses_metrics"], 0.3)
         lines = [line for item in metrics for line in item.lines] or self._scan.lines
         items = metrics + stated_pairs(self._analysis, metrics)
-        return self._answer("uses_metrics", [self._best_on("metrics", lines)], items, given)
+        return self._answer("uses_metrics", [self._best_on("metrics", lines)], items)
 
     def _shown_by(self, question: str) -> list[Line]:
         """The best sentences, if the answer is yes. A heading proves less than prose."""
@@ -167,12 +160,12 @@ class _Answering:
         prose = [line for line in best[:6] if line.kind in ("prose", "caption")] or best
         return prose[:1] + [x for x in prose[1:_QUOTES] if self._signals.own(question, x) > 0.5]
 
-    def _evaluation(self, question: str, is_generation: bool, given: float) -> Answer:
-        lines = self._shown_by(question) if is_generation else []
+    def _evaluation(self, question: str) -> Answer:
+        lines = self._shown_by(question)
         items: list[Item] = []
         if lines:
             passage = protocol.passage(self._signals, question)
-            terms = partial(self._analysis.terms, given=given * self._odds[question])
+            terms = partial(self._analysis.terms, given=self._joint[question])
             if question == JUDGE:
                 items += terms("judge_models", best_above=0.2) + terms("judge_criteria")
                 items += protocol.methods("judge_methods", passage) + protocol.judge_prompt(passage)
@@ -180,13 +173,15 @@ class _Answering:
                 items += terms("human_criteria") + protocol.methods("human_methods", passage)
                 items += self._count("human_evaluators") + self._count("human_items")
                 items += protocol.human_protocol(self._signals, passage)
-        return self._answer(question, lines, items, given)
+            items += protocol.overall_quality(question, items, lines)
+        return self._answer(question, lines, items)
 
-    def _comparison(self, judge: Answer, human: Answer, given: float) -> Answer:
+    def _comparison(self, judge: Answer, human: Answer) -> Answer:
         if judge.value != YES or human.value != YES:
-            return self._answer(COMPARISON, [], [], given)
-        items = self._analysis.values + self._count("validation_items")
-        return self._answer(COMPARISON, self._shown_by(COMPARISON), items, given)
+            return self._answer(COMPARISON, [], [])
+        items = likely_values(self._analysis.values, self._joint[COMPARISON])
+        items += self._count("validation_items")
+        return self._answer(COMPARISON, self._shown_by(COMPARISON), items)
 
     def _type(self) -> Answer:
         survey, meta = self._odds["survey"], self._odds["meta-evaluation"]

@@ -102,7 +102,7 @@ class FirstStage:
 
 
 def word_bags(scan: Scan) -> list[set[str]]:
-    """For each sentence, its words, their pairs, the kinds of term in it and its heading's words."""
+    """For each sentence: its words and their pairs, its kinds of term and its heading's words."""
     headings = [
         [f"heading:{word}" for word in words(section.title) if word.isalpha()]
         for section in scan.document.sections
@@ -153,13 +153,24 @@ def sentence_features(scan: Scan, number: int) -> Features:
     return features
 
 
+def _is_on_results(line: Line) -> bool:
+    is_assessing = "metric" in line.cues or {"we", "assess"} <= line.cues
+    return line.kind == "caption" or (is_assessing and line.role != "related")
+
+
 def _wording_features(scan: Scan) -> Features:
     prose = (x.tokens for x in scan.lines if x.role != "related" and x.kind != "table")
     body = Counter(chain.from_iterable(prose))
     opening = Counter(token for line in scan.opening for token in line.tokens)
     title = Counter(token for line in scan.opening[:1] for token in line.tokens)
+    evaluation = Counter(chain.from_iterable(x.tokens for x in scan.lines if _is_on_results(x)))
     features: Features = {}
-    for prefix, counts, least in (("", body, 3), ("opening:", opening, 1), ("title:", title, 1)):
+    for prefix, counts, least in (
+        ("", body, 3),
+        ("opening:", opening, 1),
+        ("title:", title, 1),
+        ("results:", evaluation, 2),
+    ):
         kept = {
             word: math.log1p(count - least + 1)
             for word, count in counts.items()

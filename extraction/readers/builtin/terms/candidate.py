@@ -9,8 +9,8 @@ from extraction.evidence.scan import Line
 from extraction.readers.builtin.signals import HUMAN, JUDGE
 from extraction.readers.builtin.terms.occurrences import SEARCHES, Occurrence, Occurrences
 from extraction.readers.builtin.weights import Features, Weights
-from extraction.schema import DETAILS
-from extraction.terms.spelling import key, tokens_of
+from extraction.schema import DETAILS, TermKind
+from extraction.terms.spelling import key, tokens_of, words
 
 # What else the same name may be.
 _RIVALS = {
@@ -21,6 +21,7 @@ _RIVALS = {
     "judge_criteria": ("human_criteria", "metrics"),
     "human_criteria": ("judge_criteria", "metrics"),
 }
+_SET_APART = frozenset({"form:lead", "form:emphasised", "form:quoted", "form:header"})
 _CONCEIVABLE = 0.01
 _POSSIBLE_EVALUATION = 0.05
 _NEIGHBOURHOOD = 4
@@ -84,15 +85,30 @@ class Candidates:
             other: {key(found[0][1].spelling): found[0][0] for found in self.scored(other).values()}
             for other in _RIVALS[field]
         }
+        listing = max(by_line.values(), key=lambda own: sum(_by_term(own).values()), default=[])
+        listed = _by_term(listing)
+        standing = {
+            term: self._standing(found, DETAILS[field].kind) for term, found in terms.items()
+        }
         candidates = []
         for term, found in terms.items():
             probability, first = found[0]
+            others = [own for other, own in standing.items() if other != term]
             features = {
                 **self._of_paper,
                 **_of_occurrences(found),
                 **_of_neighbours(term, found, by_line),
                 **self._of_spread(first),
                 **{f"as {name}": of.get(key(first.spelling), 0.0) for name, of in rivals.items()},
+                **standing[term],
+                "others defined": sum(own["defined"] for own in others),
+                "others in headers": sum(own["in a header"] * own["set apart"] for own in others),
+                "in main list": listed.get(term, 0.0),
+                "main list": sum(p for other, p in listed.items() if other != term),
+                "from main list": min(
+                    abs(o.line.number - listing[0][2].line.number) for _, o in found
+                ),
+                "of a judge": float(SEARCHES[field].question == JUDGE),
                 "rank": best.index(probability),
                 "top": best[0],
                 "relative": probability / best[0],
@@ -110,6 +126,36 @@ class Candidates:
             span = (shown.start, shown.end)
             candidates.append(Candidate(term, shown.spelling, shown.line, features, span))
         return candidates
+
+    def _standing(self, found: Scored, kind: TermKind) -> Features:
+        """How the paper sets the term apart. Each is the probability of the best such occurrence."""
+        described = [(p, o, self._occurrences.features(o, kind)) for p, o in found]
+        parts = words(found[0][1].spelling) or [""]
+        shortened = {parts[0][:n] for n in range(3, len(parts[0]) + 1)} | {
+            "".join(w[0] for w in parts)
+        }
+        signs = {
+            "defined": [p for p, _, own in described if own.get("defined")],
+            "not explaining": [p for p, _, own in described if "in definition" not in own],
+            "set apart": [p for p, _, own in described if not _SET_APART.isdisjoint(own)],
+            "joined": [p for p, _, own in described if f"joined to:{kind}" in own],
+            "as a noun": [
+                p for p, o, _ in described if o.entry and key(o.spelling) == key(o.entry.name)
+            ],
+            "in a header": [self._header_words.get(word, 0.0) for word in shortened],
+        }
+        return {name: max(scores, default=0.0) for name, scores in signs.items()}
+
+    @cached_property
+    def _header_words(self) -> dict[str, float]:
+        """Each word of a table's header, with 1, or 2 if the table is on a judge or on people."""
+        found: dict[str, float] = {}
+        for header, caption in self._scan.table_headers.items():
+            line = self._scan.lines[caption]
+            score = 1 + max(self._signals.near(question, line) for question in (HUMAN, JUDGE))
+            for word in self._scan.lines[header].tokens:
+                found[word] = max(found.get(word, 0.0), score)
+        return found
 
     @cached_property
     def _of_paper(self) -> Features:
@@ -162,6 +208,11 @@ class Candidates:
             features[f"mean {question}"] = sum(near[line.number] for line in lines) / count
             features[f"most {question}"] = max((near[line.number] for line in lines), default=0)
         return features
+
+
+def _by_term(occurrences: list[tuple[float, str, Occurrence]]) -> dict[str, float]:
+    """The best probability of each term in one sentence."""
+    return {term: probability for probability, term, _ in reversed(occurrences)}
 
 
 def _showing(found: Scored) -> Occurrence:

@@ -18,7 +18,7 @@ from extraction.terms.vocabulary import Entry, vocabulary
 
 
 class Search(NamedTuple):
-    """Names outside the vocabulary are taken in these ``forms``, from sentences on the ``topic``."""
+    """Unlisted names are taken in these ``forms``, from sentences on the ``topic``."""
 
     topic: str
     forms: frozenset[str]
@@ -39,6 +39,8 @@ _ON_TOPIC = 0.06
 _MOST_LINES = 24
 _MOST_OCCURRENCES = 5
 _NEAR = 0.02
+# In a study of evaluation, any model that it names may be a judge.
+_STUDY = 0.25
 _CONTEXT = re.compile(r"[a-z]+|\d+|[^\w\s]")
 _CITED = re.compile(r"\S? ?(?:\((?:[^()]{0,25}[,;] )?[^()]{0,40}(?:19|20)\d\d|\[(?:\d|cit))")
 _JOINT = re.compile(r" ?(?:\([^()]*\))? ?(?:[,;/|&]|and|or|, and|, or) ?(?:\(?\w\) ?)?")
@@ -51,11 +53,21 @@ _SIGNS_BEFORE = {
     "example": r"such as|\blike\b|e\.g\.|similar to|unlike",
     "reported": r"\bwe (?:\w+ ){0,2}(?:report|evaluate|measure|compute|calculate|use|adopt|employ)"
     r"|metrics?,? (?:are|is|include|including|we)|(?:measured|evaluated) (?:by|with|using)",
-    "asked": r"in terms of|\b(?:rate|score|judge|assess|evaluate)\w* |(?:criteria|aspects|dimensions)",
+    "asked": r"in terms of|\b(?:rate|score|judge|assess|evaluate)\w* |criteria|aspects|dimensions",
+    "contrast": r"\b(?:than|not|n.t|instead|whereas|future)\b",
     "trained": r"\b(?:pre-?)?train|fine-?tun",
     "tested": r"\b(?:evaluat|test|experiment)\w* .*\bon\b",
 }
 _BEFORE = {name: re.compile(pattern) for name, pattern in _SIGNS_BEFORE.items()}
+# What joins a name to its definition, as in "Fluency: ..." and "fluency measures whether ...".
+_DEFINES = re.compile(
+    r"(?i)(?: ?\([^()]{1,30}\))?(?: (?:score|metric|criterion))?"
+    r"(?: ?[:(–—]| -|,? (?:which |that |i\.e\.)?(?:measures|refers|means|evaluates|assesses|checks"
+    r"|indicates|captures|reflects|concerns|denotes|is defined|is whether|whether|how|as a)\b)"
+)
+_NEXT_ITEM = re.compile(r"[;•]|\b(?:\d|[a-g]|[iv]+)\)|\), |\) and ")
+_LANGUAGE_PAIR = re.compile(r"[A-Z][A-Za-z][ -][A-Z][A-Za-z]|\w+-to-[A-Z]\w+(?:sh|an|ch|ese)")
+_LINK = re.compile(r" (?:in|to|of|the) |/")
 _AS_JUDGE = re.compile(
     r"(?i).{0,50}?\b(?:as (?:an? |the |our )?\S* ?(?:judge|evaluat|scorer|grader|annotator|rater)"
     r"|to (?:\w+ly )?(?:evaluate|judge|score|rate|assess|determine|compare|grade|verify|check))"
@@ -131,7 +143,10 @@ class Occurrences:
         return promise
 
     def _listed(self, field: str, kind: TermKind, search: Search) -> list[Occurrence]:
-        near = self.signals.nearness(search.question) if search.question else None
+        is_anywhere = field == "judge_models" and self.signals.wording["meta-evaluation"] >= _STUDY
+        near = (
+            self.signals.nearness(search.question) if search.question and not is_anywhere else None
+        )
         topic = self.signals.topics[search.topic]
         return [
             Occurrence(line, m.start, m.end, m.spelling, m.entry, m.is_cue)
@@ -146,6 +161,8 @@ class Occurrences:
         for name in self._finder.in_line(line):
             if name.forms & search.forms and not any(_hides(m, name, kind) for m in line.mentions):
                 spelling = line.text[name.start : name.end]
+                if _LANGUAGE_PAIR.fullmatch(spelling) or _joins_terms(line, name, kind):
+                    continue
                 entry = terms.entries.get(terms.exact(spelling) or "")
                 found.append(Occurrence(line, *name[:2], spelling, entry, forms=name.forms))
         return found
@@ -204,6 +221,20 @@ def _hides(mention: Mention, name: Name, kind: TermKind) -> bool:
     return is_rival and mention.start <= name.start and name.end <= mention.end
 
 
+def _joins_terms(line: Line, name: Name, kind: TermKind) -> bool:
+    """As "CPO in MT-Bench" does, which is no name."""
+    holds = any(name.start <= m.start and m.end <= name.end for m in line.of(kind))
+    return holds and kind != "criterion" and bool(_LINK.search(line.text, name.start, name.end))
+
+
+def _is_in_definition(found: Occurrence, kind: TermKind, names: list[Name]) -> bool:
+    """Whether it only explains an earlier name, as "natural" does in "Fluency: is it natural?"."""
+    text = found.line.text
+    ends = [m.end for m in found.line.of(kind)] + [n.end for n in names if "lead" in n.forms]
+    joints = (_DEFINES.match(text, end) for end in ends if end < found.start)
+    return any(j and not _NEXT_ITEM.search(text, j.end(), found.start) for j in joints)
+
+
 @lru_cache(maxsize=20_000)
 def _of_name(spelling: str, group: str | None, term: str) -> Features:
     parts = words(spelling) or [""]
@@ -239,6 +270,13 @@ def _of_context(found: Occurrence, kind: TermKind, names: list[Name]) -> Feature
     features["cited"] = float(bool(cited))
     features["cue"] = float(found.is_cue)
     features["abbreviated"] = float(bool(abbreviation_after(line.text, end)))
+    if kind in ("criterion", "metric"):
+        features["defined"] = float(bool(_DEFINES.match(line.text, end)))
+        if _is_in_definition(found, kind, names):
+            features["in definition"] = 1.0
+            features[
+                f"in definition of:{bool(line.of(kind)[:1] and line.of(kind)[0].start < start)}"
+            ] = 1.0
     if kind == "model":
         features["as judge"] = float(bool(_AS_JUDGE.match(line.text, end)))
     others = 0

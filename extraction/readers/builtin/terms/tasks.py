@@ -1,7 +1,6 @@
 """Whether a task is one that the paper works on."""
 
 import math
-
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
@@ -10,7 +9,6 @@ from extraction.readers.builtin.signals import Signals
 from extraction.readers.builtin.terms.candidate import Candidate
 from extraction.readers.builtin.weights import logit
 from extraction.terms.vocabulary import vocabulary
-
 
 _SUGGESTED = 0.15
 

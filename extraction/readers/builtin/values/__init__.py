@@ -1,39 +1,62 @@
 """Reported values of agreement between a judge and people, from prose and table cells."""
 
+from extraction.agreement import ReportedValue
 from extraction.readers.builtin.item import Item
-from extraction.readers.builtin.values.cells import judged_tables
-from extraction.readers.builtin.values.context import Context, Value
+from extraction.readers.builtin.values.cells import JudgedTable, judged_tables
+from extraction.readers.builtin.values.context import PLAIN, Context, Value
 from extraction.readers.builtin.values.prose import prose_values
-from extraction.readers.builtin.weights import Weights
+from extraction.readers.builtin.weights import Classifier, Features, Weights
 
 FIELD = "judge_agreement"
-# A wrong table adds dozens of wrong values, so it has to be likelier than a sentence.
-_LIKELY_TABLE = 0.5
-_LIKELY_CELL = 0.5
-_LIKELY_IN_PROSE = 0.4
+_POSSIBLE = 0.3
+_LIKELY_CELL = 0.45
+# A wrong table adds dozens of wrong values, so a cell has to be surer than a sentence.
+_KEPT_FROM_TABLE = 0.5
+_KEPT_FROM_PROSE = 0.3
+# The classifiers lean on the rest of the paper, of which a short one has little.
+_LEAST_IF_PLAIN = 0.7
 
 
 def reported_values(context: Context, weights: Weights) -> list[Item]:
     """Prose often repeats a table's value, or the abstract the body's. Each is given once.
 
-    A number of three digits that a table gives to something else is not the judge's in prose either.
+    A number of three digits that a table gives to something else is not the judge's in prose.
     """
     items, settled = [], set()
     for table in judged_tables(context):
-        of_table = weights.linear["value:table"].probability(table.features)
-        for value in table.values if of_table >= _LIKELY_TABLE else ():
-            of_cell = weights.linear["value:cell"].probability(value.features)
-            if of_cell >= _LIKELY_CELL:
-                items.append(_item(of_table * of_cell, value))
-            if of_cell >= _LIKELY_CELL or value.reported.value != round(value.reported.value, 2):
-                settled.add(value.reported.value)
+        if found := _of_table(table, weights):
+            items += found
+            numbers = (value.reported.value for value in table.values)
+            settled |= {number for number in numbers if number != round(number, 2)}
+    settled |= {ReportedValue.model_validate_json(item.value).value for item in items}
     classifier = weights.linear["value:prose"]
-    scored = [(classifier.probability(value.features), value) for value in prose_values(context)]
+    scored = [(_probability(classifier, value.features), value) for value in prose_values(context)]
     for probability, value in sorted(scored, key=lambda pair: -pair[0]):
-        if probability >= _LIKELY_IN_PROSE and value.reported.value not in settled:
+        if probability >= _POSSIBLE and value.reported.value not in settled:
             settled.add(value.reported.value)
             items.append(_item(probability, value))
     return items
+
+
+def likely_values(values: list[Item], given: float) -> list[Item]:
+    """Those to record, ``given`` the probability that the paper compares a judge with people."""
+    return [
+        item
+        for item in values
+        if given * (item.probability or 0) >= (_KEPT_FROM_TABLE if item.cell else _KEPT_FROM_PROSE)
+    ]
+
+
+def _of_table(table: JudgedTable, weights: Weights) -> list[Item]:
+    of_table = _probability(weights.linear["value:table"], table.features) if table.values else 0
+    if of_table < _POSSIBLE:
+        return []
+    scored = [(weights.linear["value:cell"].probability(v.features), v) for v in table.values]
+    return [_item(of_table * own, value) for own, value in scored if own >= _LIKELY_CELL]
+
+
+def _probability(classifier: Classifier, features: Features) -> float:
+    return max(classifier.probability(features), _LEAST_IF_PLAIN if features[PLAIN] else 0)
 
 
 def _item(probability: float, value: Value) -> Item:

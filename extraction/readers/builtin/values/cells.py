@@ -1,5 +1,6 @@
 """The tables, and the cells in them, that may hold a judge's agreement with people."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -11,12 +12,15 @@ from extraction.evidence.numbers import scaled, statistics_in
 from extraction.evidence.parties import AMONG_PEOPLE
 from extraction.evidence.scan import Line
 from extraction.evidence.tables import Result, ResultTable, find_tables
+from extraction.readers.builtin.signals import COMPARISON
 from extraction.readers.builtin.values.context import (
     A_JUDGE,
+    PLAIN,
     Context,
     Value,
     is_ordinary_metric,
     label_mentions,
+    stems,
 )
 from extraction.readers.builtin.weights import Features, logit
 from extraction.terms.spelling import key
@@ -24,7 +28,7 @@ from extraction.terms.spelling import key
 _PEOPLE = re.compile(r"(?i)human|annotator|expert|crowd|worker|\bIAA\b|manual|\braters?\b")
 _NOT_A_VALUE = re.compile(
     r"(?i)\bp[- ]?val|\bp\b ?[<=]|\bstd|\bcost|\btime|#|size|^n$|Δ|∆|\bwin|\bparam|\bcount|length"
-    r"|\(\d ?[-–] ?\d+\)|\btokens|\bnumber|\bsamples\b|\brank$|\bECE\b|\bvar\b|^p \|"
+    r"|\(\d ?[-–] ?\d+\)|\btokens|\bnumber|\bsamples\b|\brank$|\bECE\b|\bvar\b"
 )
 _UNIT = re.compile(r"\(.*\)")
 _TRIVIAL = re.compile(r"(?i)random|majority|constant|chance")
@@ -36,16 +40,21 @@ _EVALUATORS = re.compile(
     r"(?i)\b(?:judg(?:es?|ing|e?ment methods)|evaluators?|verifi(?:ers?|cation)|critics?|meta-?eval"
     r"\w*|detect(?:ion|ors?)|auto-?raters?|reward models?|evaluation (?:models?|methods))\b"
 )
+_SCORED_BY = re.compile(
+    r"(?i)\b(?:judged|evaluated|scored|graded|assessed|rated|measured) (?:by|using|with|under)\b"
+    r"|\bas (?:the|a|an) (?:judge|evaluator)"
+)
 _LOOK_BACK = 40
 _VAGUE = ("Correlation", "Agreement", "Kappa")
+_CRITERIA_TOO = ("consistency", "alignment")
 _SYMBOLS = {
-    **dict.fromkeys(("r", "rp", "γ"), "Pearson r"),
-    **dict.fromkeys(("rs", "rho"), "Spearman ρ"),
+    **dict.fromkeys(("r", "rp", "γ", "pcc", "plcc"), "Pearson r"),
+    **dict.fromkeys(("rs", "rho", "scc", "srcc"), "Spearman ρ"),
     "t": "Kendall τ",
     **dict.fromkeys(("α", "kα"), "Krippendorff's α"),
     "aur": "AUC",
     "corr": "Correlation",
-    **dict.fromkeys(("agr", "consistency", "alignment"), "Agreement"),
+    **dict.fromkeys(("agr", *_CRITERIA_TOO), "Agreement"),
     "prec": "Precision",
     "rec": "Recall",
     "ba": "Balanced accuracy",
@@ -74,19 +83,34 @@ class JudgedTable:
         }
         correlates = bool(families & {"correlation", "coefficient"})
         has_judge = bool(context.judges_in(everything) or A_JUDGE.search(everything))
-        metric_rows = _share(any(map(is_ordinary_metric, label_mentions(x))) for x in labels)
-        remarks = [_compares(line.text) for line in table.remarks]
+        studies = max(context.features["paper:meta"], context.features["paper:title"])
+        source = "header" if self._in_headers else "caption" if self._described else "elsewhere"
+        said = [line.text for line in table.remarks]
         signs = {
             "correlates": correlates,
             "judge": has_judge,
             "judge correlates": correlates and has_judge,
             "own judge": context.is_own_judge(everything),
             "caption compares": _compares(opening),
+            "plainly compares": _compares(f"{opening} {headers}")
+            and (correlates or source != "elsewhere")
+            and not AMONG_PEOPLE.search(opening),
+            PLAIN: has_judge
+            and _compares(opening)
+            and source != "elsewhere"
+            and not AMONG_PEOPLE.search(opening),
             "caption compares a judge": _compares(f"{opening} {headers}") and has_judge,
-            "remark compares": any(remarks) and has_judge,
+            "remark compares": any(map(_compares, said)) and has_judge,
             "heading compares": _compares(heading),
+            "own method": any(map(self._is_ours, labels)) and bool(studies > 0.5 or correlates),
             "evaluators": _EVALUATORS.search(f"{opening} {table.rows[0].text[:25]}"),
-            "metrics beside judges": 0 < metric_rows < 1 and self._names_judges,
+            "metrics beside judges": self._has_metric_rows and self._names_judges,
+            "only metrics": self._has_metric_rows and not has_judge,
+            "scored by a judge": _SCORED_BY.search(opening),
+            "people in the table": _PEOPLE.search(" | ".join([headers, *labels])),
+            "no sign of people": not any(map(_PEOPLE.search, [self._caption, everything, *said])),
+            f"statistic from {source}": True,
+            f"{source} {min(families, default='')}": True,
             "metrics as columns": any(map(is_ordinary_metric, label_mentions(headers))),
             "rated data": any(m.entry.rated for m in label_mentions(f"{opening} | {headers}")),
             "among people": AMONG_PEOPLE.search(opening) and not has_judge,
@@ -95,6 +119,9 @@ class JudgedTable:
         return {
             **context.features,
             **{name: float(bool(sign)) for name, sign in signs.items()},
+            "studies judges": studies * (has_judge or bool(signs["evaluators"])),
+            "size": math.log1p(len(self.values)) / 3,
+            "near": max(signals.near(COMPARISON, x) for x in (*table.remarks, table.rows[0])),
             "caption": max((logit(topics[x.number]) / 3 + 1.5 for x in table.caption), default=0.5),
             "remarks": max((logit(topics[x.number]) / 3 + 1.5 for x in table.remarks), default=0.5),
         }
@@ -105,7 +132,10 @@ class JudgedTable:
         by_series = defaultdict(list)
         for result in self._table.results:
             labels = " | ".join([*result.column_headers, *result.row_labels])
-            if not _NOT_A_VALUE.search(labels) and (found := self._statistic(result)):
+            is_p_value = labels.startswith("p |")
+            if not (is_p_value or _NOT_A_VALUE.search(labels) or self._is_metric_row(result)) and (
+                found := self._statistic(result)
+            ):
                 statistic, is_by_row = found
                 series = result.cell.row if is_by_row else -1 - result.cell.column
                 by_series[statistic, series].append(result)
@@ -115,6 +145,11 @@ class JudgedTable:
             for result, value in _on_one_scale(statistic, results)
         ]
         return sorted(values, key=lambda value: value.cell.start if value.cell else 0)
+
+    def _is_metric_row(self, result: Result) -> bool:
+        label = " ".join(result.row_labels)
+        named = (m for m in label_mentions(label) if is_ordinary_metric(m))
+        return any(m.entry.group != "general" for m in named) and not self._context.judges_in(label)
 
     def _statistic(self, result: Result) -> tuple[Statistic, bool] | None:
         """With whether it heads the cell's row."""
@@ -159,10 +194,12 @@ class JudgedTable:
         described = [
             s for s in self._described if s.family == "correlation" and s.name not in _VAGUE
         ]
-        if symbol and symbol.name == "Agreement" and not self._is_about_agreement:
+        if bare in _CRITERIA_TOO and not self._is_about_agreement:
             return []
         if bare in ("r", "ρ") and len(spelled := _spelled_out(described, self._caption)) == 1:
             return spelled
+        if label.endswith(" r"):
+            return [STATISTICS["Pearson r"]]
         if bare in ("p", "r") and any(s.name == "F1" for s in self._in_headers):
             return [STATISTICS["Precision" if bare == "p" else "Recall"]]
         return [symbol] if symbol else named
@@ -204,6 +241,10 @@ class JudgedTable:
             "judge elsewhere": float(
                 self._names_judges and not any(map(context.judges_in, labels))
             ),
+            "ours among metrics": float(self._has_metric_rows and any(map(self._is_ours, labels))),
+            "other among metrics": float(
+                self._has_metric_rows and not any(map(context.judges_in, labels))
+            ),
             "judge in caption": float(bool(context.judges_in(self._caption))),
             "statistic in caption": float(statistic in self._described),
             f"family:{statistic.family}": 0.5,
@@ -212,6 +253,11 @@ class JudgedTable:
         is_labelled = any(map(self._named, labels))
         naming = [] if is_labelled else [x for x in self._stated[1] if x not in opening]
         return Value(reported, (*opening, *naming), result.cell, features)
+
+    @cached_property
+    def _has_metric_rows(self) -> bool:
+        labels = {" ".join(result.row_labels) for result in self._table.results}
+        return any(is_ordinary_metric(m) for label in labels for m in label_mentions(label))
 
     @cached_property
     def _names_judges(self) -> bool:
@@ -233,20 +279,20 @@ class JudgedTable:
             "among people": AMONG_PEOPLE.search(label),
             "cited": not is_judge and re.search(r"(?:19|20)\d\d", label),
             "trivial": _TRIVIAL.search(label),
-            "ours": _OURS.search(label) or self._is_in_title(label),
+            "ours": self._is_ours(label),
             "criterion": any(m.kind == "criterion" for m in mentions),
             "statistic": self._named(label),
             "run together": re.search(r"\d\.\d+ \d| \d+\.\d\d", label),
         }
         found = {f"{place}:{name}": 1.0 for name, sign in signs.items() if sign}
         either = {f"any:{name}": 1.0 for name, sign in signs.items() if sign}
-        return found | either or {f"{place}:{'other' if label else 'none'}": 1.0}
+        kinds = found | either or {f"{place}:{'other' if label else 'none'}": 1.0}
+        return kinds | stems("label", label, 0.4)
 
-    def _is_in_title(self, label: str) -> bool:
-        name = re.split(r"[ (_-]", label)[0]
-        opening = self._context.signals.scan.opening
-        is_name = len(name) > 2 and not (name.istitle() or name.islower())
-        return is_name and any(name.lower() in line.text.lower() for line in opening)
+    def _is_ours(self, label: str) -> bool:
+        name = re.split(r"[ (_]", label)[0]
+        names = (name, name.partition("-")[0])
+        return bool(_OURS.search(label)) or any(map(self._context.is_in_opening, names))
 
 
 def judged_tables(context: Context) -> Iterator[JudgedTable]:
@@ -283,8 +329,3 @@ def _chosen(named: list[Statistic], part: int) -> Statistic | None:
 
 def _compares(text: str) -> bool:
     return bool(_PEOPLE.search(text) and _AGREES.search(text))
-
-
-def _share(flags: Iterable[object]) -> float:
-    found = list(map(bool, flags))
-    return sum(found) / len(found)

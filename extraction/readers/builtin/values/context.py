@@ -12,11 +12,13 @@ from extraction.evidence.candidates import JUDGED_BY_LLM
 from extraction.evidence.mentions import Mention, mentions_in
 from extraction.evidence.numbers import statistics_in
 from extraction.evidence.scan import Line
-from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, Signals
+from extraction.readers.builtin.signals import COMPARISON, JUDGE, Signals
 from extraction.readers.builtin.weights import Features, logit
 from extraction.terms import identity
 from extraction.terms.spelling import key, words
 
+# The feature of a sentence or table that says in so many words that a judge agrees with people.
+PLAIN = "plain"
 A_JUDGE = re.compile(
     r"\bL[LV]?Ms?\b(?![- ]?generated)|[Jj]udge\b|JUDGE|\bAI\b|GPT|[Vv]erifier|[Aa]uto-?rater"
     r"|[Aa]utomat(?:ic|ed) (?:eval|assess|judg|scor|rating)|[Mm]odel(?:[’']s|-based)? (?:judg|eval)"
@@ -35,6 +37,7 @@ _OUTPUT_LEVEL = re.compile(
     r"(?i)\b(?:segment|seg|summary|sample|instance|sentence|turn|example|output|response)[- ]level"
 )
 _SHORTEST_ABBREVIATION = 3
+_STEM = 6
 
 label_mentions = lru_cache(maxsize=4096)(mentions_in)
 
@@ -89,6 +92,15 @@ class Context:
         own = {identity("model", judge) for judge in self.judges}
         return any(identity("model", judge) in own for judge in self.judges_in(text))
 
+    def is_in_opening(self, name: str) -> bool:
+        """Whether it is a coined name that the title or abstract has, and so the paper's own."""
+        is_name = len(name) > 2 and not (name.istitle() or name.islower())
+        return is_name and name.lower() in self._opening
+
+    @cached_property
+    def _opening(self) -> str:
+        return " ".join(line.text for line in self.signals.scan.opening).lower()
+
     def describe(
         self, statistic: Statistic, value: float, labels: Sequence[str], sentences: Sequence[str]
     ) -> ReportedValue:
@@ -126,6 +138,17 @@ class Context:
     def _datasets(self, text: str) -> list[str]:
         named = [m.spelling for m in label_mentions(text) if m.kind == "dataset"]
         return named or _own(self.datasets, text)
+
+
+def stems(prefix: str, text: str, weight: float) -> Features:
+    """The words of a text as features. The names of models and metrics are no evidence."""
+    parts, start = [], 0
+    for mention in label_mentions(text):
+        if mention.kind in ("model", "dataset") or is_ordinary_metric(mention):
+            parts += [text[start : mention.start], f"a{mention.kind}"]
+            start = mention.end
+    found = words(" ".join([*parts, text[start:]]))
+    return {f"{prefix}:{word[:_STEM]}": weight for word in found if word.isalpha()}
 
 
 def is_judged(mention: Mention) -> bool:

@@ -8,17 +8,34 @@ from extraction.evidence.numbers import measurements, scaled, statistics_in, sta
 from extraction.evidence.parties import AMONG_PEOPLE, is_among_people
 from extraction.evidence.scan import Line
 from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE
-from extraction.readers.builtin.values.context import A_JUDGE, Context, Value, is_ordinary_metric
+from extraction.readers.builtin.values.context import (
+    A_JUDGE,
+    PLAIN,
+    Context,
+    Value,
+    is_ordinary_metric,
+    stems,
+)
 from extraction.readers.builtin.weights import Features, logit
-from extraction.terms.spelling import words
 
 _ON_TOPIC = 0.02
 _NEAR = 0.08
 _RECENT = 3
-_MATCHING = re.compile(r"(?i)\b(?:align|match|consisten|coincid|identical|same|correct|overlap)")
+_MATCHING = re.compile(
+    r"(?i)\b(?:agree|concur|align|match|consisten|coincid|identical|same|correct|overlap)"
+)
 _PEOPLE = re.compile(r"(?i)human|annotator|expert|manual|raters|authors|\bour own\b")
 _AGREES = re.compile(r"(?i)agree|correlat|align|consisten|kappa|κ|concord|match")
 _VOUCHES = re.compile(r"(?i)reliab|validat|validity|confirm|trustworth|proxy")
+_WITH_PEOPLE = re.compile(
+    rf"(?i)(?:{_AGREES.pattern[4:]})[^.;]{{0,60}}\b(?:with|between|against) (?:\S+ ){{0,4}}"
+    r"(?:human|expert|annotator|manual)"
+)
+_REPORTED_ELSEWHERE = re.compile(r"(?i)reported (?:by|in)|et al|human-human")
+_NAME = re.compile(r"\b(?!LLM|GPT|NL[GP])[A-Z]\w*[A-Z][\w-]*")
+_NO_VALUE_AFTER = re.compile(
+    r"(?i) ?(?:confidence|CI\b|points|higher|lower|more|less|human-human|reported (?:by|in))"
+)
 _CHANGE = re.compile(r"(?i)improv|increas|decreas|gain|drop|outperform|surpass|higher|lower")
 
 
@@ -36,6 +53,8 @@ def _values(context: Context, line: Line) -> Iterator[Value]:
     lines = context.signals.scan.lines[max(0, line.number - _RECENT) : line.number]
     before = [x for x in reversed(lines) if x.section == line.section and x.kind == "prose"]
     for number, named in zip(numbers, statistics_of(line.text, numbers), strict=True):
+        if _NO_VALUE_AFTER.match(line.text, number.end()):
+            continue
         statistic, source = _settled(named, line, before, is_share=bool(number[2]))
         value = scaled(statistic, number[1], bool(number[2])) if statistic else None
         if (
@@ -55,6 +74,9 @@ def _values(context: Context, line: Line) -> Iterator[Value]:
             "low share": float(statistic.family == "share" and value < 0.5),
             "many": min(len(numbers) - 1, 4) / 4,
         }
+        doubts = ("among people after", "after a metric", "cited value", "others' work", "change")
+        is_plain = named and features["judge"] and features["agrees with people"]
+        features[PLAIN] = float(bool(is_plain) and not any(features[name] for name in doubts))
         clause = re.split(r"; |, (?:while|whereas|and) ", line.text[: number.end()])[-1]
         reported = context.describe(statistic, value, [], [clause, line.text])
         if len(numbers) > 1:
@@ -110,6 +132,8 @@ def _of_sentence(context: Context, line: Line, before: list[Line]) -> Features:
         "among people before": float(bool(AMONG_PEOPLE.search(recent)) and not has_judge),
         "other metric": float(any(map(is_ordinary_metric, line.mentions))),
         "others' work": float("citation" in line.cues and "we" not in line.cues),
+        "agrees with people": float(bool(_WITH_PEOPLE.search(text))),
+        "own method": float(any(map(context.is_in_opening, _NAME.findall(text)))),
         f"role:{line.role}": 0.4,
     }
 
@@ -123,10 +147,12 @@ def _of_number(context: Context, line: Line, number: re.Match[str]) -> Features:
     )
     return {
         "change": float(bool(_CHANGE.search(before[-40:] + after[:20]))),
+        "cited value": float(bool(_REPORTED_ELSEWHERE.search(after[:70]))),
         "among people after": 2.0 * is_among_people(line.text, number.end()),
         "after a metric": 2.0 * bool(last and is_ordinary_metric(last)),
         "judge in clause": float(bool(context.judges_in(clause) or A_JUDGE.search(clause))),
         "only people": float(bool(_PEOPLE.search(clause)) and not A_JUDGE.search(line.text)),
-        **{f"<{word}": 0.25 for word in words(before[-50:])[-5:] if word.isalpha()},
-        **{f">{word}": 0.25 for word in words(after[:50])[:4] if word.isalpha()},
+        "judge before it": float(bool(context.judges_in(before) or A_JUDGE.search(before))),
+        **stems("before", " ".join(before.split()[-4:]), 0.2),
+        **stems("after", " ".join(after.split()[:4]), 0.2),
     }
