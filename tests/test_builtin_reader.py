@@ -141,7 +141,7 @@ def test_values_are_read_from_a_table():
     ("header", "caption", "wanted"),
     [
         ("Coherence | Fluency", "The values are weighted F1.", ["F1", "F1"]),
-        ("ρ T | ρ", "", []),
+        ("ρ T | ρ", "", ["Spearman ρ"]),
         ("Pearson | Severity (1-5)", "", ["Pearson r"]),
     ],
 )
@@ -170,8 +170,8 @@ def test_any_jumble_of_cue_words_gives_a_reading_whose_quotes_are_in_the_text(wo
 
 def test_items_are_not_counted_as_evaluators():
     found = read(
-        experiments=f"{HUMAN} Given 200 summaries, we recruited five non-expert annotators"
-        " to rate them."
+        experiments="We conduct a human evaluation of fluency. Given 200 summaries, we recruited"
+        " five non-expert annotators to rate them."
     )
     assert (found["human_evaluators"], found["human_evaluator_type"]) == (["5"], [])
 

@@ -104,6 +104,11 @@ def test_markdown_markup_is_removed():
     assert "We use BLEU, COMET and chrF." in quotes(document(paper(experiments=marked)))
 
 
+def test_a_number_that_a_converter_spaced_out_is_mended():
+    text = r"The agreement is $\kappa = 0 . 6 2$ in all."
+    assert any("0.62 in all." in quote for quote in quotes(document(paper(experiments=text))))
+
+
 def test_tei_keeps_its_title_and_sections_and_drops_references():
     parsed = parse("g.tei.xml", (EXAMPLES / "papers" / "glossary.tei.xml").read_bytes())
     assert parsed.title.startswith("Glossaries for Translating")

@@ -77,7 +77,7 @@ def test_each_yes_and_each_term_has_a_quote_from_its_paper(atlas, examples):
 
 
 def test_exports_give_confidence_and_mark_what_is_inferred(atlas, examples):
-    paper_id = examples["Tide"]
+    paper_id = examples["Hearth"]
     record = atlas.papers().set_index("paper_id").loc[paper_id]
     assert "languages=English" in record.inferred
     assert 0.5 < record.uses_metrics_confidence < 1
@@ -88,8 +88,8 @@ def test_exports_give_confidence_and_mark_what_is_inferred(atlas, examples):
 
 
 def test_a_term_that_a_person_sets_is_no_longer_inferred(atlas, examples):
-    atlas.correct(examples["Tide"], "languages", ["English"])
-    record = atlas.papers().set_index("paper_id").loc[examples["Tide"]]
+    atlas.correct(examples["Hearth"], "languages", ["English"])
+    record = atlas.papers().set_index("paper_id").loc[examples["Hearth"]]
     assert "languages=English" not in record.inferred
 
 

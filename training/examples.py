@@ -5,13 +5,13 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from extraction.documents.document import Document, Section, Sentence
-from extraction.evidence.scan import Line, scan
+from extraction.evidence.scan import Line, Scan, scan
 from extraction.readers.builtin.signals import (
     CANDIDATES,
     FirstStage,
@@ -35,6 +35,7 @@ _NOT_DIALOGUE = {"Instruction Following", "Safety"}
 # A whole-paper label outvotes the study's.
 _WHOLE_VOTES = 3
 _WEAK = 0.2
+_ABRIDGED = 6
 
 
 @dataclass
@@ -55,6 +56,22 @@ class Example:
     @cached_property
     def bags(self) -> list[set[str]]:
         return word_bags(self.stage.scan)
+
+    def abridged(self) -> Scan:
+        """The opening, and the first sentences in which the authors say what they use or assess."""
+        whole = self.stage.scan
+        said = [
+            x
+            for x in whole.lines
+            if "we" in x.cues
+            and x.cues & {"metric", "assess"}
+            and x.role not in ("introduction", "related")
+        ]
+        numbers = sorted(
+            {line.number for line in whole.opening[:_ABRIDGED] + said[: 2 * _ABRIDGED]}
+        )
+        sentences = [whole.document.sentences[number] for number in numbers]
+        return scan(replace(whole.document, sentences=sentences, marks=[], tables=[]))
 
     def target(self, question: str) -> float | None:
         votes = self.answers.get(question)

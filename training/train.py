@@ -21,6 +21,7 @@ from extraction.readers.builtin.signals import (
     JUDGE,
     TOPICS,
     WORDINGS,
+    first_stage,
 )
 from extraction.readers.builtin.terms.occurrences import SEARCHES
 from extraction.readers.builtin.weights import PATH, Classifier, Weights
@@ -31,6 +32,8 @@ from training.fitting import FOLDS, Sample, fit_linear, fit_trees, fold_of
 
 # A task with so many papers gets a classifier of their wording.
 _COMMON_TASK = 20
+# Abridged copies teach these what a draft or a short paper looks like, which says each thing once.
+_ALSO_ABRIDGED = ("is_nlg", "uses_metrics")
 
 
 class Training:
@@ -123,9 +126,23 @@ class Training:
         for model, found in by_model.items():
             self._linear(f"value:{model}", found, 0.6 if model == "table" else 0.2, 3)
 
+    def _abridged(self) -> list[tuple[Example, Analysis]]:
+        found = []
+        for example in self.examples[::3]:
+            weights = self.weights[fold_of(example.paper_id)]
+            found.append(
+                (example, Analysis(first_stage(example.abridged()).signals(weights), weights))
+            )
+        return found
+
     def fit_questions(self) -> None:
+        abridged = self._abridged()
         for question in CLASSIFIED:
             found = list(self._of_all(_question_samples, question))
+            if question in _ALSO_ABRIDGED:
+                found += [
+                    s for e, analysis in abridged for s in _question_samples(e, analysis, question)
+                ]
             self._linear(f"question:{question}", found, 0.4, 8)
             if question in WITH_TREES:
                 self._trees(f"question trees:{question}", map(_for_trees, found))

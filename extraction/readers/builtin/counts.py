@@ -20,13 +20,14 @@ _RATERS = re.compile(
     "|doctors?|radiologists?|teachers|respondents|label+ers|authors|researchers|people|users"
     "|professionals|graduates|humans|individuals|reviewers|candidates|members|persons|colleagues"
 )
+_HIRED = re.compile(r"\b(?:hired?|recruit(?:ed)?|invited?) $")
 _MACHINES = re.compile(
     r"(?i)\b(?:automat\w+|LLMs?|AI|GPT|model|machine|neural|virtual|simulated)\b"
 )
 # The words that a number counts, up to the next word of another phrase.
 _COUNTED = re.compile(
-    rf"(?i){COUNT}\)?(?: of (?:the|our))?((?:,? (?!(?:of|by|from|to|in|for|per|with|on|and|the|as|we"
-    rf"|were|was|are|who|that|each|{COUNT_WORD})\b)[A-Za-z(][\w.()-]*){{1,5}})"
+    rf"(?i){COUNT}\)?(?: of (?:the|our))?((?:,? (?!(?:of|by|from|to|in|for|per|with|on|and|the|as"
+    rf"|we|were|was|are|who|that|each|{COUNT_WORD})\b)[A-Za-z(][\w.()-]*){{1,5}})"
 )
 
 
@@ -56,10 +57,14 @@ def counts(signals: Signals, field: str) -> Iterator[Count]:
         ):
             for match in _COUNTED.finditer(line.text):
                 raters = _RATERS.search(match[2])
-                are_people = raters and not _MACHINES.search(match[2], 0, raters.end())
+                is_hired = bool(_HIRED.search(line.text, 0, match.start()))
+                end = raters.end() if raters else len(match[2])
+                are_people = (raters or is_hired) and not _MACHINES.search(match[2], 0, end)
                 number = count_of(match[1])
                 if number and (are_people if field == "human_evaluators" else number >= 5):
-                    yield Count(number, line, _features(signals, line, match, bool(raters)))
+                    yield Count(
+                        number, line, _features(signals, line, match, bool(raters) or is_hired)
+                    )
 
 
 def _features(signals: Signals, line: Line, match: re.Match[str], raters: bool) -> Features:

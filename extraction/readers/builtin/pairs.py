@@ -19,8 +19,8 @@ _ON_TOPIC = 0.02
 _FARTHEST = 250
 _SAYS_NOTHING = re.compile(r"(?i)(?:overall )?(?:quality|performance|effectiveness)|overall")
 _QUALITY = re.compile(
-    r"(?i)\b(?:(?:semantic|lexical|textual|text|n-gram|word|syntactic|surface) (?:similarity|overlap)"
-    r"|[a-z]{3,}(?:ness|[ai]lity|[vrcsx]ity|[ae]ncy)|calibration|alignment|memori[sz]ation)\b"
+    r"(?i)\b(?:(?:semantic|lexical|textual|text|n-gram|word|syntactic|surface) (?:similarity"
+    r"|overlap)|[a-z]{3,}(?:ness|[ai]lity|[vrcsx]ity|[ae]ncy)|calibration|alignment|memori[sz]ation)\b"
 )
 _TOKEN = re.compile(r"[a-z]+|[,;:()]")
 
@@ -63,7 +63,8 @@ def pairings(analysis: Analysis, metrics: list[str]) -> Iterator[Pairing]:
                     if is_apart and is_near and key(quality.name) != key(metric.name):
                         features = _features(line, metric, quality, named, qualities)
                         features["topic"] = logit(on_topic) / 3
-                        yield Pairing(StatedPair(metric.name, quality.name), line, features)
+                        if "both between" not in features or "respectively" in line.tokens:
+                            yield Pairing(StatedPair(metric.name, quality.name), line, features)
 
 
 def _metrics_in(line: Line, own: dict[str, str]) -> list[Span]:
@@ -102,7 +103,7 @@ def _features(
         f"{order}:distance": math.log1p(len(between)) / 2,
         f"{order}:metrics between:{others(metrics)}": 1.0,
         f"{order}:qualities between:{others(qualities)}": 1.0,
-        f"{order}:both between": float(bool(others(metrics) and others(qualities))),
+        **({"both between": 1.0} if others(metrics) and others(qualities) else {}),
         f"{order}:opens with {between[0] if between else ''}": 0.7,
         **{f"{order}:{word}": 0.3 for word in between},
         **{f"<{word}": 0.5 for word in before},

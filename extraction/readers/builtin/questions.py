@@ -143,13 +143,12 @@ def _survey(signals: Signals) -> Features:
 
 
 def _of_any_paper(signals: Signals) -> Features:
-    """A survey only describes evaluations. A paper on a rule-based generator names no model."""
+    """A paper on a rule-based generator names the field, and no model."""
     scan = signals.scan
     naming = sum(not _NLG_WORDS.isdisjoint(line.tokens) for line in scan.lines)
     naming += sum(m.entry.name == "Text Generation" for _, m in scan.mentions("task"))
     return {
-        "survey": signals.wording["survey"],
-        "survey by title": float(any(_SURVEY.search(line.text) for line in scan.opening[:1])),
+        "short": float(len(scan.lines) <= SHORT_PAPER),
         "names the field": math.log1p(naming) / 2,
         "no model": float(not scan.mentions("model")),
     }
@@ -176,6 +175,8 @@ CLASSIFIED = tuple(_OF_SIGNALS)
 # These have enough papers for boosted trees, whose answer is averaged with the regression's.
 WITH_TREES = ("is_nlg", "uses_metrics", HUMAN)
 POOLED = "pooled:"
+# In sentences.
+SHORT_PAPER = 60
 
 
 def question_probability(analysis: Analysis, question: str) -> float:

@@ -27,6 +27,7 @@ from extraction.terms.vocabulary import vocabulary
 # costs every other answer, and an evaluation that one unusual sentence reveals is undercounted at
 # even odds.
 _THRESHOLDS = {"is_nlg": 0.3, "uses_metrics": 0.35, JUDGE: 0.35, HUMAN: 0.4, COMPARISON: 0.3}
+_SURVEYS_WITHOUT_EXPERIMENTS = 0.75
 _QUOTES = 2
 
 
@@ -81,7 +82,8 @@ class _Answering:
             analysis.signals.scan,
         )
         self._odds = {name: question_probability(analysis, name) for name in CLASSIFIED}
-        self._joint = {name: self._odds["is_nlg"] * self._odds[name] for name in METHODS}
+        evaluates = self._odds["is_nlg"] * (1 - _SURVEYS_WITHOUT_EXPERIMENTS * self._odds["survey"])
+        self._joint = {name: evaluates * self._odds[name] for name in METHODS}
         self._joint["is_nlg"] = self._odds["is_nlg"]
         self._joint[COMPARISON] = self._joint[JUDGE] * self._odds[HUMAN] * self._odds[COMPARISON]
 

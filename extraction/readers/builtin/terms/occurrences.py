@@ -39,6 +39,7 @@ _ON_TOPIC = 0.06
 _MOST_LINES = 24
 _MOST_OCCURRENCES = 5
 _NEAR = 0.02
+_LIST_REACH = 5
 # In a study of evaluation, any model that it names may be a judge.
 _STUDY = 0.25
 _CONTEXT = re.compile(r"[a-z]+|\d+|[^\w\s]")
@@ -180,7 +181,21 @@ class Occurrences:
                 **{f"form:{form}": 1.0 for form in forms},
                 **_of_context(found, kind, names),
             }
+            if "lead" in forms and self._features[place].get("defined"):
+                siblings = self._known_definitions(found, kind)
+                self._features[place][
+                    f"definition beside known:{min(siblings, 2)}:{bool(found.entry)}"
+                ] = 1.5
         return self._features[place]
+
+    def _known_definitions(self, found: Occurrence, kind: TermKind) -> int:
+        """How many known terms of its kind are defined in the sentences around it."""
+        number = found.line.number
+        lines = self.signals.scan.lines[max(0, number - _LIST_REACH) : number + _LIST_REACH + 1]
+        others = (
+            (x, m) for x in lines for m in x.of(kind) if x is not found.line or m.end != found.end
+        )
+        return sum(line.text.startswith((":", " (", " -", " –"), m.end) for line, m in others)
 
     def _of_sentence(self, line: Line) -> Features:
         if line.number not in self._sentence_features:

@@ -14,7 +14,7 @@ _LIKELY_CELL = 0.45
 _KEPT_FROM_TABLE = 0.5
 _KEPT_FROM_PROSE = 0.3
 # The classifiers lean on the rest of the paper, of which a short one has little.
-_LEAST_IF_PLAIN = 0.7
+_LEAST_IF_PLAIN = 0.8
 
 
 def reported_values(context: Context, weights: Weights) -> list[Item]:

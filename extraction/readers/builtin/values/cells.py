@@ -172,7 +172,11 @@ class JudgedTable:
         end = (table.remarks or table.rows)[0].number
         before = lines[max(0, end - _LOOK_BACK) : end]
         reporting = (x for x in reversed(before) if x.kind == "prose" and {"we", "use"} <= x.cues)
-        for line in chain(table.caption, table.remarks, reporting):
+        # "Correlation" gives way to a later sentence of the caption that names the statistic.
+        caption = sorted(
+            table.caption, key=lambda x: all(s.name in _VAGUE for s, _ in statistics_in(x.text))
+        )
+        for line in chain(caption, table.remarks, reporting):
             named = _distinct(statistics_in(line.text))
             if named and (
                 line.kind == "caption" or not any(map(is_ordinary_metric, line.mentions))
@@ -198,6 +202,8 @@ class JudgedTable:
             return []
         if bare in ("r", "ρ") and len(spelled := _spelled_out(described, self._caption)) == 1:
             return spelled
+        if len(label.split()) > 1 and all(map(self._named, label.split())) and len(label) < 6:
+            return [s for part in label.split() for s in self._named(part)]
         if label.endswith(" r"):
             return [STATISTICS["Pearson r"]]
         if bare in ("p", "r") and any(s.name == "F1" for s in self._in_headers):

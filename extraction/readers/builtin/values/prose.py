@@ -21,6 +21,7 @@ from extraction.readers.builtin.weights import Features, logit
 _ON_TOPIC = 0.02
 _NEAR = 0.08
 _RECENT = 3
+_LEAST_SCALED = 10
 _MATCHING = re.compile(
     r"(?i)\b(?:agree|concur|align|match|consisten|coincid|identical|same|correct|overlap)"
 )
@@ -56,6 +57,9 @@ def _values(context: Context, line: Line) -> Iterator[Value]:
         if _NO_VALUE_AFTER.match(line.text, number.end()):
             continue
         statistic, source = _settled(named, line, before, is_share=bool(number[2]))
+        # A correlation may be given in hundredths, but "3.7" is some other figure.
+        if not number[2] and 1 < abs(float(number[1].replace("−", "-"))) < _LEAST_SCALED:
+            statistic = statistic if statistic and statistic.family == "error" else None
         value = scaled(statistic, number[1], bool(number[2])) if statistic else None
         if (
             statistic is None
