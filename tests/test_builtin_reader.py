@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from extraction.documents import parse
+from extraction.evidence.numbers import statistic_values
 from extraction.evidence.parties import is_among_people
 from extraction.readers.builtin import BuiltinReader
 from extraction.schema import METHODS
@@ -287,3 +288,16 @@ def test_a_judge_scored_against_existing_labels_gives_values_with_their_cells():
     assert [term.evidence[0].quote for term in found] == ["84.5", "80.1"]
     assert [json.loads(term.value)["statistic"] for term in found] == ["Accuracy", "F1"]
     assert all(0 < term.confidence < 1 for term in found)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "wanted"),
+    [
+        ("It reaches τ=0.400 and ρ=0.504.", [("Kendall τ", 0.4), ("Spearman ρ", 0.504)]),
+        ("We get 0.61 Pearson and 0.58 Spearman.", [("Pearson r", 0.61), ("Spearman ρ", 0.58)]),
+        ("Accuracy rises by 4.5% and 8.0%.", []),
+        ("Kendall's W is 0.71.", []),
+    ],
+)
+def test_a_number_gets_its_own_statistic(sentence, wanted):
+    assert [(found.statistic.name, found.value) for found in statistic_values(sentence)] == wanted

@@ -79,18 +79,18 @@ def test_each_yes_and_each_term_has_a_quote_from_its_paper(atlas, examples):
 def test_exports_give_confidence_and_mark_what_is_inferred(atlas, examples):
     paper_id = examples["Hearth"]
     record = atlas.papers().set_index("paper_id").loc[paper_id]
-    assert "languages=English" in record.inferred
+    assert record.inferred == ["outputs=Dialogue responses"]
     assert 0.5 < record.uses_metrics_confidence < 1
     evidence = atlas.evidence().query("paper_id == @paper_id")
-    assert evidence.query("field == 'languages'").inferred.all()
+    assert evidence.query("field == 'outputs'").inferred.all()
     assert not evidence.query("field == 'metrics'").inferred.any()
     assert evidence.query("field == 'metrics'").confidence.between(0.3, 1).all()
 
 
 def test_a_term_that_a_person_sets_is_no_longer_inferred(atlas, examples):
-    atlas.correct(examples["Hearth"], "languages", ["English"])
+    atlas.correct(examples["Hearth"], "outputs", ["Dialogue responses"])
     record = atlas.papers().set_index("paper_id").loc[examples["Hearth"]]
-    assert "languages=English" not in record.inferred
+    assert record.inferred == []
 
 
 def test_filters(atlas, examples):

@@ -28,6 +28,7 @@ _BOUND = re.compile(
 )
 _OF_SHARE = re.compile(r"(?i) (?:of|in) (?:the |all )?(?:\w+ )?(?:data|set|disagreements|errors)")
 _AND = re.compile(r",? (?:and )?| ?/ ?")
+_NEXT = re.compile(r"[,;]|\b(?:and|or|vs)\b")
 _REACH = 110
 _VAGUE = ("Correlation", "Agreement", "Kappa")
 
@@ -68,13 +69,15 @@ def scaled(statistic: Statistic, written: str, percent: bool = False) -> float |
 
 def measurements(text: str) -> list[re.Match[str]]:
     """The decimals and percentages, as matches of NUMBER, without p-values and bounds."""
-    return [
-        match
-        for match in NUMBER.finditer(text)
-        if ("." in match[1] or match[2])
-        and not _BOUND.search(text[: match.start()][-20:])
-        and not (match[2] and _OF_SHARE.match(text, match.end()))
-    ]
+    found, bound_end = [], None
+    for match in NUMBER.finditer(text):
+        is_next_bound = bound_end is not None and text[bound_end : match.start()] == " and "
+        is_bound = is_next_bound or _BOUND.search(text[: match.start()][-20:])
+        bound_end = match.end() if is_bound and match[2] else None
+        is_part = match[2] and _OF_SHARE.match(text, match.end())
+        if ("." in match[1] or match[2]) and not is_bound and not is_part:
+            found.append(match)
+    return found
 
 
 def statistics_of(text: str, numbers: list[re.Match[str]]) -> list[Statistic | None]:
@@ -113,7 +116,10 @@ def _nearest(
     named: list[tuple[Statistic, int]], number: re.Match[str], percent: bool
 ) -> Statistic | None:
     """The statistic named right after the number, else the last one before it."""
-    after = [s for s, at in named if 0 <= at - number.end() <= 8]
+    text = number.string
+    after = [s for s, at in named if 0 <= at - number.end() <= 8 and not _NEXT.search(text, number.end(), at)]
+    if text[: number.start()].rstrip(" $").endswith("="):
+        after = []
     before = [s for s, at in reversed(named) if 0 < number.start() - at <= _REACH]
     later = [s for s, at in named if 0 <= at - number.end() <= 25]
     options = after + before + later

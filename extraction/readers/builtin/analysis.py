@@ -19,6 +19,8 @@ from extraction.terms import identity
 _LIKELY = 0.36
 # Papers name many qualities in passing, and a wrong criterion puts a whole column in a heatmap.
 _LIKELY_OF = {"tasks": 0.3, "human_criteria": 0.47}
+_LIKELY_IN_LIST = 0.12
+_SURE = 0.8
 _POSSIBLE = 0.05
 
 
@@ -52,9 +54,8 @@ class Analysis:
         The likeliest is kept in any case if it passes ``best_above``.
         """
         kept: dict[str, tuple[float, Candidate]] = {}
-        least = _LIKELY_OF.get(field, _LIKELY)
         for rank, (probability, found) in enumerate(self.ranked(field)):
-            is_likely = given * probability >= least or (not rank and probability >= best_above)
+            is_likely = given * probability >= _least(field, found) or (not rank and probability >= best_above)
             if is_likely and not any(found.overlaps(other) for _, other in kept.values()):
                 kept.setdefault(identity(DETAILS[field].kind, found.spelling), (probability, found))
         return [Item(field, c.spelling, (c.line,), probability=p) for p, c in kept.values()]
@@ -72,6 +73,13 @@ class Analysis:
         tops = [self.signals.top(question) for question in (JUDGE, HUMAN, COMPARISON)]
         is_possible = tops[0] >= _POSSIBLE and max(tops[1:]) >= _POSSIBLE
         return reported_values(self.context, self.weights) if is_possible else []
+
+
+def _least(field: str, found: Candidate) -> float:
+    """A list that defines one sure criterion usually defines others."""
+    if field.endswith("_criteria") and found.features["list item"] and found.features["around"] >= _SURE:
+        return _LIKELY_IN_LIST
+    return _LIKELY_OF.get(field, _LIKELY)
 
 
 def term_model(field: str) -> str:

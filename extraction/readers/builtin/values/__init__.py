@@ -12,7 +12,7 @@ _POSSIBLE = 0.3
 _LIKELY_CELL = 0.45
 # A wrong table adds dozens of wrong values, so a cell has to be surer than a sentence.
 _KEPT_FROM_TABLE = 0.5
-_KEPT_FROM_PROSE = 0.3
+_KEPT_FROM_PROSE = 0.35
 # The classifiers lean on the rest of the paper, of which a short one has little.
 _LEAST_IF_PLAIN = 0.8
 

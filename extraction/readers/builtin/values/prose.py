@@ -37,6 +37,7 @@ _NAME = re.compile(r"\b(?!LLM|GPT|NL[GP])[A-Z]\w*[A-Z][\w-]*")
 _NO_VALUE_AFTER = re.compile(
     r"(?i) ?(?:confidence|CI\b|points|higher|lower|more|less|human-human|reported (?:by|in))"
 )
+_AMONG_JUDGES = re.compile(r"\b(?:two|three|both|among(?: the)?) (?:L?LMs|LLM judges|models)\b")
 _CHANGE = re.compile(r"(?i)improv|increas|decreas|gain|drop|outperform|surpass|higher|lower")
 
 
@@ -46,7 +47,8 @@ def prose_values(context: Context) -> Iterator[Value]:
         near = max(signals.near(question, line) for question in (COMPARISON, JUDGE, HUMAN))
         is_near = on_topic >= _ON_TOPIC or near >= _NEAR
         if is_near and line.kind in ("prose", "caption") and line.role != "related":
-            yield from _values(context, line)
+            if _PEOPLE.search(line.text) or not _AMONG_JUDGES.search(line.text):
+                yield from _values(context, line)
 
 
 def _values(context: Context, line: Line) -> Iterator[Value]:
