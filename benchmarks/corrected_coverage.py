@@ -20,6 +20,7 @@ from training.evaluate import held_out_answers
 from training.examples import load_examples
 from training.reference import label_rows
 from training.scoring import record_of
+from training.train import Training
 
 _ROUNDS, _CORPUS, _LABELS = 2000, 3000, 100
 _TARGET = 0.93
@@ -58,12 +59,16 @@ def _report(name: str, said: NDArray[Any], truth: NDArray[Any], groups: NDArray[
 
 
 def main() -> None:
-    examples = load_examples()
-    gc.freeze()
-    records = {name: record_of(found) for name, found in held_out_answers(examples).items()}
+    gc.disable()
+    answers = held_out_answers(Training(load_examples()).run())
+    records = {name: record_of(found) for name, found in answers.items()}
     for labels in ("study.csv", "human.csv"):
         for question in MAIN_QUESTIONS:
-            rows = [row for row in label_rows(labels) if row.get(question)]
+            rows = [
+                row
+                for row in label_rows(labels)
+                if row.get(question) and row["paper_id"] in records
+            ]
             if len(rows) < _LABELS:
                 continue
             said = np.array([records[row["paper_id"]][question] for row in rows])

@@ -274,7 +274,10 @@ def test_english_by_default_is_marked_as_inferred():
 
 
 def test_a_plain_preference_is_overall_quality_by_inference():
-    text = "We conduct a human evaluation: we ask three annotators which of the two summaries they prefer."
+    text = (
+        "We conduct a human evaluation: we ask three annotators which of the two summaries they"
+        " prefer."
+    )
     found = terms("human_criteria", experiments=text)
     assert [(term.value, term.inferred) for term in found] == [("Overall quality", True)]
 

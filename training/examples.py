@@ -93,7 +93,7 @@ class Example:
         numbers = self.stage.sentences[question]
         proof = self.cued.get("proof", {}).get(question, "").split()
         if not (label[question] if self.whole else proof):
-            return {} if self.target(question) > 0.5 else dict.fromkeys(numbers, 0.0)
+            return {} if (self.target(question) or 0) > 0.5 else dict.fromkeys(numbers, 0.0)
         marks = {n: fingerprint(self.stage.scan.lines[n].text) for n in numbers}
         seen = {*proof, *self.cued["seen"].split()} if proof else set()
         targets = {n: float(mark in proof) for n, mark in marks.items() if mark in seen}

@@ -78,7 +78,7 @@ def mention_samples(example: Example, analysis: Analysis, field: str) -> Iterato
     kind, cited = DETAILS[field].kind, _cited_for(example.whole, field)
     for group in analysis.occurrences.by_term(field).values():
         for found in group:
-            features = analysis.occurrences.features(found, kind)
+            features = analysis.candidates.features.all(found, kind)
             numbers = cited.get(identity(kind, found.spelling))
             if numbers is None or found.line.number in numbers:
                 yield Sample(example.paper_id, features, float(numbers is not None))
@@ -143,8 +143,8 @@ def value_samples(example: Example, analysis: Analysis) -> Iterator[tuple[str, S
     cited, document = whole.lines("judge_agreement"), example.stage.scan.document
     for table in judged_tables(analysis.context):
         right = [
-            _is_labelled(whole, v) and bool(v.cell) and document.sentence_at(v.cell.start) in cited
-            for v in table.values
+            _is_labelled(whole, value) and document.sentence_at(figure.result.cell.start) in cited
+            for value, figure in zip(table.values, table.figures, strict=True)
         ]
         if any(right) or (right and not is_partial):
             yield "table", Sample(paper_id, table.features, float(any(right)), share)

@@ -60,7 +60,7 @@ def current_quotes(snapshot: Snapshot, records: Records, papers: pd.DataFrame) -
     fields = list(questionnaire.question_of)
     current = set(_current_values(papers, fields))
     speaker: dict[tuple[str, str, str], int] = {}
-    rows = {}
+    rows: dict[tuple[Any, ...], dict[str, Any]] = {}
     for row in [*_attached_quotes(snapshot, records, papers), *quotes.to_pylist()]:
         if row["field"] in questionnaire.details:
             row["value"] = records.naming.name(row["field"], row["value"], row["keep_terms"])

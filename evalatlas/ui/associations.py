@@ -59,8 +59,8 @@ def metrics_and_criteria(page: Page) -> None:
 
 def said_to_measure(page: Page) -> None:
     st.markdown(
-        "What papers say that a metric measures, as in “we use Distinct to measure diversity”. It is"
-        " the authors' claim, and no test of the metric."
+        "What papers say that a metric measures, as in “we use Distinct to measure diversity”. It"
+        " is the authors' claim, and no test of the metric."
     )
     papers, table = page.papers.naming(STATED_PAIRS), stated_pairs(page.papers)
     rows, columns = (
@@ -85,8 +85,8 @@ def said_to_measure(page: Page) -> None:
         ),
         counted=papers,
         which="that say what a metric measures",
-        reading=f"Each number counts papers. Shows the most stated metrics and criteria: {len(cells):,}"
-        f" of {phrases.count(len(table), 'pair')}.",
+        reading=f"Each number counts papers. Shows the most stated metrics and criteria:"
+        f" {len(cells):,} of {phrases.count(len(table), 'pair')}.",
     ).show(page)
     if len(table):
         downloads("all-stated-pairs", "Every pair", table.copy)

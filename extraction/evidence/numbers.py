@@ -1,7 +1,8 @@
 """Counts and statistics as papers write them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from extraction.agreement import STATISTICS, Statistic, in_range
@@ -24,7 +25,8 @@ COUNT = (
 NUMBER = re.compile(r"(?<![\w.])(?<![A-Za-z]-)([-−]?(?:\d+(?:\.\d+)?|\.\d+))(?!\w|\.\d)( ?%)?")
 _BOUND = re.compile(
     r"(?i)(?:\bp(?:[- ]?values?)?(?: of| is)? ?[<=≤]?|[<>≤≥±+]|above|below|over|than|exceed\w*"
-    r"|win[- ]?rate\D{0,8}|table|section|figure|appendix|§|by(?: about| approximately| nearly)?|\bat least) ?$"
+    r"|win[- ]?rate\D{0,8}|table|section|figure|appendix|§|\bat least"
+    r"|by(?: about| approximately| nearly)?) ?$"
 )
 _OF_SHARE = re.compile(r"(?i) (?:of|in) (?:the |all )?(?:\w+ )?(?:data|set|disagreements|errors)")
 _AND = re.compile(r",? (?:and )?| ?/ ?")
@@ -48,7 +50,8 @@ def count_of(text: str) -> int:
     return total * (100 if text.endswith("hundred") else 1)
 
 
-def statistics_in(text: str) -> list[tuple[Statistic, int]]:
+@lru_cache(maxsize=4096)
+def statistics_in(text: str) -> tuple[tuple[Statistic, int], ...]:
     """Each statistic that the text names, with its offset, in order."""
     found = [(s, match.start()) for s in STATISTICS.values() for match in s.pattern.finditer(text)]
     names = {statistic.name for statistic, _ in found}
@@ -56,7 +59,7 @@ def statistics_in(text: str) -> list[tuple[Statistic, int]]:
         found = [(s, at) for s, at in found if s.name != "Kappa"]
     if "Balanced accuracy" in names:
         found = [(s, at) for s, at in found if s.name != "Accuracy"]
-    return sorted(found, key=lambda item: item[1])
+    return tuple(sorted(found, key=lambda item: item[1]))
 
 
 def scaled(statistic: Statistic, written: str, percent: bool = False) -> float | None:
@@ -82,7 +85,7 @@ def measurements(text: str) -> list[re.Match[str]]:
 
 def statistics_of(text: str, numbers: list[re.Match[str]]) -> list[Statistic | None]:
     """For each of a sentence's measurements, the statistic that the sentence gives it."""
-    named = statistics_in(text) if numbers else []
+    named = statistics_in(text) if numbers else ()
     found = [_nearest(named, number, bool(number[2])) for number in numbers]
     start = 0
     while start < len(numbers):
@@ -113,11 +116,15 @@ def statistic_values(text: str) -> Iterator[StatisticValue]:
 
 
 def _nearest(
-    named: list[tuple[Statistic, int]], number: re.Match[str], percent: bool
+    named: Sequence[tuple[Statistic, int]], number: re.Match[str], percent: bool
 ) -> Statistic | None:
     """The statistic named right after the number, else the last one before it."""
     text = number.string
-    after = [s for s, at in named if 0 <= at - number.end() <= 8 and not _NEXT.search(text, number.end(), at)]
+    after = [
+        s
+        for s, at in named
+        if 0 <= at - number.end() <= 8 and not _NEXT.search(text, number.end(), at)
+    ]
     if text[: number.start()].rstrip(" $").endswith("="):
         after = []
     before = [s for s, at in reversed(named) if 0 < number.start() - at <= _REACH]

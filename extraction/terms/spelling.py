@@ -26,6 +26,7 @@ def words(spelling: str) -> list[str]:
     return TOKEN.findall("".join(c for c in decomposed if not unicodedata.combining(c)).casefold())
 
 
+@lru_cache(maxsize=20_000)
 def key(spelling: str) -> str:
     """Equal for spellings that differ only in case, accents and separators."""
     return "".join(words(spelling))

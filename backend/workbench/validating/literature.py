@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from backend.analysis.reported import judge_agreement
+from backend.analysis.reported import reported_values
 from backend.store.papers import Papers
 from backend.workbench.table import HUMAN
 from backend.workbench.validating.comparing import LENGTH, OUTPUT
@@ -18,7 +18,7 @@ def placed(results: pd.DataFrame, papers: Papers, criterion: str | None) -> pd.D
 
     Few papers state a level. A value without one counts as about outputs.
     """
-    reported = judge_agreement(papers)
+    reported = reported_values(papers, "judge_agreement")
     topics = reported["criterion"].fillna("").map(meaning)
     rows = []
     for row in results.itertuples():

@@ -22,8 +22,8 @@ def show(paper: Paper) -> None:
     if origins := dict.fromkeys(r.credit for r in paper.chosen.values() if r.source and r.credit):
         text.note(f"Origin of these answers: {'; '.join(origins)}.")
     text.note(
-        "A percentage beside a term is the reader's confidence in it. An inferred term is not stated"
-        " in the paper, and follows from its quote or by default."
+        "A percentage beside a term is the reader's confidence in it. An inferred term is not"
+        " stated in the paper, and follows from its quote or by default."
     )
     for question in paper.page.view.questionnaire.questions.values():
         show_question(paper, question)

@@ -55,7 +55,9 @@ class Analysis:
         """
         kept: dict[str, tuple[float, Candidate]] = {}
         for rank, (probability, found) in enumerate(self.ranked(field)):
-            is_likely = given * probability >= _least(field, found) or (not rank and probability >= best_above)
+            is_likely = given * probability >= _least(field, found) or (
+                not rank and probability >= best_above
+            )
             if is_likely and not any(found.overlaps(other) for _, other in kept.values()):
                 kept.setdefault(identity(DETAILS[field].kind, found.spelling), (probability, found))
         return [Item(field, c.spelling, (c.line,), probability=p) for p, c in kept.values()]
@@ -77,7 +79,11 @@ class Analysis:
 
 def _least(field: str, found: Candidate) -> float:
     """A list that defines one sure criterion usually defines others."""
-    if field.endswith("_criteria") and found.features["list item"] and found.features["around"] >= _SURE:
+    if (
+        field.endswith("_criteria")
+        and found.features["list item"]
+        and found.features["around"] >= _SURE
+    ):
         return _LIKELY_IN_LIST
     return _LIKELY_OF.get(field, _LIKELY)
 

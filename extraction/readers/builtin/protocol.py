@@ -70,7 +70,7 @@ def methods(field: str, lines: list[Line]) -> list[Item]:
 
 
 def overall_quality(question: str, items: list[Item], lines: list[Line]) -> list[Item]:
-    """Inferred where no criterion is named, and outputs are compared or a chat benchmark is used."""
+    """Inferred where no criterion is named, from a comparison of outputs or a chat benchmark."""
     field = "judge_criteria" if question == JUDGE else "human_criteria"
     if any(item.field == field for item in items):
         return []

@@ -13,7 +13,7 @@ from extraction.readers.builtin.weights import Features, logit
 from extraction.terms.vocabulary import vocabulary
 
 _POOLED, _POOLED_LENGTH = 8, 3.5
-_NLG_WORDS = frozenset({"realiser", "realizer", "realisation", "realization", "lexicalisation"})
+_OF_THE_FIELD = ("Text Generation", "Surface Realisation", "Referring Expression Generation")
 _SURVEY = re.compile(r"(?i)\b(?:survey|systematic review|position paper|overview of|we review)\b")
 
 
@@ -145,8 +145,7 @@ def _survey(signals: Signals) -> Features:
 def _of_any_paper(signals: Signals) -> Features:
     """A paper on a rule-based generator names the field, and no model."""
     scan = signals.scan
-    naming = sum(not _NLG_WORDS.isdisjoint(line.tokens) for line in scan.lines)
-    naming += sum(m.entry.name == "Text Generation" for _, m in scan.mentions("task"))
+    naming = sum(m.entry.name in _OF_THE_FIELD for _, m in scan.mentions("task"))
     return {
         "short": float(len(scan.lines) <= SHORT_PAPER),
         "names the field": math.log1p(naming) / 2,

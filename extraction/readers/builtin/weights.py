@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import accumulate, chain, repeat
+from operator import mul
 from pathlib import Path
 
 import numpy as np
@@ -23,10 +24,13 @@ class Classifier:
     bias: float
     weights: Features
 
+    def total(self, features: Features) -> float:
+        """What the features add to the log-odds."""
+        weights = map(self.weights.get, features, repeat(0.0))
+        return float(sum(map(mul, weights, features.values())))
+
     def probability(self, features: Features) -> float:
-        weights = self.weights
-        total = sum([weights[name] * features[name] for name in features.keys() & weights.keys()])
-        return 1 / (1 + math.exp(-max(min(round(self.bias + total, 9), 30), -30)))
+        return sigmoid(self.bias + self.total(features))
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ class BoostedTrees:
         while (is_inner := (tested := features[nodes]) >= 0).any():
             goes_right = matrix[rows, tested] > thresholds[nodes]
             nodes = np.where(is_inner, left[nodes] + goes_right, nodes)
-        return list(_sigmoid(self.bias + thresholds[nodes].sum(axis=1)).tolist())
+        return list(_sigmoids(self.bias + thresholds[nodes].sum(axis=1)).tolist())
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,7 @@ class Weights:
         found = np.fromiter(map(rows.get, chain.from_iterable(bags), repeat(0)), np.intp)
         starts = [0, *accumulate(map(len, bags[:-1]))]
         totals = np.add.reduceat(matrix[found], starts) + matrix[1]
-        return dict(zip(names, _sigmoid(totals.round(9)).T.tolist(), strict=True))
+        return dict(zip(names, _sigmoids(totals.round(9)).T.tolist(), strict=True))
 
 
 @cache
@@ -93,8 +97,13 @@ def shipped_weights() -> Weights:
     )
 
 
-def _sigmoid(totals: NDArray[np.float64]) -> NDArray[np.float64]:
-    return 1 / (1 + np.exp(-totals.clip(-30, 30)))
+def _sigmoids(totals: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(1 / (1 + np.exp(-totals.clip(-30, 30))))
+
+
+def sigmoid(total: float) -> float:
+    """Rounded first, so that the order of a sum does not matter."""
+    return 1 / (1 + math.exp(-max(min(round(total, 9), 30), -30)))
 
 
 def logit(probability: float) -> float:

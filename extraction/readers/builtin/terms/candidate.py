@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from extraction.evidence.scan import Line
 from extraction.readers.builtin.signals import HUMAN, JUDGE
+from extraction.readers.builtin.terms.occurrence_features import OccurrenceFeatures
 from extraction.readers.builtin.terms.occurrences import SEARCHES, Occurrence, Occurrences
 from extraction.readers.builtin.weights import Features, Weights
 from extraction.schema import DETAILS, TermKind
@@ -22,10 +23,10 @@ _RIVALS = {
     "human_criteria": ("judge_criteria", "metrics"),
 }
 _SET_APART = frozenset({"form:lead", "form:emphasised", "form:quoted", "form:header"})
-_CONCEIVABLE = 0.01
+_CONCEIVABLE = 0.02
 _POSSIBLE_EVALUATION = 0.05
 _NEIGHBOURHOOD = 4
-_MOST_PLACES = 60
+_MOST_PLACES = 24
 
 
 class Candidate(NamedTuple):
@@ -49,6 +50,7 @@ class Candidates:
     def __init__(self, occurrences: Occurrences, weights: Weights) -> None:
         self._occurrences, self._weights = occurrences, weights
         self._signals, self._scan = occurrences.signals, occurrences.signals.scan
+        self.features = OccurrenceFeatures(occurrences)
         self._scored: dict[str, dict[str, Scored]] = {}
 
     def scored(self, field: str) -> dict[str, Scored]:
@@ -58,14 +60,10 @@ class Candidates:
             question = SEARCHES[field].question
             is_possible = not question or self._signals.top(question) >= _POSSIBLE_EVALUATION
             groups = self._occurrences.by_term(field) if is_possible else {}
+            every = [found for group in groups.values() for found in group]
+            scores = iter(self.features.probabilities(classifier, every, kind))
             self._scored[field] = {
-                term: sorted(
-                    (
-                        (classifier.probability(self._occurrences.features(o, kind)), o)
-                        for o in group
-                    ),
-                    key=lambda pair: -pair[0],
-                )
+                term: sorted(((next(scores), found) for found in group), key=lambda pair: -pair[0])
                 for term, group in groups.items()
             }
         return self._scored[field]
@@ -128,12 +126,11 @@ class Candidates:
         return candidates
 
     def _standing(self, found: Scored, kind: TermKind) -> Features:
-        """How the paper sets the term apart. Each is the probability of the best such occurrence."""
-        described = [(p, o, self._occurrences.features(o, kind)) for p, o in found]
+        """How the paper sets the term apart, as the probability of the best such occurrence."""
+        described = [(p, o, self.features.of_place(o, kind)) for p, o in found if p >= _CONCEIVABLE]
         parts = words(found[0][1].spelling) or [""]
-        shortened = {parts[0][:n] for n in range(3, len(parts[0]) + 1)} | {
-            "".join(w[0] for w in parts)
-        }
+        initials = "".join(part[:1] for part in parts)
+        shortened = {initials, *(parts[0][:n] for n in range(3, len(parts[0]) + 1))}
         signs = {
             "defined": [p for p, _, own in described if own.get("defined")],
             "list item": [
@@ -204,12 +201,13 @@ class Candidates:
             "training": sum("training" in line.cues for line in lines) / count,
             "cited": sum("citation" in line.cues for line in lines) / count,
         }
+        numbers = [line.number for line in lines]
         for topic, scores in self._signals.topics.items():
-            features[f"mean {topic}"] = sum(scores[line.number] for line in lines) / count
+            features[f"mean {topic}"] = sum(map(scores.__getitem__, numbers)) / count
         for question in (HUMAN, JUDGE):
-            near = self._signals.nearness(question)
-            features[f"mean {question}"] = sum(near[line.number] for line in lines) / count
-            features[f"most {question}"] = max((near[line.number] for line in lines), default=0)
+            near = list(map(self._signals.nearness(question).__getitem__, numbers))
+            features[f"mean {question}"] = sum(near) / count
+            features[f"most {question}"] = max(near, default=0)
         return features
 
 

@@ -48,7 +48,7 @@ def likely_values(values: list[Item], given: float) -> list[Item]:
 
 
 def _of_table(table: JudgedTable, weights: Weights) -> list[Item]:
-    of_table = _probability(weights.linear["value:table"], table.features) if table.values else 0
+    of_table = _probability(weights.linear["value:table"], table.features)
     if of_table < _POSSIBLE:
         return []
     scored = [(weights.linear["value:cell"].probability(v.features), v) for v in table.values]

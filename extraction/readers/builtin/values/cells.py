@@ -2,16 +2,12 @@
 
 import math
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain
 
-from extraction.agreement import STATISTICS, Statistic
-from extraction.evidence.numbers import scaled, statistics_in
+from extraction.evidence.numbers import statistics_in
 from extraction.evidence.parties import AMONG_PEOPLE
-from extraction.evidence.scan import Line
-from extraction.evidence.tables import Result, ResultTable, find_tables
+from extraction.evidence.tables import ResultTable, find_tables
 from extraction.readers.builtin.signals import COMPARISON
 from extraction.readers.builtin.values.context import (
     A_JUDGE,
@@ -22,15 +18,10 @@ from extraction.readers.builtin.values.context import (
     label_mentions,
     stems,
 )
+from extraction.readers.builtin.values.table_statistics import Figure, TableStatistics
 from extraction.readers.builtin.weights import Features, logit
-from extraction.terms.spelling import key
 
 _PEOPLE = re.compile(r"(?i)human|annotator|expert|crowd|worker|\bIAA\b|manual|\braters?\b")
-_NOT_A_VALUE = re.compile(
-    r"(?i)\bp[- ]?val|\bp\b ?[<=]|\bstd|\bcost|\btime|#|size|^n$|Δ|∆|\bwin|\bparam|\bcount|length"
-    r"|\(\d ?[-–] ?\d+\)|\btokens|\bnumber|\bsamples\b|\brank$|\bECE\b|\bvar\b"
-)
-_UNIT = re.compile(r"\(.*\)")
 _TRIVIAL = re.compile(r"(?i)random|majority|constant|chance")
 _OURS = re.compile(r"(?i)\bours?\b")
 _AGREES = re.compile(
@@ -44,31 +35,16 @@ _SCORED_BY = re.compile(
     r"(?i)\b(?:judged|evaluated|scored|graded|assessed|rated|measured) (?:by|using|with|under)\b"
     r"|\bas (?:the|a|an) (?:judge|evaluator)"
 )
-_LOOK_BACK = 40
-_VAGUE = ("Correlation", "Agreement", "Kappa")
-_CRITERIA_TOO = ("consistency", "alignment")
-_SYMBOLS = {
-    **dict.fromkeys(("r", "rp", "γ", "pcc", "plcc"), "Pearson r"),
-    **dict.fromkeys(("rs", "rho", "scc", "srcc"), "Spearman ρ"),
-    "t": "Kendall τ",
-    **dict.fromkeys(("α", "kα"), "Krippendorff's α"),
-    "aur": "AUC",
-    "corr": "Correlation",
-    **dict.fromkeys(("agr", *_CRITERIA_TOO), "Agreement"),
-    "prec": "Precision",
-    "rec": "Recall",
-    "ba": "Balanced accuracy",
-}
 
 
 class JudgedTable:
     def __init__(self, context: Context, table: ResultTable) -> None:
         self._context, self._table = context, table
         self.table = table.table
-        self._by_label: dict[str, list[Statistic]] = {}
         self._label_features: dict[tuple[str, str], Features] = {}
-        self._caption = " ".join(line.text for line in table.caption)
-        self._described = _distinct(statistics_in(self._caption))
+        self._statistics = TableStatistics(context, table)
+        self._caption = self._statistics.caption
+        self.figures = self._statistics.figures
 
     @cached_property
     def features(self) -> Features:
@@ -78,13 +54,13 @@ class JudgedTable:
         headers = " | ".join(row.text for row in table.rows[: self.table.header_rows])
         heading = signals.scan.document.sections[table.rows[0].section].title
         everything = " | ".join([opening, headers, *labels])
-        families = {s.family for s, _ in statistics_in(everything)} | {
-            s.family for value in self.values[:5] if (s := STATISTICS.get(value.reported.statistic))
-        }
+        families = {statistic.family for statistic, _ in statistics_in(everything)}
+        families |= {figure.statistic.family for figure in self.figures[:5]}
         correlates = bool(families & {"correlation", "coefficient"})
         has_judge = bool(context.judges_in(everything) or A_JUDGE.search(everything))
         studies = max(context.features["paper:meta"], context.features["paper:title"])
-        source = "header" if self._in_headers else "caption" if self._described else "elsewhere"
+        named = self._statistics
+        source = "header" if named.in_headers else "caption" if named.in_caption else "elsewhere"
         said = [line.text for line in table.remarks]
         signs = {
             "correlates": correlates,
@@ -120,7 +96,7 @@ class JudgedTable:
             **context.features,
             **{name: float(bool(sign)) for name, sign in signs.items()},
             "studies judges": studies * (has_judge or bool(signs["evaluators"])),
-            "size": math.log1p(len(self.values)) / 3,
+            "size": math.log1p(len(self.figures)) / 3,
             "near": max(signals.near(COMPARISON, x) for x in (*table.remarks, table.rows[0])),
             "caption": max((logit(topics[x.number]) / 3 + 1.5 for x in table.caption), default=0.5),
             "remarks": max((logit(topics[x.number]) / 3 + 1.5 for x in table.remarks), default=0.5),
@@ -128,112 +104,10 @@ class JudgedTable:
 
     @cached_property
     def values(self) -> list[Value]:
-        """The cells that have a statistic, and a number in its range."""
-        by_series = defaultdict(list)
-        for result in self._table.results:
-            labels = " | ".join([*result.column_headers, *result.row_labels])
-            is_p_value = labels.startswith("p |")
-            if not (is_p_value or _NOT_A_VALUE.search(labels) or self._is_metric_row(result)) and (
-                found := self._statistic(result)
-            ):
-                statistic, is_by_row = found
-                series = result.cell.row if is_by_row else -1 - result.cell.column
-                by_series[statistic, series].append(result)
-        values = [
-            self._value(result, statistic, value)
-            for (statistic, _), results in by_series.items()
-            for result, value in _on_one_scale(statistic, results)
-        ]
-        return sorted(values, key=lambda value: value.cell.start if value.cell else 0)
+        return list(map(self._value, self.figures))
 
-    def _is_metric_row(self, result: Result) -> bool:
-        label = " ".join(result.row_labels)
-        named = (m for m in label_mentions(label) if is_ordinary_metric(m))
-        return any(m.entry.group != "general" for m in named) and not self._context.judges_in(label)
-
-    def _statistic(self, result: Result) -> tuple[Statistic, bool] | None:
-        """With whether it heads the cell's row."""
-        labels = [*reversed(result.column_headers), *reversed(result.row_labels), result.group]
-        for position, label in enumerate(labels):
-            if named := self._named(label):
-                statistic = _chosen(named, result.part)
-                is_by_row = position >= len(result.column_headers)
-                return (self._specific(statistic), is_by_row) if statistic else None
-        if self._in_headers:
-            return None
-        named, _ = self._stated
-        statistic = _chosen(named, result.part)
-        return (self._specific(statistic), False) if statistic else None
-
-    @cached_property
-    def _stated(self) -> tuple[list[Statistic], list[Line]]:
-        """What the caption names, else a remark or the text before, and the sentence that does."""
-        table, lines = self._table, self._context.signals.scan.lines
-        end = (table.remarks or table.rows)[0].number
-        before = lines[max(0, end - _LOOK_BACK) : end]
-        reporting = (x for x in reversed(before) if x.kind == "prose" and {"we", "use"} <= x.cues)
-        # "Correlation" gives way to a later sentence of the caption that names the statistic.
-        caption = sorted(
-            table.caption, key=lambda x: all(s.name in _VAGUE for s, _ in statistics_in(x.text))
-        )
-        for line in chain(caption, table.remarks, reporting):
-            named = _distinct(statistics_in(line.text))
-            if named and (
-                line.kind == "caption" or not any(map(is_ordinary_metric, line.mentions))
-            ):
-                return named, [line]
-        return [], []
-
-    def _named(self, label: str) -> list[Statistic]:
-        if label not in self._by_label:
-            self._by_label[label] = self._read_label(label)
-        return self._by_label[label]
-
-    def _read_label(self, label: str) -> list[Statistic]:
-        if "/" in label and all(parts := [self._named(part) for part in label.split("/")]):
-            return [statistic for part in parts for statistic in part]
-        named = _distinct(statistics_in(label))
-        bare = key(_UNIT.sub("", label))
-        symbol = STATISTICS.get(_SYMBOLS.get(bare, "")) or self._context.abbreviations.get(bare)
-        described = [
-            s for s in self._described if s.family == "correlation" and s.name not in _VAGUE
-        ]
-        if bare in _CRITERIA_TOO and not self._is_about_agreement:
-            return []
-        if bare in ("r", "ρ") and len(spelled := _spelled_out(described, self._caption)) == 1:
-            return spelled
-        if len(label.split()) > 1 and all(map(self._named, label.split())) and len(label) < 6:
-            return [s for part in label.split() for s in self._named(part)]
-        if label.endswith(" r"):
-            return [STATISTICS["Pearson r"]]
-        if bare in ("p", "r") and any(s.name == "F1" for s in self._in_headers):
-            return [STATISTICS["Precision" if bare == "p" else "Recall"]]
-        return [symbol] if symbol else named
-
-    @cached_property
-    def _in_headers(self) -> list[Statistic]:
-        rows = self._table.rows[: self.table.header_rows]
-        return _distinct(statistics_in(" ".join(row.text for row in rows)))
-
-    @cached_property
-    def _is_about_agreement(self) -> bool:
-        """Otherwise "Consistency" is a criterion."""
-        return all(
-            statistic.name == "Agreement" for statistic in self._described + self._in_headers
-        )
-
-    def _specific(self, statistic: Statistic) -> Statistic:
-        """The caption, or a sentence about the table, may say which correlation or kappa it is."""
-        if statistic.name in ("Correlation", "Kappa"):
-            for line in (*self._table.caption, *self._table.remarks):
-                named = _distinct(statistics_in(line.text))
-                same = [s for s in named if s.family == statistic.family and s.name not in _VAGUE]
-                if len(same) == 1:
-                    return same[0]
-        return statistic
-
-    def _value(self, result: Result, statistic: Statistic, value: float) -> Value:
-        context = self._context
+    def _value(self, figure: Figure) -> Value:
+        context, (result, statistic, value) = self._context, figure
         labels = [*reversed(result.column_headers), *reversed(result.row_labels), result.group]
         opening = self._table.caption[:1]
         features = {
@@ -252,12 +126,12 @@ class JudgedTable:
                 self._has_metric_rows and not any(map(context.judges_in, labels))
             ),
             "judge in caption": float(bool(context.judges_in(self._caption))),
-            "statistic in caption": float(statistic in self._described),
+            "statistic in caption": float(statistic in self._statistics.in_caption),
             f"family:{statistic.family}": 0.5,
         }
         reported = context.describe(statistic, value, labels, [line.text for line in opening])
-        is_labelled = any(map(self._named, labels))
-        naming = [] if is_labelled else [x for x in self._stated[1] if x not in opening]
+        is_labelled = any(map(self._statistics.named, labels))
+        naming = [] if is_labelled else [x for x in self._statistics.stated[1] if x not in opening]
         return Value(reported, (*opening, *naming), result.cell, features)
 
     @cached_property
@@ -287,7 +161,7 @@ class JudgedTable:
             "trivial": _TRIVIAL.search(label),
             "ours": self._is_ours(label),
             "criterion": any(m.kind == "criterion" for m in mentions),
-            "statistic": self._named(label),
+            "statistic": self._statistics.named(label),
             "run together": re.search(r"\d\.\d+ \d| \d+\.\d\d", label),
         }
         found = {f"{place}:{name}": 1.0 for name, sign in signs.items() if sign}
@@ -302,35 +176,8 @@ class JudgedTable:
 
 
 def judged_tables(context: Context) -> Iterator[JudgedTable]:
-    return (JudgedTable(context, t) for t in find_tables(context.signals.scan) if t.results)
-
-
-def _on_one_scale(statistic: Statistic, results: list[Result]) -> Iterator[tuple[Result, float]]:
-    """A row or column is in per cent if most of it is. It is dropped if any of it cannot be."""
-    numbers = [abs(float(result.number.replace("−", "-"))) for result in results]
-    percent = 2 * sum(number > 1 for number in numbers) > len(numbers)
-    is_rating = percent and statistic.family == "share" and max(numbers) <= 10
-    values = [scaled(statistic, result.number, percent or result.percent) for result in results]
-    if None not in values and not is_rating:
-        for result, number, value in zip(results, numbers, values, strict=True):
-            if value is not None and (percent or result.percent or number <= 1):
-                yield result, value
-
-
-def _distinct(named: Iterable[tuple[Statistic, int]]) -> list[Statistic]:
-    """In order. "Correlation" is dropped beside "Spearman"."""
-    found = list(dict.fromkeys(statistic for statistic, _ in named))
-    return [statistic for statistic in found if statistic.name not in _VAGUE[:2]] or found[:1]
-
-
-def _spelled_out(correlations: list[Statistic], caption: str) -> list[Statistic]:
-    return [s for s in correlations if s.name.split()[0].lower() in caption.lower()]
-
-
-def _chosen(named: list[Statistic], part: int) -> Statistic | None:
-    if len(named) == 1:
-        return named[0]
-    return named[part - 1] if part and len(named) == 2 else None
+    tables = (JudgedTable(context, table) for table in find_tables(context.signals.scan))
+    return (table for table in tables if table.figures)
 
 
 def _compares(text: str) -> bool:

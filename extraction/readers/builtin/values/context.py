@@ -161,8 +161,13 @@ def is_ordinary_metric(mention: Mention) -> bool:
 
 
 def _own(names: list[str], text: str) -> list[str]:
-    spaced = f" {' '.join(words(text))} "
-    return [name for name in names if f" {' '.join(words(name))} " in spaced]
+    spaced = _spaced(text)
+    return [name for name in names if _spaced(name) in spaced]
+
+
+@lru_cache(maxsize=4096)
+def _spaced(text: str) -> str:
+    return f" {' '.join(words(text))} "
 
 
 def _first(options: Iterable[list[str]]) -> str | None:

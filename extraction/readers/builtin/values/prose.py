@@ -46,9 +46,13 @@ def prose_values(context: Context) -> Iterator[Value]:
     for line, on_topic in zip(signals.scan.lines, signals.topics["values"], strict=True):
         near = max(signals.near(question, line) for question in (COMPARISON, JUDGE, HUMAN))
         is_near = on_topic >= _ON_TOPIC or near >= _NEAR
-        if is_near and line.kind in ("prose", "caption") and line.role != "related":
-            if _PEOPLE.search(line.text) or not _AMONG_JUDGES.search(line.text):
-                yield from _values(context, line)
+        is_own_text = line.kind in ("prose", "caption") and line.role != "related"
+        if is_near and is_own_text and not _is_among_judges(line.text):
+            yield from _values(context, line)
+
+
+def _is_among_judges(sentence: str) -> bool:
+    return bool(_AMONG_JUDGES.search(sentence)) and not _PEOPLE.search(sentence)
 
 
 def _values(context: Context, line: Line) -> Iterator[Value]:

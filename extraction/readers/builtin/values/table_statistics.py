@@ -1,0 +1,190 @@
+"""Which statistic each number of a table is, by its labels, its caption or the text around it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+from extraction.agreement import STATISTICS, Statistic
+from extraction.evidence.numbers import scaled, statistics_in
+from extraction.evidence.scan import Line
+from extraction.evidence.tables import Result, ResultTable
+from extraction.readers.builtin.values.context import Context, is_ordinary_metric, label_mentions
+from extraction.terms.spelling import key
+
+_NOT_A_VALUE = re.compile(
+    r"(?i)\bp[- ]?val|\bp\b ?[<=]|\bstd|\bcost|\btime|#|size|^n$|Δ|∆|\bwin|\bparam|\bcount|length"
+    r"|\(\d ?[-–] ?\d+\)|\btokens|\bnumber|\bsamples\b|\brank$|\bECE\b|\bvar\b"
+)
+_UNIT = re.compile(r"\(.*\)")
+_LOOK_BACK = 40
+_VAGUE = ("Correlation", "Agreement", "Kappa")
+_CRITERIA_TOO = ("consistency", "alignment")
+_SYMBOLS = {
+    **dict.fromkeys(("r", "rp", "γ", "pcc", "plcc"), "Pearson r"),
+    **dict.fromkeys(("rs", "rho", "scc", "srcc"), "Spearman ρ"),
+    "t": "Kendall τ",
+    **dict.fromkeys(("α", "kα"), "Krippendorff's α"),
+    "aur": "AUC",
+    "corr": "Correlation",
+    **dict.fromkeys(("agr", *_CRITERIA_TOO), "Agreement"),
+    "prec": "Precision",
+    "rec": "Recall",
+    "ba": "Balanced accuracy",
+}
+
+
+class Figure(NamedTuple):
+    """``value`` is on the statistic's own scale."""
+
+    result: Result
+    statistic: Statistic
+    value: float
+
+
+class TableStatistics:
+    def __init__(self, context: Context, table: ResultTable) -> None:
+        self._context, self._table = context, table
+        self._by_label: dict[str, list[Statistic]] = {}
+        self.caption = " ".join(line.text for line in table.caption)
+        self.in_caption = _distinct(statistics_in(self.caption))
+
+    @cached_property
+    def figures(self) -> list[Figure]:
+        """The cells that have a statistic, and a number in its range."""
+        by_series = defaultdict(list)
+        for result in self._table.results:
+            if (found := self._statistic(result)) and self._may_be_a_value(result):
+                statistic, is_by_row = found
+                series = result.cell.row if is_by_row else -1 - result.cell.column
+                by_series[statistic, series].append(result)
+        figures = (
+            Figure(result, statistic, value)
+            for (statistic, _), results in by_series.items()
+            for result, value in _on_one_scale(statistic, results)
+        )
+        return sorted(figures, key=lambda figure: figure.result.cell.start)
+
+    def _may_be_a_value(self, result: Result) -> bool:
+        labels = [*result.column_headers, *result.row_labels]
+        is_p_value = labels[:1] == ["p"]
+        return not (is_p_value or any(map(_is_no_value, labels)) or self._is_metric_row(result))
+
+    def _is_metric_row(self, result: Result) -> bool:
+        label = " ".join(result.row_labels)
+        named = (m for m in label_mentions(label) if is_ordinary_metric(m))
+        return any(m.entry.group != "general" for m in named) and not self._context.judges_in(label)
+
+    def _statistic(self, result: Result) -> tuple[Statistic, bool] | None:
+        """With whether it heads the cell's row."""
+        labels = [*reversed(result.column_headers), *reversed(result.row_labels), result.group]
+        for position, label in enumerate(labels):
+            if named := self.named(label):
+                statistic = _chosen(named, result.part)
+                is_by_row = position >= len(result.column_headers)
+                return (self._specific(statistic), is_by_row) if statistic else None
+        if self.in_headers:
+            return None
+        named, _ = self.stated
+        statistic = _chosen(named, result.part)
+        return (self._specific(statistic), False) if statistic else None
+
+    @cached_property
+    def stated(self) -> tuple[list[Statistic], list[Line]]:
+        """What the caption names, else a remark or the text before, and the sentence that does."""
+        table, lines = self._table, self._context.signals.scan.lines
+        end = (table.remarks or table.rows)[0].number
+        before = lines[max(0, end - _LOOK_BACK) : end]
+        reporting = (x for x in reversed(before) if x.kind == "prose" and {"we", "use"} <= x.cues)
+        # "Correlation" gives way to a later sentence of the caption that names the statistic.
+        caption = sorted(
+            table.caption, key=lambda x: all(s.name in _VAGUE for s, _ in statistics_in(x.text))
+        )
+        for line in chain(caption, table.remarks, reporting):
+            named = _distinct(statistics_in(line.text))
+            if named and (
+                line.kind == "caption" or not any(map(is_ordinary_metric, line.mentions))
+            ):
+                return named, [line]
+        return [], []
+
+    def named(self, label: str) -> list[Statistic]:
+        if label not in self._by_label:
+            self._by_label[label] = self._read_label(label)
+        return self._by_label[label]
+
+    def _read_label(self, label: str) -> list[Statistic]:
+        if "/" in label and all(parts := [self.named(part) for part in label.split("/")]):
+            return [statistic for part in parts for statistic in part]
+        named = _distinct(statistics_in(label))
+        bare = key(_UNIT.sub("", label))
+        symbol = STATISTICS.get(_SYMBOLS.get(bare, "")) or self._context.abbreviations.get(bare)
+        described = [
+            s for s in self.in_caption if s.family == "correlation" and s.name not in _VAGUE
+        ]
+        if bare in _CRITERIA_TOO and not self._is_about_agreement:
+            return []
+        if bare in ("r", "ρ") and len(spelled := _spelled_out(described, self.caption)) == 1:
+            return spelled
+        if len(label.split()) > 1 and all(map(self.named, label.split())) and len(label) < 6:
+            return [s for part in label.split() for s in self.named(part)]
+        if label.endswith(" r"):
+            return [STATISTICS["Pearson r"]]
+        if bare in ("p", "r") and any(s.name == "F1" for s in self.in_headers):
+            return [STATISTICS["Precision" if bare == "p" else "Recall"]]
+        return [symbol] if symbol else named
+
+    @cached_property
+    def in_headers(self) -> list[Statistic]:
+        rows = self._table.rows[: self._table.table.header_rows]
+        return _distinct(statistics_in(" ".join(row.text for row in rows)))
+
+    @cached_property
+    def _is_about_agreement(self) -> bool:
+        """Otherwise "Consistency" is a criterion."""
+        return all(statistic.name == "Agreement" for statistic in self.in_caption + self.in_headers)
+
+    def _specific(self, statistic: Statistic) -> Statistic:
+        """The caption, or a sentence about the table, may say which correlation or kappa it is."""
+        if statistic.name in ("Correlation", "Kappa"):
+            for line in (*self._table.caption, *self._table.remarks):
+                named = _distinct(statistics_in(line.text))
+                same = [s for s in named if s.family == statistic.family and s.name not in _VAGUE]
+                if len(same) == 1:
+                    return same[0]
+        return statistic
+
+
+@lru_cache(maxsize=4096)
+def _is_no_value(label: str) -> bool:
+    return bool(_NOT_A_VALUE.search(label))
+
+
+def _on_one_scale(statistic: Statistic, results: list[Result]) -> Iterator[tuple[Result, float]]:
+    """A row or column is in per cent if most of it is. It is dropped if any of it cannot be."""
+    numbers = [abs(float(result.number.replace("−", "-"))) for result in results]
+    percent = 2 * sum(number > 1 for number in numbers) > len(numbers)
+    is_rating = percent and statistic.family == "share" and max(numbers) <= 10
+    values = [scaled(statistic, result.number, percent or result.percent) for result in results]
+    if None not in values and not is_rating:
+        for result, number, value in zip(results, numbers, values, strict=True):
+            if value is not None and (percent or result.percent or number <= 1):
+                yield result, value
+
+
+def _distinct(named: Iterable[tuple[Statistic, int]]) -> list[Statistic]:
+    """In order. "Correlation" is dropped beside "Spearman"."""
+    found = list(dict.fromkeys(statistic for statistic, _ in named))
+    return [statistic for statistic in found if statistic.name not in _VAGUE[:2]] or found[:1]
+
+
+def _spelled_out(correlations: list[Statistic], caption: str) -> list[Statistic]:
+    return [s for s in correlations if s.name.split()[0].lower() in caption.lower()]
+
+
+def _chosen(named: list[Statistic], part: int) -> Statistic | None:
+    if len(named) == 1:
+        return named[0]
+    return named[part - 1] if part and len(named) == 2 else None
