@@ -21,7 +21,7 @@ _LIKELY = 0.36
 _LIKELY_OF = {"tasks": 0.3, "human_criteria": 0.47}
 _LIKELY_IN_LIST = 0.12
 _SURE = 0.8
-_POSSIBLE = 0.05
+_POSSIBLE = 0.1
 
 
 class Analysis:

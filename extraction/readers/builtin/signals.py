@@ -112,7 +112,9 @@ def word_bags(scan: Scan) -> list[set[str]]:
         if line.kind == "table" and line.number not in scan.table_headers:
             bag = {"table row"}
         else:
-            bag = {*line.tokens, *map(" ".join, pairwise(line.tokens)), f"kind:{line.kind}"}
+            # Pairs of words take most of the time, and settle nothing in a sentence with no cue.
+            pairs = pairwise(line.tokens) if line.mentions or len(line.cues) > 1 else ()
+            bag = {*line.tokens, *map(" ".join, pairs), f"kind:{line.kind}"}
             bag.update(headings[line.section], [f"role:{line.role}"], map(str.upper, line.cues))
         counts: dict[str, int] = {}
         for mention in line.mentions:

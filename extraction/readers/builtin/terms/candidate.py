@@ -24,7 +24,7 @@ _RIVALS = {
 }
 _SET_APART = frozenset({"form:lead", "form:emphasised", "form:quoted", "form:header"})
 _CONCEIVABLE = 0.02
-_POSSIBLE_EVALUATION = 0.05
+_POSSIBLE_EVALUATION = 0.1
 _NEIGHBOURHOOD = 4
 _MOST_PLACES = 24
 

@@ -1,5 +1,6 @@
 """Where a paper names what may be a term of a field."""
 
+import heapq
 import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -15,26 +16,26 @@ from extraction.terms.vocabulary import Entry, vocabulary
 
 
 class Search(NamedTuple):
-    """Unlisted names are taken in these ``forms``, from sentences on the ``topic``."""
+    """Unlisted names are taken in these ``forms``, from so many ``sentences`` on the ``topic``."""
 
     topic: str
     forms: frozenset[str]
+    sentences: int
     question: str | None = None
 
 
 _PROPER = frozenset({"proper", "header", "row label", "emphasised", "heading", "lead"})
 _QUALITIES = _PROPER | {"quoted", "listed", "quality"}
 SEARCHES = {
-    "datasets": Search("datasets", _PROPER),
-    "models": Search("models", frozenset({"proper", "row label"})),
-    "metrics": Search("metrics", _PROPER | {"measure", "listed", "quality"}),
-    "judge_models": Search("judges", frozenset({"proper"}), JUDGE),
-    "judge_criteria": Search("criteria", _QUALITIES, JUDGE),
-    "human_criteria": Search("criteria", _QUALITIES, HUMAN),
+    "datasets": Search("datasets", _PROPER, 14),
+    "models": Search("models", frozenset({"proper", "row label"}), 7),
+    "metrics": Search("metrics", _PROPER | {"measure", "listed", "quality"}, 16),
+    "judge_models": Search("judges", frozenset({"proper"}), 8, JUDGE),
+    "judge_criteria": Search("criteria", _QUALITIES, 18, JUDGE),
+    "human_criteria": Search("criteria", _QUALITIES, 18, HUMAN),
 }
 _ON_TOPIC = 0.06
-_MOST_LINES = 24
-_MOST_OCCURRENCES = 5
+_MOST_OCCURRENCES = 3
 _NEAR = 0.02
 # In a study of evaluation, any model that it names may be a judge.
 _STUDY = 0.25
@@ -73,7 +74,7 @@ class Occurrences:
             search, kind = SEARCHES[field], DETAILS[field].kind
             promise = self._promise(search)
             lines = self.signals.scan.lines
-            best = sorted(range(len(lines)), key=lambda n: -promise[n])[:_MOST_LINES]
+            best = heapq.nlargest(search.sentences, range(len(lines)), key=promise.__getitem__)
             searched = [lines[n] for n in best if promise[n] >= _ON_TOPIC]
             groups: dict[str, list[Occurrence]] = {}
             unlisted = [o for line in searched for o in self._unlisted(line, kind, search)]
