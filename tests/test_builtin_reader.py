@@ -288,7 +288,7 @@ def test_a_judge_scored_against_existing_labels_gives_values_with_their_cells():
         "| GPT-4 | 84.5 | 80.1 |\n\nTable 3: Evaluators compared against the human labels."
     )
     found = terms("judge_agreement", experiments=text)
-    assert [term.evidence[0].quote for term in found] == ["84.5", "80.1"]
+    assert [e.quote for term in found for e in term.evidence] == ["84.5", "80.1"]
     assert [json.loads(term.value)["statistic"] for term in found] == ["Accuracy", "F1"]
     assert all(0 < term.confidence < 1 for term in found)
 

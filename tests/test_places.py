@@ -65,10 +65,10 @@ def test_of_two_equal_sentences_the_nearer_is_taken():
     assert index.find(place(SENTENCE, 0.0)) < index.find(place(SENTENCE, 1.0))
 
 
-def test_a_value_attaches_to_its_cell_and_caption():
+def test_a_value_attaches_to_its_cell():
     value = '{"statistic":"Spearman","value":0.455}'
     term = Term(field="judge_agreement", value=value, places=(place("GPT-4 | 58.2 | 45.5"),))
-    assert attached(term, TABLE) == ["45.5", "Table 2: Spearman correlation with human ratings."]
+    assert attached(term, TABLE) == ["45.5"]
 
 
 def test_a_value_gets_no_quote_that_shows_another_number():

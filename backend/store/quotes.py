@@ -30,7 +30,7 @@ COLUMNS = [
     "text_hash",
 ]
 _MARK_COLUMNS = ["confidence", INFERRED]
-CELL_COLUMNS = ("row_label", "column_header")
+CELL_COLUMNS = ("row_label", "column_header", "table_caption")
 
 
 def current_quotes(snapshot: Snapshot, records: Records, papers: pd.DataFrame) -> pd.DataFrame:
@@ -73,7 +73,7 @@ def current_quotes(snapshot: Snapshot, records: Records, papers: pd.DataFrame) -
     order = {field: position for position, field in enumerate(fields)}
     ordered = sorted(rows.values(), key=lambda r: (r["paper_id"], order[r["field"]], r["value"]))
     table = pa.Table.from_pylist(ordered, quotes.schema)
-    for name, labels in zip(CELL_COLUMNS, _cell_labels(snapshot, ordered), strict=True):
+    for name, labels in _cell_labels(snapshot, ordered).items():
         table = table.append_column(name, pa.array(labels, pa.string()))
     types = {
         pa.int32(): pd.Int64Dtype(),
@@ -134,21 +134,20 @@ def _claims_of(reading: Reading) -> Iterator[tuple[str, Answer | Term]]:
         yield from ((term.field, term) for term in answer.terms)
 
 
-def _cell_labels(
-    snapshot: Snapshot, quotes: list[dict[str, Any]]
-) -> tuple[list[str | None], list[str | None]]:
-    """For each quote that is a table's cell, its row's labels and its column's headers."""
+def _cell_labels(snapshot: Snapshot, quotes: list[dict[str, Any]]) -> dict[str, list[str | None]]:
+    """For each quote that is a table's cell, its row's labels, column's headers and caption."""
     cited = {q["text_hash"] for q in quotes if q["text_hash"] and is_numeric(q["quote"])}
     documents = load_documents(snapshot, cited)
-    rows: list[str | None] = [None] * len(quotes)
-    columns = rows.copy()
+    labels: dict[str, list[str | None]] = {name: [None] * len(quotes) for name in CELL_COLUMNS}
+    rows, columns, captions = labels.values()
     for index, quote in enumerate(quotes):
         document = documents.get(quote["text_hash"])
         table = document and document.table_at(quote["start"], quote["end"])
-        if table and (cell := table.cell_at(quote["start"], quote["end"])):
+        if document and table and (cell := table.cell_at(quote["start"], quote["end"])):
             rows[index] = " / ".join(label.text for label in table.row_labels(cell))
             columns[index] = " / ".join(header.text for header in table.column_headers(cell))
-    return rows, columns
+            captions[index] = document.text[slice(*table.caption)] if table.caption else None
+    return labels
 
 
 def _current_values(papers: pd.DataFrame, fields: list[str]) -> Iterator[tuple[str, str, str]]:

@@ -114,4 +114,7 @@ def _quote(row: Any) -> str:
     if row.inferred:
         place.append(f"{row.value} is inferred from this")
     source = " · ".join(part for part in place if isinstance(part, str) and part)
-    return f"<blockquote>{escape(row.quote)}<cite>{escape(source)}</cite></blockquote>"
+    cell = [part for part in (row.row_label, row.column_header) if isinstance(part, str) and part]
+    quote = f"{', '.join(cell)}: {row.quote}" if cell else row.quote
+    caption = "" if pd.isna(row.table_caption) else f"<div>{escape(row.table_caption)}</div>"
+    return f"<blockquote>{escape(quote)}{caption}<cite>{escape(source)}</cite></blockquote>"

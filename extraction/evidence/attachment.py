@@ -47,7 +47,7 @@ class _Finder:
         return tuple(map(document.evidence, (showing or found)[:1]))
 
     def _value(self, term: Term, number: int) -> tuple[Evidence, ...]:
-        """Its cell and the table's caption, where the row has the number just once."""
+        """Its cell, where a table's row has the number just once, and else the whole line."""
         document, row = self._document, self._document.sentences[number]
         table = document.table_at(row.start, row.end)
         cells = [
@@ -56,7 +56,4 @@ class _Finder:
             if row.start <= cell.start < row.end
             and shows(DETAILS[term.field], term.value, cell.text)
         ]
-        own = document.cell_evidence(cells[0]) if len(cells) == 1 else document.evidence(number)
-        if table and table.caption:
-            return own, document.evidence(document.sentence_at(table.caption[0]))
-        return (own,)
+        return (document.cell_evidence(cells[0]) if len(cells) == 1 else document.evidence(number),)

@@ -15,6 +15,7 @@ from extraction.terms import normalise
 
 _FRACTION = re.compile(r"\.\d|%")
 _NEAR = 0.4
+_OWN = 0.2
 _COMPARING = ("Pairwise Comparison", "Ranking")
 _TYPES = {
     "crowd": (
@@ -59,10 +60,13 @@ def passage(signals: Signals, question: str) -> list[Line]:
     return sorted(lines, key=lambda line: -signals.near(question, line))
 
 
-def methods(field: str, lines: list[Line]) -> list[Item]:
+def methods(signals: Signals, question: str, lines: list[Line]) -> list[Item]:
+    """Words such as "ranking" are common, so their sentence must itself speak of the evaluation."""
+    field = "judge_methods" if question == JUDGE else "human_methods"
     found: dict[str, Item] = {}
-    for line in lines:
-        for mention in line.of("method"):
+    for line in sorted(lines, key=lambda line: -signals.own(question, line)):
+        is_about = signals.own(question, line) >= _OWN or bool(line.cues & {"ask", "criteria"})
+        for mention in line.of("method") if is_about else ():
             found.setdefault(mention.entry.name, Item(field, mention.spelling, (line,)))
     if found.keys() & {"Likert Scale", "Direct Assessment"}:
         found.pop("Direct Scoring", None)
@@ -85,7 +89,11 @@ def overall_quality(question: str, items: list[Item], lines: list[Line]) -> list
 
 
 def judge_prompt(lines: list[Line]) -> list[Item]:
-    about = [line for line in lines if {"prompt", "prompts", "template"}.intersection(line.tokens)]
+    about = [
+        line
+        for line in lines
+        if {"prompt", "prompts", "template"}.intersection(line.tokens) and "assess" in line.cues
+    ]
     shown = [line for line in about if _PROMPT_SHOWN.search(line.text)]
     return [
         Item("judge_prompt", "given" if shown else "described", (x,)) for x in (shown or about)[:1]
@@ -108,7 +116,9 @@ def _guideline(lines: list[Line]) -> list[Item]:
             2 * bool(asked) + bool(line.of("criterion")) + len({"criteria", "assess"} & line.cues)
         )
 
-    best = max(lines, key=fit, default=None)
+    best = max(
+        (line for line in lines if not line.cues & {"llm", "compare"}), key=fit, default=None
+    )
     return [Item("human_guideline", best.text, (best,))] if best and fit(best) >= 3 else []
 
 

@@ -29,6 +29,7 @@ from extraction.terms.vocabulary import vocabulary
 _THRESHOLDS = {"is_nlg": 0.3, "uses_metrics": 0.35, JUDGE: 0.35, HUMAN: 0.4, COMPARISON: 0.3}
 _SURVEYS_WITHOUT_EXPERIMENTS = 0.75
 _QUOTES = 2
+_SURE = 0.8
 
 
 class BuiltinReader:
@@ -137,7 +138,7 @@ class _Answering:
             *datasets,
             *languages(self._scan, tasks, datasets),
             *terms("models"),
-            *(_marked(Item("outputs", output, lines)) for output, lines in outputs.items()),
+            *(Item("outputs", output, lines, inferred=True) for output, lines in outputs.items()),
         ]
         return self._answer("is_nlg", [self._best_on("generation", self._scan.lines)], items)
 
@@ -160,7 +161,7 @@ class _Answering:
             return []
         best = self._signals.best(question)
         prose = [line for line in best[:6] if line.kind in ("prose", "caption")] or best
-        return prose[:1] + [x for x in prose[1:_QUOTES] if self._signals.own(question, x) > 0.5]
+        return prose[:1] + [x for x in prose[1:_QUOTES] if self._signals.own(question, x) > _SURE]
 
     def _evaluation(self, question: str) -> Answer:
         lines = self._shown_by(question)
@@ -170,9 +171,13 @@ class _Answering:
             terms = partial(self._analysis.terms, given=self._joint[question])
             if question == JUDGE:
                 items += terms("judge_models", best_above=0.2) + terms("judge_criteria")
-                items += protocol.methods("judge_methods", passage) + protocol.judge_prompt(passage)
+                items += protocol.methods(self._signals, question, passage) + protocol.judge_prompt(
+                    passage
+                )
             else:
-                items += terms("human_criteria") + protocol.methods("human_methods", passage)
+                items += terms("human_criteria") + protocol.methods(
+                    self._signals, question, passage
+                )
                 items += self._count("human_evaluators") + self._count("human_items")
                 items += protocol.human_protocol(self._signals, passage)
             items += protocol.overall_quality(question, items, lines)

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
+from extraction.evidence.scan import Line
 from extraction.evidence.usage import Found
 from extraction.readers.builtin.signals import Signals
 from extraction.readers.builtin.terms.candidate import Candidate
@@ -58,9 +59,14 @@ def task_candidates(signals: Signals, datasets: dict[str, float]) -> list[Candid
             *((generation[line.number], line) for line, _ in data[name]),
             *((generation[line.number] - 1, line) for line in scan.opening or scan.lines),
         ]
-        _, line = max(places, key=lambda place: place[0])
+        _, line = max(places, key=lambda place: place[0] + _own_work(place[1], opening))
         candidates.append(Candidate(name, name, line, features))
     return candidates
+
+
+def _own_work(line: Line, opening: set[int]) -> float:
+    """A quote should show that the authors work on the task, and not only name it."""
+    return 0.25 * ("we" in line.cues or line.kind == "title") + 0.15 * (line.number in opening)
 
 
 def _grouped(found: Iterable[Found], name: Callable[[Found], str]) -> dict[str, list[Found]]:

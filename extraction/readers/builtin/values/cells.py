@@ -130,9 +130,7 @@ class JudgedTable:
             f"family:{statistic.family}": 0.5,
         }
         reported = context.describe(statistic, value, labels, [line.text for line in opening])
-        is_labelled = any(map(self._statistics.named, labels))
-        naming = [] if is_labelled else [x for x in self._statistics.stated[1] if x not in opening]
-        return Value(reported, (*opening, *naming), result.cell, features)
+        return Value(reported, (), result.cell, features)
 
     @cached_property
     def _has_metric_rows(self) -> bool:

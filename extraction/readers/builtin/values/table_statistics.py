@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from extraction.agreement import STATISTICS, Statistic
 from extraction.evidence.numbers import scaled, statistics_in
-from extraction.evidence.scan import Line
 from extraction.evidence.tables import Result, ResultTable
 from extraction.readers.builtin.values.context import Context, is_ordinary_metric, label_mentions
 from extraction.terms.spelling import key
@@ -87,13 +86,12 @@ class TableStatistics:
                 return (self._specific(statistic), is_by_row) if statistic else None
         if self.in_headers:
             return None
-        named, _ = self.stated
-        statistic = _chosen(named, result.part)
+        statistic = _chosen(self._stated, result.part)
         return (self._specific(statistic), False) if statistic else None
 
     @cached_property
-    def stated(self) -> tuple[list[Statistic], list[Line]]:
-        """What the caption names, else a remark or the text before, and the sentence that does."""
+    def _stated(self) -> list[Statistic]:
+        """What the caption names, else a remark on the table or the text before."""
         table, lines = self._table, self._context.signals.scan.lines
         end = (table.remarks or table.rows)[0].number
         before = lines[max(0, end - _LOOK_BACK) : end]
@@ -107,8 +105,8 @@ class TableStatistics:
             if named and (
                 line.kind == "caption" or not any(map(is_ordinary_metric, line.mentions))
             ):
-                return named, [line]
-        return [], []
+                return named
+        return []
 
     def named(self, label: str) -> list[Statistic]:
         if label not in self._by_label:
