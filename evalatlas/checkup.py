@@ -30,5 +30,5 @@ def report(draft: Draft, view: View, filters: Filters) -> Report:
 def _starter() -> Papers:
     """In memory, so that a check changes no store."""
     with TemporaryDirectory() as folder:
-        load_starter(Path(folder))
+        load_starter(Path(folder), with_places=False)
         return View(Path(folder)).papers(Filters())

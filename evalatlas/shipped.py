@@ -32,19 +32,21 @@ EXAMPLES = Collection(
 )
 
 
-def load_starter(store: Path) -> int:
-    """Returns the number of papers in it. Loading it again changes nothing."""
-    papers = starter_papers()
+def load_starter(store: Path, with_places: bool = True) -> int:
+    """Returns the number of papers in it. Loading it again changes nothing.
+
+    Without the places it loads faster, and no quote can attach.
+    """
+    papers = starter_papers(with_places)
     description = " ".join((STARTER_FOLDER / "description.txt").read_text(encoding="utf-8").split())
     store_imported(store, papers, STARTER, description)
     return len(papers)
 
 
-def starter_papers() -> list[ImportedPaper]:
+def starter_papers(with_places: bool = False) -> list[ImportedPaper]:
     """Each has the builtin reading, and then the starter's own: its label, if it has one."""
-    labelled = export_papers(
-        table_rows(STARTER_LABELS) + table_rows(STARTER_PLACES), STARTER, _LABELS_CREDIT
-    )
+    places = table_rows(STARTER_PLACES) if with_places else []
+    labelled = export_papers(table_rows(STARTER_LABELS) + places, STARTER, _LABELS_CREDIT)
     labels = {p.paper_id: p.readings[0].model_copy(update={"kind": "model"}) for p in labelled}
     papers = export_papers(table_rows(STARTER_BUILTIN), "builtin", _BUILTIN_CREDIT)
     for paper in papers:

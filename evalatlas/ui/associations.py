@@ -63,11 +63,10 @@ def said_to_measure(page: Page) -> None:
         " is the authors' claim, and no test of the metric."
     )
     papers, table = page.papers.naming(STATED_PAIRS), stated_pairs(page.papers)
-    rows, columns = (
-        most_stated(table, "metric", _MOST_ROWS),
-        most_stated(table, "criterion", _MOST_COLUMNS),
-    )
-    cells = table[table["metric"].isin(rows) & table["criterion"].isin(columns)]
+    rows = most_stated(table, "metric", _MOST_ROWS)
+    cells = table[table["metric"].isin(rows)]
+    columns = most_stated(cells, "criterion", _MOST_COLUMNS)
+    cells = cells[cells["criterion"].isin(columns)]
     Figure(
         name="stated-pairs",
         title="Metrics, and what papers say they measure",

@@ -20,7 +20,7 @@ from extraction.schema import LABELS, YES, Question
 
 def show(paper: Paper) -> None:
     if origins := dict.fromkeys(r.credit for r in paper.chosen.values() if r.source and r.credit):
-        text.note(f"Origin of these answers: {'; '.join(origins)}.")
+        text.note(f"{'. '.join(origins)}.")
     text.note(
         "A percentage beside a term is the reader's confidence in it. An inferred term is not"
         " stated in the paper, and follows from its quote or by default."
@@ -110,7 +110,10 @@ def _values(paper: Paper, field: str) -> Iterator[str]:
 
 
 def _term(paper: Paper, field: str, value: str, style: str) -> str:
-    confidence = next((quote["confidence"] for quote in paper.quotes_of(field)[value]), None)
+    """Another reader may lend its quote, but not its confidence."""
+    chosen = paper.chosen.get(paper.page.view.questionnaire.question_of[field])
+    own = (q for q in paper.quotes_of(field)[value] if chosen and q["reader"] == chosen.reader)
+    confidence = next((quote["confidence"] for quote in own), None)
     marks = [] if confidence is None else [f"{confidence:.0%}"]
     if f"{field}={value}" in paper.record[INFERRED]:
         marks.insert(0, "inferred")
