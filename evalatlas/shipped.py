@@ -47,7 +47,7 @@ def starter_papers(with_places: bool = False) -> list[ImportedPaper]:
     """Each has the builtin reading, and then the starter's own: its label, if it has one."""
     places = table_rows(STARTER_PLACES) if with_places else []
     labelled = export_papers(table_rows(STARTER_LABELS) + places, STARTER, _LABELS_CREDIT)
-    labels = {p.paper_id: p.readings[0].model_copy(update={"kind": "model"}) for p in labelled}
+    labels = {paper.paper_id: paper.readings[0] for paper in labelled}
     papers = export_papers(table_rows(STARTER_BUILTIN), "builtin", _BUILTIN_CREDIT)
     for paper in papers:
         screened = imported_reading(STARTER, paper.readings[0].answers, _SCREENED_CREDIT, "builtin")

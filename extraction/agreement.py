@@ -56,6 +56,10 @@ STATISTICS = {
         _statistic("MAE", "error", r"\bMAE\b|mean absolute"),
     )
 }
+# Words that may only announce a statistic which is named beside them.
+GENERIC = ("Correlation", "Agreement")
+# Names that leave open which statistic it is.
+VAGUE = (*GENERIC, "Kappa")
 _RANGES: dict[Family, tuple[float, float]] = {
     "correlation": (-1, 1),
     "coefficient": (-1, 1),

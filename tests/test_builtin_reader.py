@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from extraction.documents import parse
 from extraction.evidence.numbers import statistic_values
 from extraction.evidence.parties import is_among_people
+from extraction.evidence.support import shows
 from extraction.readers.builtin import BuiltinReader
-from extraction.schema import METHODS
+from extraction.schema import DETAILS, METHODS
 from tests.support import EXAMPLES, document, paper
 from training.scoring import record_of
 
@@ -304,3 +305,65 @@ def test_a_judge_scored_against_existing_labels_gives_values_with_their_cells():
 )
 def test_a_number_gets_its_own_statistic(sentence, wanted):
     assert [(found.statistic.name, found.value) for found in statistic_values(sentence)] == wanted
+
+
+@pytest.mark.parametrize(
+    ("ending", "wanted"),
+    [
+        ("is 0.62 (95% CI: 0.55-0.69)", [0.62]),
+        ("is 0.62, 95% CI [0.55, 0.69]", [0.62]),
+        ("is –0.32", [-0.32]),
+        ("is 0.62 (p < 0.001, SD = 0.04)", [0.62]),
+        ("is 0.62, significant at the 0.05 level", [0.62]),
+        ("at temperature 0.7 is 0.62", [0.62]),
+        ("is 0.62 on a 10% sample", [0.62]),
+        ("is 0.62, and between BLEU and human ratings it is 0.18", [0.62]),
+        ("is 0.62, while the two annotators reach 0.78", [0.62]),
+        ("is 0.61 for coherence and 0.61 for fluency", [0.61, 0.61]),
+    ],
+)
+def test_only_the_judges_own_figures_are_values(ending, wanted):
+    found = values(f"{BOTH} The Spearman correlation between GPT-4 and human ratings {ending}.")
+    assert [value["value"] for value in found] == wanted
+
+
+def test_each_value_goes_to_its_own_judge():
+    found = values(
+        f"{BOTH} The Spearman correlation of the LLM judges with human ratings is 0.55 for GPT-4,"
+        " 0.41 for Gemini 1.0 and 0.21 for ROUGE-L."
+    )
+    assert {v["value"]: v["judge_model"] for v in found} == {0.55: "GPT-4", 0.41: "Gemini-1.0"}
+
+
+def test_a_table_of_one_judge_gives_every_row():
+    table = (
+        "\n\n| Dataset | r | ρ |\n|---|---|---|\n| XSum | 0.82 | 0.79 |\n| TimeQA | 0.72 | 0.75 |"
+        "\n\nTable 1: Correlation of GPT-4 with human ratings. r is the Pearson coefficient."
+    )
+    assert [(v["statistic"], v["value"]) for v in values(BOTH + table)] == [
+        ("Pearson r", 0.82),
+        ("Spearman ρ", 0.79),
+        ("Pearson r", 0.72),
+        ("Spearman ρ", 0.75),
+    ]
+
+
+def test_respectively_pairs_metrics_and_criteria_in_order():
+    text = "We report perplexity and Distinct-2 to measure fluency and diversity, respectively."
+    assert sorted(read(experiments=text)["metric_criteria"]) == [
+        "Distinct-n → Diversity",
+        "Perplexity → Fluency",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "quote", "wanted"),
+    [
+        ("metrics", "TER", "The output is better.", False),
+        ("metrics", "BERTScore", "We use BERT score.", True),
+        ("metric_criteria", "BLEU → Fluency", "We use BLEU.", False),
+        ("metric_criteria", "Perplexity → Fluency", "PPL tells how fluent it is.", True),
+    ],
+)
+def test_whether_a_quote_shows_a_value(field, value, quote, wanted):
+    assert shows(DETAILS[field], value, quote) == wanted

@@ -4,6 +4,7 @@ import csv
 import json
 import random
 
+import pypdfium2
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,7 +18,6 @@ from backend.datasheet.sheet import CRITERIA_KEY, Sheet
 from backend.datasheet.shelf import Shelf
 from backend.exports.markup import latex_text, markdown_text
 from evalatlas.shipped import EXAMPLE_DRAFT
-from extraction.documents import parse
 from extraction.errors import UsageError
 from tests.latex import compiled
 from tests.support import ROOT, write
@@ -316,7 +316,8 @@ def test_latex_compiles_alone_and_as_an_appendix_whatever_the_answers(tmp_path):
     compiled(tmp_path, source, "sheet")
     paper = r"\documentclass[twocolumn]{article}\begin{document}\appendix"
     paper += r"\input{sheet}Last words.\end{document}"
-    text = parse("a.pdf", compiled(tmp_path, paper).read_bytes()).text
+    pages = pypdfium2.PdfDocument(compiled(tmp_path, paper))
+    text = " ".join(word for page in pages for word in page.get_textpage().get_text_range().split())
     assert [
         w
         for w in ("input{secret}", "<a|b> --x 50% after", "[U+4E2D]", "Last words.")

@@ -65,7 +65,9 @@ def papers_in(row):
     if getattr(row, "kind", None) == "value":
         return 1
     return next(
-        getattr(row, n) for n in ("n_yes", "n_both", "n_papers", "n_metric") if hasattr(row, n)
+        getattr(row, n)
+        for n in ("n_yes", "n_both", "n_stated", "n_papers", "n_metric")
+        if hasattr(row, n)
     )
 
 
@@ -115,7 +117,9 @@ def test_statistics_never_share_an_axis(starter, figures):
         run_page(starter, "Judges", family=family)
     tables = [rows for drawn, rows, _ in figures if drawn.name == "judge-agreement"]
     assert all((rows.groupby("panel").statistic.nunique() == 1).all() for rows in tables)
-    values = evalatlas.open_store(starter).judge_agreement().query("family != 'error'")
+    values = (
+        evalatlas.open_store(starter).judge_agreement().query("family not in ('error', 'other')")
+    )
     assert sum((rows.kind == "value").sum() for rows in tables) == len(values)
 
 

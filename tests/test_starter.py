@@ -31,7 +31,7 @@ def test_it_is_small_and_holds_no_sentences(starter):
     assert sum(path.stat().st_size for path in STARTER_FOLDER.iterdir()) < 3_000_000
     assert atlas.evidence().empty
     assert not atlas.papers().human_guideline.map(len).any()
-    assert atlas.terms().spelling.str.split().map(len).max() <= 12
+    assert atlas.terms().spelling.str.split().map(len).max() <= 10
     assert pd.read_parquet(STARTER_PLACES).section.str.len().max() <= 60
 
 
@@ -87,13 +87,31 @@ def test_it_replaces_the_starter_of_an_earlier_release_and_keeps_corrections(sto
     assert atlas.status()["collections"][0]["description"] != "An earlier one."
 
 
+def test_a_corrected_export_of_it_holds_in_another_store(starter, store, atlas, tmp_path):
+    shutil.copytree(starter, store)
+    shutil.copytree(starter, tmp_path / "other")
+    atlas.correct(LABELLED, "metrics", "BLEURT", op="add")
+    export = tmp_path / "mine.csv"
+    run_cli("export", "papers", "--search", "MoTE", "-o", export, "--store", store)
+    assert run_cli("import", export, "--store", tmp_path / "other").code == 0
+    papers = evalatlas.open_store(tmp_path / "other").papers().set_index("paper_id")
+    assert "BLEURT" in papers.metrics[LABELLED]
+
+
+def test_a_removed_metric_takes_its_stated_pairs_along(starter, store, atlas):
+    shutil.copytree(starter, store)
+    atlas.correct(LABELLED, "metrics", "Self-BLEU", op="remove")
+    atlas.correct(LABELLED, "metric_criteria", "COMET -> Adequacy", op="add")
+    assert atlas.papers().set_index("paper_id").metric_criteria[LABELLED] == ["COMET → Adequacy"]
+
+
 def test_quotes_attach_to_its_answers_once_a_pdf_is_read(shared, starter, store, atlas):
     """These papers were labelled from their Markdown conversions."""
     shutil.copytree(starter, store)
     before = atlas.papers()
     pdfs = sorted(reference.corpus_folder("pdf-twins").iterdir())
     assert run_cli("extract", *pdfs, "--collection", "starter", "--store", store).code == 0
-    assert atlas.papers().metrics.tolist() == before.metrics.tolist()
+    assert atlas.papers().validates_judge.tolist() == before.validates_judge.tolist()
     claims = attached_claims(store)
     assert len(claims) > 300
     assert claims.attached.mean() >= 0.9

@@ -11,6 +11,9 @@ from extraction.terms import normalise
 from extraction.terms.vocabulary import is_known
 from training.whole_labels import Label, places
 
+# A longer name is a phrase of the paper.
+_MOST_WORDS = 7
+
 
 def label_answers(label: Label) -> tuple[Answer, ...]:
     answers = []
@@ -55,6 +58,7 @@ def _name(kind: TermKind, names: list[str]) -> str:
     The paper's own words for a task, a method or an output are a description, so there it is the
     standard name that follows them.
     """
+    names = [name for name in names if len(name.split()) <= _MOST_WORDS] or [min(names, key=len)]
     known = [name for name in names if is_known(kind, normalise(kind, name))]
     if known:
         return known[0]

@@ -143,8 +143,9 @@ def value_samples(example: Example, analysis: Analysis) -> Iterator[tuple[str, S
     cited, document = whole.lines("judge_agreement"), example.stage.scan.document
     for table in judged_tables(analysis.context):
         right = [
-            _is_labelled(whole, value) and document.sentence_at(figure.result.cell.start) in cited
-            for value, figure in zip(table.values, table.figures, strict=True)
+            _is_labelled(whole, value)
+            and document.sentence_at(measurement.result.cell.start) in cited
+            for value, measurement in zip(table.values, table.measurements, strict=True)
         ]
         if any(right) or (right and not is_partial):
             yield "table", Sample(paper_id, table.features, float(any(right)), share)

@@ -24,10 +24,10 @@ _DOUBTS = """
             FROM heads GROUP BY paper_id, question, reader
         ) GROUP BY ALL
     )
-    SELECT c.paper_id, c.question, "row", confidence, disputed,
+    SELECT c.paper_id, c.question, "row", heads.confidence, disputed,
         c.value = 'yes' AND quoted.seq IS NULL AS unquoted,
         text_hash IS NOT NULL AS has_text,
-        coalesce(1 - confidence, $1) + $2 * disputed::INT + $3 * unquoted::INT AS doubt
+        coalesce(1 - heads.confidence, $1) + $2 * disputed::INT + $3 * unquoted::INT AS doubt
     FROM chosen c JOIN heads USING (seq, question, paper_id)
     JOIN opinions USING (paper_id, question) JOIN selected USING (paper_id)
     LEFT JOIN (SELECT DISTINCT seq, field FROM quotes WHERE field = $4) quoted

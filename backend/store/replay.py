@@ -7,6 +7,8 @@ from backend.store.naming import Naming, Spelling
 from extraction.schema import YES, Question
 from extraction.stated_pairs import StatedPair
 
+_PAIRS = "metric_criteria"
+
 
 def replay(
     record: dict[str, Any],
@@ -35,16 +37,29 @@ def replay(
     for field, items in lists.items():
         names = [naming.name(field, *item) for item in items]
         record[field] = sorted(names if field == "judge_agreement" else set(names))
-    if "metrics" in lists and "metric_criteria" not in lists:
-        record["metric_criteria"] = [
-            item
-            for item in record["metric_criteria"]
-            if (pair := StatedPair.parse(item)) and pair.metric in record["metrics"]
-        ]
+    if "metrics" in lists:
+        _drop_pairs_without_metric(record, entries, naming)
     # Hidden, not erased: undoing the "no" brings the details back.
     for question in questionnaire.questions.keys() & {entry.field for entry in entries}:
         if record[question] != YES:
             hide_details(record, questionnaire.questions[question])
+
+
+def _drop_pairs_without_metric(
+    record: dict[str, Any], entries: list[Correction], naming: Naming
+) -> None:
+    """A removed metric takes its stated pairs with it, except those that a person gave."""
+    given = {
+        naming.name(_PAIRS, item, False)
+        for entry in entries
+        if entry.field == _PAIRS and entry.op != "remove"
+        for item in ([entry.value] if entry.op == "add" else entry.value)
+    }
+    record[_PAIRS] = [
+        item
+        for item in record[_PAIRS]
+        if item in given or ((pair := StatedPair.parse(item)) and pair.metric in record["metrics"])
+    ]
 
 
 def _edited(items: list[Spelling], entry: Correction, naming: Naming) -> list[Spelling]:

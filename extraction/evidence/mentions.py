@@ -25,6 +25,7 @@ _MEASUREMENT = re.compile(
     r"(?i)\b(?:scor|metric|measur|evaluat|report|comput|outperform|improv|correlat|results?\b"
     r"|points?\b|et al)|\d\.\d|[|↑]|\(\w+,? (?:19|20)\d\d"
 )
+_PART_OF_A_NAME = re.compile(r"[a-z] [“\"]?(?!Average|Mean|Test|Best)[A-Z][a-z]+ $")
 _K_VALUE = re.compile(r"(?:@|(?<=@))(?:\d+|[kK])|-?[1-4](?![.\d])")
 
 
@@ -129,6 +130,8 @@ def _is_ordinary_word(mention: Mention, text: str, hits: list[_Hit]) -> bool:
     word = mention.spelling
     if not (word.islower() or word.istitle()) or key(word) != key(mention.entry.name):
         return False
+    if word.istitle() and _PART_OF_A_NAME.search(text, 0, mention.start):
+        return True
     metrics = sum(any(phrase.kind == "metric" for phrase in phrases) for _, _, phrases in hits)
     return metrics < 2 and not _MEASUREMENT.search(text)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from extraction.agreement import STATISTICS, Statistic, in_range
+from extraction.agreement import GENERIC, STATISTICS, VAGUE, Statistic, in_range
 
 _UNITS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
@@ -22,17 +22,27 @@ COUNT = (
     rf"((?!(?:19|20)(?!00)\d\d\b)\d{{1,3}}(?:,\d{{3}})+|(?!(?:19|20)(?!00)\d\d\b)\d{{1,6}}k?"
     rf"|{COUNT_WORD}(?:-{COUNT_WORD})?(?: hundred)?)"
 )
-NUMBER = re.compile(r"(?<![\w.])(?<![A-Za-z]-)([-−]?(?:\d+(?:\.\d+)?|\.\d+))(?!\w|\.\d)( ?%)?")
+NUMBER = re.compile(
+    r"(?<![\w.])(?<![A-Za-z]-)((?:[-−]|(?<=[ =(])–)?(?:\d+(?:\.\d+)?|\.\d+))(?!\w|\.\d)( ?%)?"
+)
 _BOUND = re.compile(
     r"(?i)(?:\bp(?:[- ]?values?)?(?: of| is)? ?[<=≤]?|[<>≤≥±+]|above|below|over|than|exceed\w*"
     r"|win[- ]?rate\D{0,8}|table|section|figure|appendix|§|\bat least"
-    r"|by(?: about| approximately| nearly)?) ?$"
+    r"|\b(?:SD|SE|std|σ|temperature|top[-_]p|threshold)\b(?: of| is|\.)? ?[=:]?"
+    r"|disagree\w* (?:in|on)|by(?: about| approximately| nearly)?) ?$"
+)
+_NO_MEASUREMENT_AFTER = re.compile(
+    r"(?i) ?(?:confidence|CI\b|points|higher|lower|more|less|(?:significance )?level\b"
+    r"|(?:random )?(?:sample|subset)\b)"
 )
 _OF_SHARE = re.compile(r"(?i) (?:of|in) (?:the |all )?(?:\w+ )?(?:data|set|disagreements|errors)")
+_INTERVAL = re.compile(
+    r"(?:\[|(?:\bCI|confidence interval)(?: of| is| from)?[:=]? ?\(?)"
+    r" ?[-−–]?[\d.]+%? ?(?:[-–,;]|to) ?[-−–]?[\d.]+"
+)
 _AND = re.compile(r",? (?:and )?| ?/ ?")
 _NEXT = re.compile(r"[,;]|\b(?:and|or|vs)\b")
 _REACH = 110
-_VAGUE = ("Correlation", "Agreement", "Kappa")
 
 
 class StatisticValue(NamedTuple):
@@ -62,23 +72,32 @@ def statistics_in(text: str) -> tuple[tuple[Statistic, int], ...]:
     return tuple(sorted(found, key=lambda item: item[1]))
 
 
+def as_float(written: str) -> float:
+    return float(re.sub("^[−–]", "-", written))
+
+
 def scaled(statistic: Statistic, written: str, percent: bool = False) -> float | None:
     """The value on the statistic's own scale (62.1 is 0.621), or None if it cannot be one."""
-    value = float(written.replace("−", "-"))
+    value = as_float(written)
     if statistic.family != "error" and (percent or abs(value) > 1):
         value = round(value / 100, 6)
     return value if in_range(statistic.name, value) else None
 
 
 def measurements(text: str) -> list[re.Match[str]]:
-    """The decimals and percentages, as matches of NUMBER, without p-values and bounds."""
+    """The decimals and percentages, as matches of NUMBER, without p-values, bounds and settings."""
     found, bound_end = [], None
+    intervals = [range(*match.span()) for match in _INTERVAL.finditer(text)]
     for match in NUMBER.finditer(text):
         is_next_bound = bound_end is not None and text[bound_end : match.start()] == " and "
-        is_bound = is_next_bound or _BOUND.search(text[: match.start()][-20:])
+        is_bound = is_next_bound or _BOUND.search(text[: match.start()][-24:])
         bound_end = match.end() if is_bound and match[2] else None
-        is_part = match[2] and _OF_SHARE.match(text, match.end())
-        if ("." in match[1] or match[2]) and not is_bound and not is_part:
+        is_other = (
+            (match[2] and _OF_SHARE.match(text, match.end()))
+            or _NO_MEASUREMENT_AFTER.match(text, match.end())
+            or any(match.start() in interval for interval in intervals)
+        )
+        if ("." in match[1] or match[2]) and not is_bound and not is_other:
             found.append(match)
     return found
 
@@ -96,7 +115,7 @@ def statistics_of(text: str, numbers: list[re.Match[str]]) -> list[Statistic | N
             end += 1
         since = numbers[start - 1].end() if start else 0
         own = (s for s, at in named if since <= at < numbers[start].start())
-        listed = list(dict.fromkeys(s for s in own if s.name not in _VAGUE[:2]))
+        listed = list(dict.fromkeys(s for s in own if s.name not in GENERIC))
         # "Pearson and Spearman correlations of 0.6 and 0.7"
         if len(listed) > 1 and end - start > 1:
             found[start:end] = listed if len(listed) == end - start else [None] * (end - start)
@@ -108,7 +127,7 @@ def statistic_values(text: str) -> Iterator[StatisticValue]:
     """The numbers in a sentence that are plainly values of a statistic that it names."""
     numbers = measurements(text)
     for match, statistic in zip(numbers, statistics_of(text, numbers), strict=True):
-        is_large = not match[2] and abs(float(match[1].replace("−", "-"))) > 1
+        is_large = not match[2] and abs(as_float(match[1])) > 1
         if statistic is None or (is_large and statistic.family != "error"):
             continue
         if (value := scaled(statistic, match[1], bool(match[2]))) is not None:
@@ -133,8 +152,6 @@ def _nearest(
     if percent:  # Papers are full of percentages, so the statistic has to stand close by.
         close = [s for s, at in named if -25 <= number.start() - at <= _REACH // 2]
         options = [s for s in options if s in close and s.family == "share"] or after
-    elif options and options[0].name in _VAGUE:
-        options = [
-            s for s in options if s.name not in _VAGUE[:2] and s.family != "share"
-        ] or options
+    elif options and options[0].name in VAGUE:
+        options = [s for s in options if s.name not in GENERIC and s.family != "share"] or options
     return options[0] if options else None

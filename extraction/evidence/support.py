@@ -2,11 +2,12 @@
 
 import math
 import re
+from itertools import accumulate
 
 from extraction.agreement import ReportedValue
 from extraction.evidence.mentions import KINDS, mentions_in
 from extraction.evidence.numbers import COUNT, count_of
-from extraction.schema import Detail
+from extraction.schema import DETAILS, Detail
 from extraction.stated_pairs import StatedPair
 from extraction.terms import identity
 from extraction.terms.spelling import words
@@ -24,7 +25,9 @@ def shows(detail: Detail, value: str, quote: str) -> bool:
     if detail.name == "human_agreement":
         return _has_number(float(_DECIMAL.findall(value)[-1]), quote)
     if detail.kind == "pair":
-        return any(_has_words(part, quote) for part in StatedPair.parse(value) or ())
+        pair = StatedPair.parse(value)
+        parts = (("metrics", pair.metric), ("human_criteria", pair.criterion)) if pair else ()
+        return bool(pair) and all(shows(DETAILS[field], name, quote) for field, name in parts)
     if detail.kind in KINDS:
         wanted = identity(detail.kind, value)
         named = (m for m in mentions_in(quote) if m.kind == detail.kind)
@@ -42,4 +45,9 @@ def _has_words(value: str, quote: str) -> bool:
     """Whatever their endings, or the spaces between them."""
     own, quoted = words(value), words(quote)
     stems = {word[:_STEM] for word in quoted}
-    return "".join(own) in "".join(quoted) or all(word[:_STEM] in stems for word in own)
+    runs = {
+        joined
+        for start in range(len(quoted))
+        for joined in accumulate(quoted[start : start + len(own) + 2])
+    }
+    return "".join(own) in runs or all(word[:_STEM] in stems for word in own)

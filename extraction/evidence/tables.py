@@ -10,7 +10,7 @@ from typing import NamedTuple
 from extraction.documents.table import Cell, Table
 from extraction.evidence.scan import Line, Scan
 
-_NUMBER = r"([-−]?(?:\d{1,3}(?:\.\d+)?|\.\d+)) ?(%)?"
+_NUMBER = r"([-−–]?(?:\d{1,3}(?:\.\d+)?|\.\d+)) ?(%)?"
 _VALUE = re.compile(rf"{_NUMBER}[*∗†‡^ ]*(?: ?/ ?{_NUMBER}[*∗†‡ ]*)?(?:[(\[±+↑↓_].*)?")
 _LABEL = re.compile(r"\bTab(?:le|\.) ?(\w{1,3}\b)", re.IGNORECASE)
 

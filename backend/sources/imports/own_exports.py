@@ -25,7 +25,7 @@ from extraction.schema import CUSTOM, METADATA_FIELDS, Answer, Evidence, Place, 
 
 _UNKNOWN_READER = "import"
 _KINDS: dict[str, ReaderKind] = {VERIFIED: "verified", VOTE: "vote", "builtin": "builtin"}
-_IMPORTED = (_UNKNOWN_READER, "starter", "study")
+_IMPORTED = (_UNKNOWN_READER, "study")
 # By paper, field and value: the rows of an evidence export, or of the starter's places.
 Quotes = dict[tuple[str, str, str], list[Row]]
 

@@ -19,8 +19,10 @@ from extraction.terms import identity
 _LIKELY = 0.36
 # Papers name many qualities in passing, and a wrong criterion puts a whole column in a heatmap.
 _LIKELY_OF = {"tasks": 0.3, "human_criteria": 0.47}
-_LIKELY_IN_LIST = 0.12
+_LIKELY_IF_PLAIN = 0.12
 _SURE = 0.8
+# In sentences.
+SHORT_PAPER = 60
 _POSSIBLE = 0.1
 
 
@@ -54,6 +56,8 @@ class Analysis:
         The likeliest is kept in any case if it passes ``best_above``.
         """
         kept: dict[str, tuple[float, Candidate]] = {}
+        # A short paper says each thing once, so its doubt about the question is not the term's.
+        given = 1.0 if len(self.signals.scan.lines) <= SHORT_PAPER else given
         for rank, (probability, found) in enumerate(self.ranked(field)):
             is_likely = given * probability >= _least(field, found) or (
                 not rank and probability >= best_above
@@ -78,13 +82,17 @@ class Analysis:
 
 
 def _least(field: str, found: Candidate) -> float:
-    """A list that defines one sure criterion usually defines others."""
-    if (
-        field.endswith("_criteria")
-        and found.features["list item"]
-        and found.features["around"] >= _SURE
-    ):
-        return _LIKELY_IN_LIST
+    """The probability from which a term is kept.
+
+    It is low for a metric that "we use to measure" something, and for an item of a list of
+    definitions that has a sure criterion in it.
+    """
+    features = found.features
+    is_listed = (
+        field.endswith("_criteria") and features["list item"] and features["around"] >= _SURE
+    )
+    if is_listed or features.get("said to measure"):
+        return _LIKELY_IF_PLAIN
     return _LIKELY_OF.get(field, _LIKELY)
 
 

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import product
 from typing import NamedTuple
 
 from extraction.evidence.scan import Line
@@ -20,7 +21,7 @@ _FARTHEST = 250
 _SAYS_NOTHING = re.compile(r"(?i)(?:overall )?(?:quality|performance|effectiveness)|overall")
 _QUALITY = re.compile(
     r"(?i)\b(?:(?:semantic|lexical|textual|text|n-gram|word|syntactic|surface) (?:similarity"
-    r"|overlap)|[a-z]{3,}(?:ness|[ai]lity|[vrcsx]ity|[ae]ncy)|calibration|alignment|memori[sz]ation)\b"
+    r"|overlap)|(?!perplexity)[a-z]{3,}(?:ness|[ai]lity|[vrcsx]ity|[ae]ncy)|calibration|alignment|memori[sz]ation)\b"
 )
 _TOKEN = re.compile(r"[a-z]+|[,;:()]")
 
@@ -56,15 +57,36 @@ def pairings(analysis: Analysis, metrics: list[str]) -> Iterator[Pairing]:
     for line, on_topic in zip(signals.scan.lines, signals.topics["metrics"], strict=True):
         if on_topic >= _ON_TOPIC and line.kind != "table" and (named := _metrics_in(line, own)):
             qualities = _qualities_in(line)
-            for metric in named:
-                for quality in qualities:
-                    is_apart = quality.end <= metric.start or metric.end <= quality.start
-                    is_near = abs(quality.start - metric.start) < _FARTHEST
-                    if is_apart and is_near and key(quality.name) != key(metric.name):
-                        features = _features(line, metric, quality, named, qualities)
-                        features["topic"] = logit(on_topic) / 3
-                        if "both between" not in features or "respectively" in line.tokens:
-                            yield Pairing(StatedPair(metric.name, quality.name), line, features)
+            spans = _with_other_metrics(line, named, qualities)
+            for metric, quality in _combinations(line, spans, qualities):
+                features = _features(line, metric, quality, spans, qualities)
+                is_crossed = "both between" in features and "respectively" not in line.tokens
+                if metric in named and not is_crossed:
+                    features["topic"] = logit(on_topic) / 3
+                    yield Pairing(StatedPair(metric.name, quality.name), line, features)
+
+
+def _with_other_metrics(line: Line, named: list[Span], qualities: list[Span]) -> list[Span]:
+    """In order. A metric that is not recorded still has a claim on the quality beside it."""
+    taken = {span.start for span in named + qualities}
+    others = [Span(m.start, m.end, m.spelling) for m in line.of("metric") if m.start not in taken]
+    return sorted(named + others)
+
+
+def _combinations(
+    line: Line, metrics: list[Span], qualities: list[Span]
+) -> Iterable[tuple[Span, Span]]:
+    if "respectively" in line.tokens:
+        own = [span for span in metrics if all(span.start != q.start for q in qualities)]
+        if len(own) == len(qualities):
+            return zip(own, sorted(qualities), strict=True)
+    return (
+        (metric, quality)
+        for metric, quality in product(metrics, qualities)
+        if (quality.end <= metric.start or metric.end <= quality.start)
+        and abs(quality.start - metric.start) < _FARTHEST
+        and key(quality.name) != key(metric.name)
+    )
 
 
 def _metrics_in(line: Line, own: dict[str, str]) -> list[Span]:
@@ -103,6 +125,7 @@ def _features(
         f"{order}:distance": math.log1p(len(between)) / 2,
         f"{order}:metrics between:{others(metrics)}": 1.0,
         f"{order}:qualities between:{others(qualities)}": 1.0,
+        "in order": float("respectively" in line.tokens and len(metrics) == len(qualities)),
         **({"both between": 1.0} if others(metrics) and others(qualities) else {}),
         f"{order}:opens with {between[0] if between else ''}": 0.7,
         **{f"{order}:{word}": 0.3 for word in between},

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from extraction.evidence.candidates import JUDGED_BY_LLM
 from extraction.evidence.usage import use_score
-from extraction.readers.builtin.analysis import Analysis
+from extraction.readers.builtin.analysis import SHORT_PAPER, Analysis
 from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, Signals
 from extraction.readers.builtin.weights import Features, logit
 from extraction.terms.vocabulary import vocabulary
@@ -174,8 +174,6 @@ CLASSIFIED = tuple(_OF_SIGNALS)
 # These have enough papers for boosted trees, whose answer is averaged with the regression's.
 WITH_TREES = ("is_nlg", "uses_metrics", HUMAN)
 POOLED = "pooled:"
-# In sentences.
-SHORT_PAPER = 60
 
 
 def question_probability(analysis: Analysis, question: str) -> float:

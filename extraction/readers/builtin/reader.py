@@ -71,7 +71,7 @@ def _confidence(probability: float) -> float:
 
 
 def _marked(item: Item) -> Item:
-    """As inferred, unless its sentence names it."""
+    """The item, marked as inferred unless its sentence names it."""
     return item._replace(inferred=not shows(DETAILS[item.field], item.value, item.lines[0].text))
 
 
@@ -82,11 +82,15 @@ class _Answering:
             analysis.signals,
             analysis.signals.scan,
         )
-        self._odds = {name: question_probability(analysis, name) for name in CLASSIFIED}
-        evaluates = self._odds["is_nlg"] * (1 - _SURVEYS_WITHOUT_EXPERIMENTS * self._odds["survey"])
-        self._joint = {name: evaluates * self._odds[name] for name in METHODS}
-        self._joint["is_nlg"] = self._odds["is_nlg"]
-        self._joint[COMPARISON] = self._joint[JUDGE] * self._odds[HUMAN] * self._odds[COMPARISON]
+        self._conditional = {name: question_probability(analysis, name) for name in CLASSIFIED}
+        evaluates = self._conditional["is_nlg"] * (
+            1 - _SURVEYS_WITHOUT_EXPERIMENTS * self._conditional["survey"]
+        )
+        self._joint = {name: evaluates * self._conditional[name] for name in METHODS}
+        self._joint["is_nlg"] = self._conditional["is_nlg"]
+        self._joint[COMPARISON] = (
+            self._joint[JUDGE] * self._conditional[HUMAN] * self._conditional[COMPARISON]
+        )
 
     def answers(self) -> tuple[Answer, ...]:
         generation, metrics = self._generation(), self._metrics()
@@ -129,7 +133,7 @@ class _Answering:
     def _generation(self) -> Answer:
         if not self._is_likely("is_nlg"):
             return self._answer("is_nlg", [], [])
-        terms = partial(self._analysis.terms, given=self._odds["is_nlg"])
+        terms = partial(self._analysis.terms, given=self._conditional["is_nlg"])
         entries = vocabulary("task").entries
         tasks, datasets = list(map(_marked, terms("tasks", best_above=0.25))), terms("datasets")
         outputs = {entries[task.value].output or "Text": task.lines for task in reversed(tasks)}
@@ -191,13 +195,16 @@ class _Answering:
         return self._answer(COMPARISON, self._shown_by(COMPARISON), items)
 
     def _type(self) -> Answer:
-        survey, meta = self._odds["survey"], self._odds["meta-evaluation"]
-        odds = {"survey": survey, "meta-evaluation": (1 - survey) * meta}
-        odds["system"] = 1 - sum(odds.values())
-        kind = max(odds, key=odds.__getitem__)
+        survey, meta = self._conditional["survey"], self._conditional["meta-evaluation"]
+        probabilities = {"survey": survey, "meta-evaluation": (1 - survey) * meta}
+        probabilities["system"] = 1 - sum(probabilities.values())
+        kind = max(probabilities, key=probabilities.__getitem__)
         opening = self._scan.opening or self._scan.lines
         line = next((x for x in opening if "we" in x.cues), opening[0])
         evidence = (self._scan.document.evidence(line.number),)
         return Answer(
-            question="paper_type", value=kind, confidence=_confidence(odds[kind]), evidence=evidence
+            question="paper_type",
+            value=kind,
+            confidence=_confidence(probabilities[kind]),
+            evidence=evidence,
         )

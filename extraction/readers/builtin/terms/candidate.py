@@ -136,6 +136,9 @@ class Candidates:
             "list item": [
                 1.0 for _, _, own in described if own.get("defined") and "form:lead" in own
             ],
+            "said to measure": [
+                1.0 for _, o, own in described if "to measure:True" in own and "we" in o.line.cues
+            ],
             "not explaining": [p for p, _, own in described if "in definition" not in own],
             "set apart": [p for p, _, own in described if not _SET_APART.isdisjoint(own)],
             "joined": [p for p, _, own in described if f"joined to:{kind}" in own],

@@ -35,6 +35,7 @@ _DEFINES = re.compile(
     r"|indicates|captures|reflects|concerns|denotes|is defined|is whether|whether|how|as a)\b)"
 )
 _NEXT_ITEM = re.compile(r"[;•]|\b(?:\d|[a-g]|[iv]+)\)|\), |\) and ")
+_TO_MEASURE = re.compile(r"(?: scores?)?,? (?:to|for|which) (?:measur|assess|evaluat|quantif)")
 _AS_JUDGE = re.compile(
     r"(?i).{0,50}?\b(?:as (?:an? |the |our )?\S* ?(?:judge|evaluat|scorer|grader|annotator|rater)"
     r"|to (?:\w+ly )?(?:evaluate|judge|score|rate|assess|determine|compare|grade|verify|check))"
@@ -161,6 +162,8 @@ def _of_context(found: Occurrence, kind: TermKind, names: list[Name]) -> Feature
             features["in definition"] = 1.0
             is_after_known = any(other.start < start for other in line.of(kind))
             features[f"in definition of:{is_after_known}"] = 1.0
+    if kind == "metric" and _TO_MEASURE.match(rest):
+        features[f"to measure:{found.entry is not None}"] = 1.5
     if kind == "model":
         features["as judge"] = float(bool(_AS_JUDGE.match(line.text, end)))
     others = 0

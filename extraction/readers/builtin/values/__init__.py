@@ -22,19 +22,26 @@ def reported_values(context: Context, weights: Weights) -> list[Item]:
 
     A number of three digits that a table gives to something else is not the judge's in prose.
     """
-    items, settled = [], set()
+    items, in_tables = [], set()
     for table in judged_tables(context):
         if found := _of_table(table, weights):
             items += found
-            numbers = (value.reported.value for value in table.values)
-            settled |= {number for number in numbers if number != round(number, 2)}
-    settled |= {ReportedValue.model_validate_json(item.value).value for item in items}
+            numbers = (measurement.value for measurement in table.measurements)
+            in_tables |= {number for number in numbers if number != round(number, 2)}
+    in_tables |= {ReportedValue.model_validate_json(item.value).value for item in items}
     classifier = weights.linear["value:prose"]
     scored = [(_probability(classifier, value.features), value) for value in prose_values(context)]
+    sentence_of: dict[float, int] = {}
     for probability, value in sorted(scored, key=lambda pair: -pair[0]):
-        if probability >= _POSSIBLE and value.reported.value not in settled:
-            settled.add(value.reported.value)
-            items.append(_item(probability, value))
+        number, sentence = value.reported.value, value.lines[0].number
+        is_new = number not in in_tables and sentence_of.setdefault(number, sentence) == sentence
+        item = _item(probability, value)
+        if (
+            probability >= _POSSIBLE
+            and is_new
+            and all(item.value != other.value for other in items)
+        ):
+            items.append(item)
     return items
 
 
@@ -51,7 +58,7 @@ def _of_table(table: JudgedTable, weights: Weights) -> list[Item]:
     of_table = _probability(weights.linear["value:table"], table.features)
     if of_table < _POSSIBLE:
         return []
-    scored = [(weights.linear["value:cell"].probability(v.features), v) for v in table.values]
+    scored = [(_probability(weights.linear["value:cell"], v.features), v) for v in table.values]
     return [_item(of_table * own, value) for own, value in scored if own >= _LIKELY_CELL]
 
 

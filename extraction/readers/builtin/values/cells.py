@@ -18,18 +18,21 @@ from extraction.readers.builtin.values.context import (
     label_mentions,
     stems,
 )
-from extraction.readers.builtin.values.table_statistics import Figure, TableStatistics
+from extraction.readers.builtin.values.table_statistics import Measurement, TableStatistics
 from extraction.readers.builtin.weights import Features, logit
 
-_PEOPLE = re.compile(r"(?i)human|annotator|expert|crowd|worker|\bIAA\b|manual|\braters?\b")
+_PEOPLE_LABEL = re.compile(r"(?i)human|annotator|expert|crowd|worker|\bIAA\b|manual|\braters?\b")
 _TRIVIAL = re.compile(r"(?i)random|majority|constant|chance")
 _OURS = re.compile(r"(?i)\bours?\b")
-_AGREES = re.compile(
+_COMPARES = re.compile(
     r"(?i)correlat|agree|consisten|align|concord|kappa|kendall|spearman|pearson|compar|against"
 )
 _EVALUATORS = re.compile(
     r"(?i)\b(?:judg(?:es?|ing|e?ment methods)|evaluators?|verifi(?:ers?|cation)|critics?|meta-?eval"
     r"\w*|detect(?:ion|ors?)|auto-?raters?|reward models?|evaluation (?:models?|methods))\b"
+)
+_DOUBTFUL_LABELS = frozenset(
+    f"any:{sign}" for sign in ("metric", "people", "among people", "cited", "trivial")
 )
 _SCORED_BY = re.compile(
     r"(?i)\b(?:judged|evaluated|scored|graded|assessed|rated|measured) (?:by|using|with|under)\b"
@@ -44,7 +47,7 @@ class JudgedTable:
         self._label_features: dict[tuple[str, str], Features] = {}
         self._statistics = TableStatistics(context, table)
         self._caption = self._statistics.caption
-        self.figures = self._statistics.figures
+        self.measurements = self._statistics.measurements
 
     @cached_property
     def features(self) -> Features:
@@ -55,7 +58,7 @@ class JudgedTable:
         heading = signals.scan.document.sections[table.rows[0].section].title
         everything = " | ".join([opening, headers, *labels])
         families = {statistic.family for statistic, _ in statistics_in(everything)}
-        families |= {figure.statistic.family for figure in self.figures[:5]}
+        families |= {measurement.statistic.family for measurement in self.measurements[:5]}
         correlates = bool(families & {"correlation", "coefficient"})
         has_judge = bool(context.judges_in(everything) or A_JUDGE.search(everything))
         studies = max(context.features["paper:meta"], context.features["paper:title"])
@@ -83,8 +86,10 @@ class JudgedTable:
             "metrics beside judges": self._has_metric_rows and self._names_judges,
             "only metrics": self._has_metric_rows and not has_judge,
             "scored by a judge": _SCORED_BY.search(opening),
-            "people in the table": _PEOPLE.search(" | ".join([headers, *labels])),
-            "no sign of people": not any(map(_PEOPLE.search, [self._caption, everything, *said])),
+            "people in the table": _PEOPLE_LABEL.search(" | ".join([headers, *labels])),
+            "no sign of people": not any(
+                map(_PEOPLE_LABEL.search, [self._caption, everything, *said])
+            ),
             f"statistic from {source}": True,
             f"{source} {min(families, default='')}": True,
             "metrics as columns": any(map(is_ordinary_metric, label_mentions(headers))),
@@ -96,7 +101,7 @@ class JudgedTable:
             **context.features,
             **{name: float(bool(sign)) for name, sign in signs.items()},
             "studies judges": studies * (has_judge or bool(signs["evaluators"])),
-            "size": math.log1p(len(self.figures)) / 3,
+            "size": math.log1p(len(self.measurements)) / 3,
             "near": max(signals.near(COMPARISON, x) for x in (*table.remarks, table.rows[0])),
             "caption": max((logit(topics[x.number]) / 3 + 1.5 for x in table.caption), default=0.5),
             "remarks": max((logit(topics[x.number]) / 3 + 1.5 for x in table.remarks), default=0.5),
@@ -104,10 +109,10 @@ class JudgedTable:
 
     @cached_property
     def values(self) -> list[Value]:
-        return list(map(self._value, self.figures))
+        return list(map(self._value, self.measurements))
 
-    def _value(self, figure: Figure) -> Value:
-        context, (result, statistic, value) = self._context, figure
+    def _value(self, measurement: Measurement) -> Value:
+        context, (result, statistic, value) = self._context, measurement
         labels = [*reversed(result.column_headers), *reversed(result.row_labels), result.group]
         opening = self._table.caption[:1]
         features = {
@@ -129,6 +134,11 @@ class JudgedTable:
             "statistic in caption": float(statistic in self._statistics.in_caption),
             f"family:{statistic.family}": 0.5,
         }
+        has_doubt = not _DOUBTFUL_LABELS.isdisjoint(features)
+        is_judges = "any:judge" in features or (
+            features["judge in caption"] and not self._has_judge_rows
+        )
+        features[PLAIN] = float(bool(self.features[PLAIN] and is_judges and not has_doubt))
         reported = context.describe(statistic, value, labels, [line.text for line in opening])
         return Value(reported, (), result.cell, features)
 
@@ -136,6 +146,12 @@ class JudgedTable:
     def _has_metric_rows(self) -> bool:
         labels = {" ".join(result.row_labels) for result in self._table.results}
         return any(is_ordinary_metric(m) for label in labels for m in label_mentions(label))
+
+    @cached_property
+    def _has_judge_rows(self) -> bool:
+        return any(
+            self._context.judges_in(row.text) for row in self._table.rows[self.table.header_rows :]
+        )
 
     @cached_property
     def _names_judges(self) -> bool:
@@ -153,7 +169,7 @@ class JudgedTable:
             "judge": is_judge,
             "own judge": context.is_own_judge(label),
             "metric": not is_judge and any(map(is_ordinary_metric, mentions)),
-            "people": not is_judge and _PEOPLE.search(label),
+            "people": not is_judge and _PEOPLE_LABEL.search(label),
             "among people": AMONG_PEOPLE.search(label),
             "cited": not is_judge and re.search(r"(?:19|20)\d\d", label),
             "trivial": _TRIVIAL.search(label),
@@ -175,8 +191,8 @@ class JudgedTable:
 
 def judged_tables(context: Context) -> Iterator[JudgedTable]:
     tables = (JudgedTable(context, table) for table in find_tables(context.signals.scan))
-    return (table for table in tables if table.figures)
+    return (table for table in tables if table.measurements)
 
 
 def _compares(text: str) -> bool:
-    return bool(_PEOPLE.search(text) and _AGREES.search(text))
+    return bool(_PEOPLE_LABEL.search(text) and _COMPARES.search(text))

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from extraction.agreement import STATISTICS, Statistic
-from extraction.evidence.numbers import measurements, scaled, statistics_in, statistics_of
+from extraction.agreement import GENERIC, STATISTICS, Statistic
+from extraction.evidence.numbers import as_float, measurements, scaled, statistics_in, statistics_of
 from extraction.evidence.parties import AMONG_PEOPLE, is_among_people
 from extraction.evidence.scan import Line
 from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE
@@ -14,6 +14,7 @@ from extraction.readers.builtin.values.context import (
     Context,
     Value,
     is_ordinary_metric,
+    label_mentions,
     stems,
 )
 from extraction.readers.builtin.weights import Features, logit
@@ -26,17 +27,21 @@ _MATCHING = re.compile(
     r"(?i)\b(?:agree|concur|align|match|consisten|coincid|identical|same|correct|overlap)"
 )
 _PEOPLE = re.compile(r"(?i)human|annotator|expert|manual|raters|authors|\bour own\b")
-_AGREES = re.compile(r"(?i)agree|correlat|align|consisten|kappa|κ|concord|match")
+_AGREES = re.compile("agree|correlat|align|consisten|kappa|κ|concord|match", re.IGNORECASE)
 _VOUCHES = re.compile(r"(?i)reliab|validat|validity|confirm|trustworth|proxy")
 _WITH_PEOPLE = re.compile(
-    rf"(?i)(?:{_AGREES.pattern[4:]})[^.;]{{0,60}}\b(?:with|between|against) (?:\S+ ){{0,4}}"
+    rf"(?i)(?:{_AGREES.pattern})[^.;]{{0,60}}\b(?:with|between|against) (?:\S+ ){{0,4}}"
     r"(?:human|expert|annotator|manual)"
 )
 _REPORTED_ELSEWHERE = re.compile(r"(?i)reported (?:by|in)|et al|human-human")
 _NAME = re.compile(r"\b(?!LLM|GPT|NL[GP])[A-Z]\w*[A-Z][\w-]*")
-_NO_VALUE_AFTER = re.compile(
-    r"(?i) ?(?:confidence|CI\b|points|higher|lower|more|less|human-human|reported (?:by|in))"
+_OF_OTHERS = re.compile(r"(?i) ?(?:human-human|reported (?:by|in))")
+_CLAUSE_BREAK = re.compile(r"; |, (?:while|whereas|but|and) ")
+_PEOPLE_AS_SUBJECT = re.compile(
+    r"(?i)(?:the |our )?(?:\w+ ){0,2}(?:annotators|raters|humans|experts) "
 )
+_LABEL_AFTER = re.compile(r" (?:for|on|in) .+?(?= and |[,;(]|\.(?!\d)|$)")
+_LABEL_BEFORE = re.compile(r"[\w-]+(?: [\w-]+)? ?[:(=] ?$")
 _AMONG_JUDGES = re.compile(r"\b(?:two|three|both|among(?: the)?) (?:L?LMs|LLM judges|models)\b")
 _CHANGE = re.compile(r"(?i)improv|increas|decreas|gain|drop|outperform|surpass|higher|lower")
 
@@ -60,18 +65,9 @@ def _values(context: Context, line: Line) -> Iterator[Value]:
     lines = context.signals.scan.lines[max(0, line.number - _RECENT) : line.number]
     before = [x for x in reversed(lines) if x.section == line.section and x.kind == "prose"]
     for number, named in zip(numbers, statistics_of(line.text, numbers), strict=True):
-        if _NO_VALUE_AFTER.match(line.text, number.end()):
-            continue
-        statistic, source = _settled(named, line, before, is_share=bool(number[2]))
-        # A correlation may be given in hundredths, but "3.7" is some other figure.
-        if not number[2] and 1 < abs(float(number[1].replace("−", "-"))) < _LEAST_SCALED:
-            statistic = statistic if statistic and statistic.family == "error" else None
-        value = scaled(statistic, number[1], bool(number[2])) if statistic else None
-        if (
-            statistic is None
-            or value is None
-            or is_among_people(line.text[: number.end()], number.end())
-        ):
+        statistic, source = _statistic(named, line, before, is_share=bool(number[2]))
+        value = _value(statistic, number) if statistic else None
+        if statistic is None or value is None or _is_not_the_judges(context, line, number):
             continue
         features = {
             **context.features,
@@ -80,31 +76,58 @@ def _values(context: Context, line: Line) -> Iterator[Value]:
             f"statistic:{statistic.name}": 0.7,
             f"family:{statistic.family}": 0.7,
             "named": float(named is not None),
-            "scaled": float(not number[2] and abs(float(number[1].replace("−", "-"))) > 1),
+            "scaled": float(not number[2] and abs(as_float(number[1])) > 1),
             "low share": float(statistic.family == "share" and value < 0.5),
             "many": min(len(numbers) - 1, 4) / 4,
         }
         doubts = ("among people after", "after a metric", "cited value", "others' work", "change")
         is_plain = named and features["judge"] and features["agrees with people"]
         features[PLAIN] = float(bool(is_plain) and not any(features[name] for name in doubts))
-        clause = re.split(r"; |, (?:while|whereas|and) ", line.text[: number.end()])[-1]
-        reported = context.describe(statistic, value, [], [clause, line.text])
+        labels = _labels(line.text, number)
+        clause = _CLAUSE_BREAK.split(line.text[: number.end()])[-1]
+        reported = context.describe(statistic, value, labels, [clause, line.text])
         if len(numbers) > 1:
-            reported = reported.model_copy(update=_beside(context, statistic, line.text, number))
+            # Among several numbers, a criterion belongs to the one that it stands next to.
+            criterion = context.describe(statistic, value, labels, []).criterion
+            reported = reported.model_copy(update={"criterion": criterion})
         yield Value(reported, (line,) if source is line else (line, source), None, features)
 
 
-def _beside(
-    context: Context, statistic: Statistic, text: str, number: re.Match[str]
-) -> dict[str, str | None]:
-    """Among several numbers, a criterion belongs to the one that it stands next to."""
-    after = re.match(r" (?:for|on|in) [\w -]+?(?= and |[,.;(]|$)", text[number.end() :])
-    before = re.search(r"[\w-]+(?: [\w-]+)? ?[:(=] ?$", text[: number.start()])
-    labels = [match[0].strip(" :(=") for match in (after, before) if match]
-    return {"criterion": context.describe(statistic, 0, labels, []).criterion}
+def _value(statistic: Statistic, number: re.Match[str]) -> float | None:
+    """A correlation may be given in hundredths, but "3.7" is some other figure."""
+    is_small = not number[2] and 1 < abs(as_float(number[1])) < _LEAST_SCALED
+    return (
+        None
+        if is_small and statistic.family != "error"
+        else scaled(statistic, number[1], bool(number[2]))
+    )
 
 
-def _settled(
+def _labels(text: str, number: re.Match[str]) -> list[str]:
+    """The words that go with this number alone, as in "0.6 for fluency" and "GPT-4: 0.6"."""
+    after = _LABEL_AFTER.match(text, number.end())
+    before = _LABEL_BEFORE.search(text[: number.start()][-60:])
+    return [match[0].strip(" :(=") for match in (after, before) if match]
+
+
+def _is_not_the_judges(context: Context, line: Line, number: re.Match[str]) -> bool:
+    """Whether it is part of a name, or plainly belongs to people, a metric or another paper."""
+    text, start = line.text, number.start()
+    if any(m.start <= start < m.end for m in line.mentions) or _OF_OTHERS.match(text, number.end()):
+        return True
+    *earlier, clause = _CLAUSE_BREAK.split(text[:start])
+    for part in (*_labels(text, number), clause):
+        if context.judges_in(part) or A_JUDGE.search(part):
+            break
+        if any(is_ordinary_metric(m) and m.entry.group != "general" for m in label_mentions(part)):
+            return True
+    else:
+        if earlier and _PEOPLE_AS_SUBJECT.match(clause):
+            return True
+    return is_among_people(text[: number.end()], number.end())
+
+
+def _statistic(
     named: Statistic | None, line: Line, before: list[Line], is_share: bool
 ) -> tuple[Statistic | None, Line]:
     """The statistic and the sentence that names it, which may be an earlier one."""
@@ -114,7 +137,7 @@ def _settled(
         return STATISTICS["Agreement"] if _MATCHING.search(line.text) else None, line
     for other in before:
         options = {s for s, _ in statistics_in(other.text) if not named or s.family != "share"}
-        specific = {s for s in options if s.name not in ("Correlation", "Agreement")}
+        specific = {s for s in options if s.name not in GENERIC}
         if len(specific) == 1:
             return specific.pop(), other
     return named, line

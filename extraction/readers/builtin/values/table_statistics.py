@@ -7,19 +7,19 @@ from functools import cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from extraction.agreement import STATISTICS, Statistic
-from extraction.evidence.numbers import scaled, statistics_in
+from extraction.agreement import GENERIC, STATISTICS, VAGUE, Statistic
+from extraction.evidence.numbers import as_float, scaled, statistics_in
 from extraction.evidence.tables import Result, ResultTable
 from extraction.readers.builtin.values.context import Context, is_ordinary_metric, label_mentions
 from extraction.terms.spelling import key
 
 _NOT_A_VALUE = re.compile(
-    r"(?i)\bp[- ]?val|\bp\b ?[<=]|\bstd|\bcost|\btime|#|size|^n$|Δ|∆|\bwin|\bparam|\bcount|length"
-    r"|\(\d ?[-–] ?\d+\)|\btokens|\bnumber|\bsamples\b|\brank$|\bECE\b|\bvar\b"
+    r"(?i)\bp[- ]?val|\bp\b ?[<=]|#|^n$|Δ|∆|\(\d ?[-–] ?\d+\)|\brank$|\bwin-?rate"
+    r"|\b(?:std|stdev|costs?|time|size|wins?|params?|parameters|counts?|length|tokens|number|samples"
+    r"|ECE|var|temperature|(?<=\w )mean(?! [a-z]))\b"
 )
 _UNIT = re.compile(r"\(.*\)")
 _LOOK_BACK = 40
-_VAGUE = ("Correlation", "Agreement", "Kappa")
 _CRITERIA_TOO = ("consistency", "alignment")
 _SYMBOLS = {
     **dict.fromkeys(("r", "rp", "γ", "pcc", "plcc"), "Pearson r"),
@@ -35,7 +35,7 @@ _SYMBOLS = {
 }
 
 
-class Figure(NamedTuple):
+class Measurement(NamedTuple):
     """``value`` is on the statistic's own scale."""
 
     result: Result
@@ -51,7 +51,7 @@ class TableStatistics:
         self.in_caption = _distinct(statistics_in(self.caption))
 
     @cached_property
-    def figures(self) -> list[Figure]:
+    def measurements(self) -> list[Measurement]:
         """The cells that have a statistic, and a number in its range."""
         by_series = defaultdict(list)
         for result in self._table.results:
@@ -59,12 +59,12 @@ class TableStatistics:
                 statistic, is_by_row = found
                 series = result.cell.row if is_by_row else -1 - result.cell.column
                 by_series[statistic, series].append(result)
-        figures = (
-            Figure(result, statistic, value)
+        measurements = (
+            Measurement(result, statistic, value)
             for (statistic, _), results in by_series.items()
             for result, value in _on_one_scale(statistic, results)
         )
-        return sorted(figures, key=lambda figure: figure.result.cell.start)
+        return sorted(measurements, key=lambda measurement: measurement.result.cell.start)
 
     def _may_be_a_value(self, result: Result) -> bool:
         labels = [*result.column_headers, *result.row_labels]
@@ -77,7 +77,7 @@ class TableStatistics:
         return any(m.entry.group != "general" for m in named) and not self._context.judges_in(label)
 
     def _statistic(self, result: Result) -> tuple[Statistic, bool] | None:
-        """With whether it heads the cell's row."""
+        """The cell's statistic, and whether a row's label names it and not a column's."""
         labels = [*reversed(result.column_headers), *reversed(result.row_labels), result.group]
         for position, label in enumerate(labels):
             if named := self.named(label):
@@ -98,7 +98,7 @@ class TableStatistics:
         reporting = (x for x in reversed(before) if x.kind == "prose" and {"we", "use"} <= x.cues)
         # "Correlation" gives way to a later sentence of the caption that names the statistic.
         caption = sorted(
-            table.caption, key=lambda x: all(s.name in _VAGUE for s, _ in statistics_in(x.text))
+            table.caption, key=lambda x: all(s.name in VAGUE for s, _ in statistics_in(x.text))
         )
         for line in chain(caption, table.remarks, reporting):
             named = _distinct(statistics_in(line.text))
@@ -120,11 +120,12 @@ class TableStatistics:
         bare = key(_UNIT.sub("", label))
         symbol = STATISTICS.get(_SYMBOLS.get(bare, "")) or self._context.abbreviations.get(bare)
         described = [
-            s for s in self.in_caption if s.family == "correlation" and s.name not in _VAGUE
+            s for s in self.in_caption if s.family == "correlation" and s.name not in VAGUE
         ]
         if bare in _CRITERIA_TOO and not self._is_about_agreement:
             return []
-        if bare in ("r", "ρ") and len(spelled := _spelled_out(described, self.caption)) == 1:
+        is_only_symbol = bare in ("r", "ρ") and not self._has_both_symbols
+        if is_only_symbol and len(spelled := _spelled_out(described, self.caption)) == 1:
             return spelled
         if len(label.split()) > 1 and all(map(self.named, label.split())) and len(label) < 6:
             return [s for part in label.split() for s in self.named(part)]
@@ -133,6 +134,11 @@ class TableStatistics:
         if bare in ("p", "r") and any(s.name == "F1" for s in self.in_headers):
             return [STATISTICS["Precision" if bare == "p" else "Recall"]]
         return [symbol] if symbol else named
+
+    @cached_property
+    def _has_both_symbols(self) -> bool:
+        """Papers write r and rho for either correlation, unless they need both."""
+        return {"r", "ρ"} <= {key(cell.text) for cell in self._table.table.cells}
 
     @cached_property
     def in_headers(self) -> list[Statistic]:
@@ -149,7 +155,7 @@ class TableStatistics:
         if statistic.name in ("Correlation", "Kappa"):
             for line in (*self._table.caption, *self._table.remarks):
                 named = _distinct(statistics_in(line.text))
-                same = [s for s in named if s.family == statistic.family and s.name not in _VAGUE]
+                same = [s for s in named if s.family == statistic.family and s.name not in VAGUE]
                 if len(same) == 1:
                     return same[0]
         return statistic
@@ -162,7 +168,7 @@ def _is_no_value(label: str) -> bool:
 
 def _on_one_scale(statistic: Statistic, results: list[Result]) -> Iterator[tuple[Result, float]]:
     """A row or column is in per cent if most of it is. It is dropped if any of it cannot be."""
-    numbers = [abs(float(result.number.replace("−", "-"))) for result in results]
+    numbers = [abs(as_float(result.number)) for result in results]
     percent = 2 * sum(number > 1 for number in numbers) > len(numbers)
     is_rating = percent and statistic.family == "share" and max(numbers) <= 10
     values = [scaled(statistic, result.number, percent or result.percent) for result in results]
@@ -175,7 +181,7 @@ def _on_one_scale(statistic: Statistic, results: list[Result]) -> Iterator[tuple
 def _distinct(named: Iterable[tuple[Statistic, int]]) -> list[Statistic]:
     """In order. "Correlation" is dropped beside "Spearman"."""
     found = list(dict.fromkeys(statistic for statistic, _ in named))
-    return [statistic for statistic in found if statistic.name not in _VAGUE[:2]] or found[:1]
+    return [statistic for statistic in found if statistic.name not in GENERIC] or found[:1]
 
 
 def _spelled_out(correlations: list[Statistic], caption: str) -> list[Statistic]:
