@@ -7,7 +7,9 @@ from backend.checking.findings import Finding, Paper, looked_for
 from extraction.evidence.scan import Line
 from extraction.readers.builtin.signals import HUMAN, JUDGE
 from extraction.schema import Evidence
+from extraction.stated_pairs import StatedPair
 from extraction.terms import normalise
+from extraction.terms.vocabulary import is_known
 
 _N_GRAM = {
     "BLEU", "Self-BLEU", "iBLEU", "GLEU", "NIST", "ROUGE", "METEOR", "chrF", "TER", "RIBES",
@@ -43,7 +45,9 @@ def about_metrics(paper: Paper) -> Iterator[Finding]:
         return
     if used.keys() - _EITHER:
         yield _beyond_n_grams(paper, used)
-    if needing := [name for name in used if not _SELF_EVIDENT.search(name)]:
+    # A paper that coins a metric defines it.
+    known = (name for name in used if is_known("metric", name))
+    if needing := [name for name in known if not _SELF_EVIDENT.search(name)]:
         stated = {name: _purpose(paper, name) for name in needing}
         bare = [name for name in needing if not stated[name]]
         found = [] if bare else [quote for quotes in stated.values() for quote in quotes]
@@ -75,6 +79,9 @@ def _lists_metrics(line: Line) -> bool:
 
 def _purpose(paper: Paper, metric: str) -> list[Evidence]:
     """The first sentence that says what the metric is for. It may follow the one that names it."""
+    for term in paper.terms("metric_criteria"):
+        if (pair := StatedPair.parse(term.value)) and normalise("metric", pair.metric) == metric:
+            return list(term.evidence[:1])
     lines = paper.signals.scan.lines
     for line in paper.lines:
         if line.kind == "table" or all(m.entry.name != metric for m in line.of("metric")):
