@@ -17,8 +17,8 @@ from extraction.terms import identity
 
 # F1 is highest where a term is kept from a probability of a little over half that F1.
 _LIKELY = 0.36
-# Papers name many qualities in passing, and a wrong criterion puts a whole column in a heatmap.
-_LIKELY_OF = {"tasks": 0.3, "human_criteria": 0.47}
+# Papers name many models and qualities in passing, so those two fields favour precision.
+_LIKELY_OF = {"tasks": 0.3, "models": 0.55, "human_criteria": 0.47}
 _LIKELY_IF_PLAIN = 0.12
 _SURE = 0.8
 # In sentences.

@@ -50,11 +50,8 @@ def likeliest_count(signals: Signals, weights: Weights, field: str) -> list[Item
 def counts(signals: Signals, field: str) -> Iterator[Count]:
     near = signals.nearness(FIELDS[field])
     ahead = [*near[2:], 0.0, 0.0]
-    for line in signals.scan.lines:
-        if (
-            line.kind in ("prose", "caption")
-            and max(near[line.number], ahead[line.number]) >= _NEAR
-        ):
+    for line, here, later in zip(signals.scan.lines, near, ahead, strict=False):
+        if (here >= _NEAR or later >= _NEAR) and line.kind in ("prose", "caption"):
             for match in _COUNTED.finditer(line.text):
                 raters = _RATERS.search(match[2])
                 is_hired = bool(_HIRED.search(line.text, 0, match.start()))

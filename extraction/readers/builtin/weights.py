@@ -26,8 +26,10 @@ class Classifier:
 
     def total(self, features: Features) -> float:
         """What the features add to the log-odds."""
-        weights = map(self.weights.get, features, repeat(0.0))
-        return float(sum(map(mul, weights, features.values())))
+        few, many = features, self.weights
+        if len(many) < len(few):
+            few, many = many, few
+        return float(sum(map(mul, map(many.get, few, repeat(0.0)), few.values())))
 
     def probability(self, features: Features) -> float:
         return sigmoid(self.bias + self.total(features))

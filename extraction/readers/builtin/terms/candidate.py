@@ -172,9 +172,13 @@ class Candidates:
 
     @cached_property
     def _lines_by_token(self) -> dict[str, list[Line]]:
+        """Only for the tokens of conceivable terms, and of their abbreviations."""
+        best = (found[0] for field in SEARCHES for found in self.scored(field).values())
+        names = [found.spelling for probability, found in best if probability >= _CONCEIVABLE]
+        wanted = set(tokens_of(" ".join([*names, *self._occurrences.abbreviations.values()])))
         index = defaultdict(list)
         for line in self._scan.lines:
-            for token in set(line.tokens):
+            for token in wanted.intersection(line.tokens):
                 index[token].append(line)
         return index
 

@@ -43,16 +43,22 @@ _PEOPLE_AS_SUBJECT = re.compile(
 _LABEL_AFTER = re.compile(r" (?:for|on|in) .+?(?= and |[,;(]|\.(?!\d)|$)")
 _LABEL_BEFORE = re.compile(r"[\w-]+(?: [\w-]+)? ?[:(=] ?$")
 _AMONG_JUDGES = re.compile(r"\b(?:two|three|both|among(?: the)?) (?:L?LMs|LLM judges|models)\b")
+_HAS_FIGURE = re.compile(r"\.\d|%")
 _CHANGE = re.compile(r"(?i)improv|increas|decreas|gain|drop|outperform|surpass|higher|lower")
 
 
 def prose_values(context: Context) -> Iterator[Value]:
     signals = context.signals
+    near = list(map(max, *map(signals.nearness, (COMPARISON, JUDGE, HUMAN))))
     for line, on_topic in zip(signals.scan.lines, signals.topics["values"], strict=True):
-        near = max(signals.near(question, line) for question in (COMPARISON, JUDGE, HUMAN))
-        is_near = on_topic >= _ON_TOPIC or near >= _NEAR
+        is_near = on_topic >= _ON_TOPIC or near[line.number] >= _NEAR
         is_own_text = line.kind in ("prose", "caption") and line.role != "related"
-        if is_near and is_own_text and not _is_among_judges(line.text):
+        if (
+            is_near
+            and is_own_text
+            and _HAS_FIGURE.search(line.text)
+            and not _is_among_judges(line.text)
+        ):
             yield from _values(context, line)
 
 
