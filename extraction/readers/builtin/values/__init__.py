@@ -59,7 +59,11 @@ def _of_table(table: JudgedTable, weights: Weights) -> list[Item]:
     if of_table < _POSSIBLE:
         return []
     scored = [(_probability(weights.linear["value:cell"], v.features), v) for v in table.values]
-    return [_item(of_table * own, value) for own, value in scored if own >= _LIKELY_CELL]
+    return [
+        _item(min(of_table, own) if value.features[PLAIN] else of_table * own, value)
+        for own, value in scored
+        if own >= _LIKELY_CELL
+    ]
 
 
 def _probability(classifier: Classifier, features: Features) -> float:
