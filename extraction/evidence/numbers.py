@@ -25,6 +25,8 @@ COUNT = (
 NUMBER = re.compile(
     r"(?<![\w.])(?<![A-Za-z]-)((?:[-−]|(?<=[ =(])–)?(?:\d+(?:\.\d+)?|\.\d+))(?!\w|\.\d)( ?%)?"
 )
+# A quick test for a decimal or a percentage.
+FRACTION = re.compile(r"\.\d|%")
 _BOUND = re.compile(
     r"(?i)(?:\bp(?:[- ]?values?)?(?: of| is)? ?[<=≤]?|[<>≤≥±+]|above|below|over|than|exceed\w*"
     r"|win[- ]?rate\D{0,8}|table|section|figure|appendix|§|\bat least"

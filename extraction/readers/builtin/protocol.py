@@ -6,14 +6,13 @@ from collections.abc import Iterator
 
 from extraction.agreement import statistic_named
 from extraction.evidence.candidates import JUDGED_BY_LLM
-from extraction.evidence.numbers import count_of, statistic_values
+from extraction.evidence.numbers import FRACTION, count_of, statistic_values
 from extraction.evidence.parties import AMONG_PEOPLE
 from extraction.evidence.scan import Line
 from extraction.readers.builtin.item import Item
 from extraction.readers.builtin.signals import HUMAN, JUDGE, Signals
 from extraction.terms import normalise
 
-_FRACTION = re.compile(r"\.\d|%")
 _NEAR = 0.4
 _OWN = 0.2
 _COMPARING = ("Pairwise Comparison", "Ranking")
@@ -155,7 +154,7 @@ def _scale(lines: list[Line]) -> list[Item]:
 def _agreement(lines: list[Line]) -> list[Item]:
     found: dict[str, Item] = {}
     for line in lines:
-        if "llm" in line.cues or not _FRACTION.search(line.text) or not statistic_named(line.text):
+        if "llm" in line.cues or not FRACTION.search(line.text) or not statistic_named(line.text):
             continue
         among = AMONG_PEOPLE.search(line.text)
         if line.of("metric") and not among:

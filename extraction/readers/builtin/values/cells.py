@@ -10,7 +10,6 @@ from extraction.evidence.parties import AMONG_PEOPLE
 from extraction.evidence.tables import ResultTable, find_tables
 from extraction.readers.builtin.signals import COMPARISON
 from extraction.readers.builtin.values.context import (
-    A_JUDGE,
     PLAIN,
     Context,
     Value,
@@ -60,7 +59,7 @@ class JudgedTable:
         families = {statistic.family for statistic, _ in statistics_in(everything)}
         families |= {measurement.statistic.family for measurement in self.measurements[:5]}
         correlates = bool(families & {"correlation", "coefficient"})
-        has_judge = bool(context.judges_in(everything) or A_JUDGE.search(everything))
+        has_judge = context.speaks_of_a_judge(everything)
         studies = max(context.features["paper:meta"], context.features["paper:title"])
         named = self._statistics
         source = "header" if named.in_headers else "caption" if named.in_caption else "elsewhere"
@@ -164,7 +163,7 @@ class JudgedTable:
 
     def _signs(self, place: str, label: str) -> Features:
         context, mentions = self._context, label_mentions(label)
-        is_judge = bool(context.judges_in(label) or A_JUDGE.search(label))
+        is_judge = context.speaks_of_a_judge(label)
         signs = {
             "judge": is_judge,
             "own judge": context.is_own_judge(label),

@@ -88,6 +88,10 @@ class Context:
         named = [m.spelling for m in mentions if m.entry.group == "llm"]
         return named or _own(self.judges, text) or [m.spelling for m in mentions if is_judged(m)]
 
+    def speaks_of_a_judge(self, text: str) -> bool:
+        """By name, or by a word such as "LLM"."""
+        return bool(self.judges_in(text) or A_JUDGE.search(text))
+
     def is_own_judge(self, text: str) -> bool:
         own = {identity("model", judge) for judge in self.judges}
         return any(identity("model", judge) in own for judge in self.judges_in(text))

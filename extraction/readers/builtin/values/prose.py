@@ -4,7 +4,14 @@ import re
 from collections.abc import Iterator
 
 from extraction.agreement import GENERIC, STATISTICS, Statistic
-from extraction.evidence.numbers import as_float, measurements, scaled, statistics_in, statistics_of
+from extraction.evidence.numbers import (
+    FRACTION,
+    as_float,
+    measurements,
+    scaled,
+    statistics_in,
+    statistics_of,
+)
 from extraction.evidence.parties import AMONG_PEOPLE, is_among_people
 from extraction.evidence.scan import Line
 from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE
@@ -43,7 +50,6 @@ _PEOPLE_AS_SUBJECT = re.compile(
 _LABEL_AFTER = re.compile(r" (?:for|on|in) .+?(?= and |[,;(]|\.(?!\d)|$)")
 _LABEL_BEFORE = re.compile(r"[\w-]+(?: [\w-]+)? ?[:(=] ?$")
 _AMONG_JUDGES = re.compile(r"\b(?:two|three|both|among(?: the)?) (?:L?LMs|LLM judges|models)\b")
-_HAS_FIGURE = re.compile(r"\.\d|%")
 _CHANGE = re.compile(r"(?i)improv|increas|decreas|gain|drop|outperform|surpass|higher|lower")
 
 
@@ -56,7 +62,7 @@ def prose_values(context: Context) -> Iterator[Value]:
         if (
             is_near
             and is_own_text
-            and _HAS_FIGURE.search(line.text)
+            and FRACTION.search(line.text)
             and not _is_among_judges(line.text)
         ):
             yield from _values(context, line)
@@ -123,7 +129,7 @@ def _is_not_the_judges(context: Context, line: Line, number: re.Match[str]) -> b
         return True
     *earlier, clause = _CLAUSE_BREAK.split(text[:start])
     for part in (*_labels(text, number), clause):
-        if context.judges_in(part) or A_JUDGE.search(part):
+        if context.speaks_of_a_judge(part):
             break
         if any(is_ordinary_metric(m) and m.entry.group != "general" for m in label_mentions(part)):
             return True
@@ -151,7 +157,7 @@ def _statistic(
 
 def _of_sentence(context: Context, line: Line, before: list[Line]) -> Features:
     signals, text = context.signals, line.text
-    has_judge = bool(context.judges_in(text) or A_JUDGE.search(text))
+    has_judge = context.speaks_of_a_judge(text)
     has_people = bool(_PEOPLE.search(text))
     recent = " ".join(x.text for x in before)
     return {
@@ -165,7 +171,7 @@ def _of_sentence(context: Context, line: Line, before: list[Line]) -> Features:
         "own judge": float(context.is_own_judge(text)),
         "people": float(has_people),
         "both": float(has_judge and has_people),
-        "judge before": float(bool(context.judges_in(recent) or A_JUDGE.search(recent))),
+        "judge before": float(context.speaks_of_a_judge(recent)),
         "people before": float(bool(_PEOPLE.search(recent))),
         "among people": float(bool(AMONG_PEOPLE.search(text))),
         "among people before": float(bool(AMONG_PEOPLE.search(recent)) and not has_judge),
@@ -189,9 +195,9 @@ def _of_number(context: Context, line: Line, number: re.Match[str]) -> Features:
         "cited value": float(bool(_REPORTED_ELSEWHERE.search(after[:70]))),
         "among people after": 2.0 * is_among_people(line.text, number.end()),
         "after a metric": 2.0 * bool(last and is_ordinary_metric(last)),
-        "judge in clause": float(bool(context.judges_in(clause) or A_JUDGE.search(clause))),
+        "judge in clause": float(context.speaks_of_a_judge(clause)),
         "only people": float(bool(_PEOPLE.search(clause)) and not A_JUDGE.search(line.text)),
-        "judge before it": float(bool(context.judges_in(before) or A_JUDGE.search(before))),
+        "judge before it": float(context.speaks_of_a_judge(before)),
         **stems("before", " ".join(before.split()[-4:]), 0.2),
         **stems("after", " ".join(after.split()[:4]), 0.2),
     }
