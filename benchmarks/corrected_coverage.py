@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from backend.analysis.shares import with_share
-from backend.validation.corrected import LEAST_LABELS, corrected_share
+from backend.annotation.corrected_shares import LEAST_LABELS, corrected_share
 from extraction.schema import MAIN_QUESTIONS
 from training.evaluate import held_out_answers
 from training.examples import load_examples

@@ -9,8 +9,8 @@ import sys
 import pandas as pd
 
 from backend.analysis.shares import with_share
-from backend.batch.tasks import load_file
-from backend.checking.draft import examine
+from backend.checks.rules import examine
+from backend.pipeline.tasks import load_file
 from training.reference import ROOT, corpus_folder
 
 

@@ -8,8 +8,8 @@ import random
 import string
 from pathlib import Path
 
-from backend.sources.imports.loading import load
-from backend.store.catalogue import Collection
+from backend.exchange.imports import load_results
+from backend.records.catalogue import Collection
 from backend.store.rows import reading_entry
 from backend.store.writer import Writer
 from evalatlas.shipped import starter_papers
@@ -30,7 +30,7 @@ def large_store(size: int) -> Path:
     if (directory / "done").exists():
         return directory
     chance = random.Random(size)
-    originals = load([str(SHARED / "study" / "corpus.json")]).papers + starter_papers()
+    originals = load_results([str(SHARED / "study" / "corpus.json")]).papers + starter_papers()
     with Writer(directory) as writer:
         writer.add(Collection("large").entry())
         for number in range(size):

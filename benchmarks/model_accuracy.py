@@ -9,9 +9,9 @@ import sys
 import time
 
 import evalatlas
-from backend.batch.job import Job
-from backend.exports.formats import FORMATS
-from backend.sources.imports.results import parse_json
+from backend.exchange.formats import FORMATS
+from backend.pipeline.job import Job
+from backend.sources.tables import parse_json
 from evalatlas.cli.extract import run_and_report
 from extraction.readers.builtin.analysis import analyse
 from extraction.readers.builtin.reader import answer_all

@@ -13,7 +13,7 @@ from typing import Any
 from extraction.documents import Document
 from extraction.evidence.mentions import mentions_in
 from extraction.readers.builtin import BuiltinReader
-from extraction.readers.cascade import uncertain_questions
+from extraction.readers.ensemble import uncertain_questions
 from extraction.readers.model.passages import evidence_calls
 from extraction.readers.model.prompts import estimate_tokens, messages
 from extraction.schema import QUESTIONS

@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from backend.workbench.sampling import casf
-from backend.workbench.sampling.pool import Array, Pool
+from backend.workbench import casf
+from backend.workbench.casf import Array, Pool
 
 
 def balanced(pool: Pool, start: str, ratings: pd.DataFrame, counts: list[int]) -> list[int]:

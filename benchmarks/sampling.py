@@ -14,11 +14,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from backend.analysis.statistics import tau_b
+from backend.workbench import sampling
 from backend.workbench import table as tables
-from backend.workbench.sampling import rounds
-from backend.workbench.sampling.pool import Array, Pool
-from backend.workbench.validating.comparing import machine_rows
-from backend.workbench.validating.statistics import tau_b
+from backend.workbench.casf import Array, Pool
+from backend.workbench.table import read_input
+from backend.workbench.validation import machine_rows
 from benchmarks import samplers
 from training.reference import SHARED
 
@@ -28,7 +29,7 @@ _PARTS, _ITEMS_A_PART = 20, 100
 
 def _tables(split: str) -> Iterator[tuple[str, tables.Table]]:
     for path in sorted((SHARED / "methods" / ("casf" if split == "test" else "mqm")).glob("*.gz")):
-        name, table = path.name.partition(".")[0], machine_rows(tables.read(path), [])
+        name, table = path.name.partition(".")[0], machine_rows(read_input(path), [])
         if split == "test":
             yield name, table
         else:
@@ -51,12 +52,12 @@ def _replay(table: tables.Table) -> dict[str, Array]:
         return [tau_b(part[name], whole[name]) for name in ratings]
 
     whole, chance = means(np.arange(len(pool.items))), np.random.default_rng(0)
-    counts, starts = rounds.Design().counts(len(pool.items)), list(pool.metrics)
+    counts, starts = sampling.Design().counts(len(pool.items)), list(pool.metrics)
     size = sum(counts)
     found: dict[str, list[Any]] = {
         "random": [chance.permutation(len(pool.items))[:size] for _ in range(_RANDOM_SUBSETS)],
         "casf": [
-            np.concatenate(rounds.choose(pool, rounds.Design(start=start), ratings, is_done))
+            np.concatenate(sampling.choose(pool, sampling.Design(start=start), ratings, is_done))
             for start in starts
         ],
         "balanced": [samplers.balanced(pool, start, ratings, counts) for start in starts],

@@ -9,9 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 import evalatlas
-from backend.batch.job import Job
-from backend.store.filters import Filters
-from backend.store.view import View
+from backend.pipeline.job import Job
+from backend.records.filters import Filters
+from backend.records.view import View
 from evalatlas.cli.extract import run_and_report
 from evalatlas.shipped import STARTER, load_starter
 from extraction.schema import YES

@@ -6,13 +6,13 @@ Run as ``python -m benchmarks.workbench_model MODEL`` on an idle machine. A seco
 import sys
 import time
 
+from backend.analysis.statistics import KENDALL, tau_b
+from backend.workbench import judging, rescaling
 from backend.workbench import table as tables
 from backend.workbench.calls import Caller
-from backend.workbench.judging import verdicts
-from backend.workbench.rescaling import analysis, scores
-from backend.workbench.rescaling.scores import SCORE, SOURCE, STATIC
-from backend.workbench.validating.comparing import Comparison, Request
-from backend.workbench.validating.statistics import KENDALL, tau_b
+from backend.workbench.rescaling import SCORE, SOURCE, STATIC
+from backend.workbench.table import read_input
+from backend.workbench.validation import Comparison, Request
 from evalatlas.cli.console import progress_bar
 from evalatlas.cli.workbench.common import finish
 from training.reference import CACHE, SHARED
@@ -29,14 +29,16 @@ Below 50: it has less than half of the right information.
 
 
 def _rescale(caller: Caller) -> None:
-    table = scores.read(SHARED / "methods" / "ebr" / "ebr_annotations.csv.gz").sample(_JUDGMENTS, 0)
-    mapping = scores.static_mapping(table, (), [])
-    recorded = scores.from_record(table, mapping, SCORE)
-    ours, failures = scores.from_model(table, mapping, _RUBRIC, caller)
+    table = rescaling.read_judgments(SHARED / "methods" / "ebr" / "ebr_annotations.csv.gz").sample(
+        _JUDGMENTS, 0
+    )
+    mapping = rescaling.static_mapping(table, (), [])
+    recorded = rescaling.from_record(table, mapping, SCORE)
+    ours, failures = rescaling.from_model(table, mapping, _RUBRIC, caller)
     for name, scored in (("The recorded scores", recorded), (caller.model, ours)):
         print(f"\n== {name}")
-        finish(analysis.analyse(scored), None, None)
-    asked = ours[SOURCE] != scores.RULE
+        finish(rescaling.analyse(scored), None, None)
+    asked = ours[SOURCE] != rescaling.RULE
     print(f"\n== Against the recorded scores: {asked.sum()} rows, {len(failures)} failed")
     for column in (STATIC, SCORE):
         x, y = ours[column][asked], recorded[SCORE][asked]
@@ -44,9 +46,9 @@ def _rescale(caller: Caller) -> None:
 
 
 def _judge(caller: Caller) -> None:
-    table = tables.read(SHARED / "methods" / "mqm" / "wmt22_zhen_instructscore.csv.gz")
+    table = read_input(SHARED / "methods" / "mqm" / "wmt22_zhen_instructscore.csv.gz")
     table = tables.Table(table.name, table.cells.sample(_OUTPUTS, random_state=0))
-    outcome = verdicts.from_model(table, caller)
+    outcome = judging.from_model(table, caller)
     print(f"\n== Judging {len(table)} outputs, {len(outcome.failures)} failed")
     outcome.failures.clear()
     finish(outcome, None, None)

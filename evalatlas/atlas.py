@@ -6,10 +6,10 @@ from typing import Any, Literal
 import pandas as pd
 
 from backend.analysis.associations import DEFAULT_PAIR
-from backend.exports.tables import build
-from backend.store import correcting
-from backend.store.filters import Filters
-from backend.store.view import View, revision_of
+from backend.exchange.exports import export_table
+from backend.records import corrections
+from backend.records.filters import Filters
+from backend.records.view import View, revision_of
 
 
 class Atlas:
@@ -27,7 +27,7 @@ class Atlas:
     def table(self, name: str, **arguments: Any) -> pd.DataFrame:
         """The export table called ``name``."""
         options = {k: arguments.pop(k) for k in ("pair", "among", "min_papers") if k in arguments}
-        return build(self._view(), name, Filters.of(**arguments), **options)
+        return export_table(self._view(), name, Filters.of(**arguments), **options)
 
     def papers(self, **filters: Any) -> pd.DataFrame:
         return self.table("papers", **filters)
@@ -82,11 +82,11 @@ class Atlas:
         why: str = "",
     ) -> str:
         """Log a correction and return its id. ``add`` and ``remove`` take one item of a list."""
-        return correcting.correct(self._view(), paper, field, value, op, who=who, why=why).id
+        return corrections.correct(self._view(), paper, field, value, op, who=who, why=why).id
 
     def undo(self, correction_id: str, *, who: str | None = None, why: str = "") -> str:
         """Log that a correction no longer holds, and return the new entry's id."""
-        return correcting.undo(self._view(), correction_id, who=who, why=why).id
+        return corrections.undo(self._view(), correction_id, who=who, why=why).id
 
     def _view(self) -> View:
         if revision_of(self.directory) != self._last_view.revision:

@@ -4,26 +4,23 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from backend.checking import peers
-from backend.checking.draft import Draft
-from backend.checking.report import Report
-from backend.store.filters import Filters
-from backend.store.papers import Papers
-from backend.store.view import View
+from backend.checks.report import Report, compare_with_peers, on_its_task
+from backend.checks.rules import Draft
+from backend.records.filters import Filters
+from backend.records.selection import Papers
+from backend.records.view import View
 from evalatlas.shipped import load_starter
 
 _ENOUGH = 30
 
 
 def report(draft: Draft, view: View, filters: Filters) -> Report:
-    papers, source = peers.on_its_task(draft, view.papers(filters)), "the store"
+    papers, source = on_its_task(draft, view.papers(filters)), "the store"
     if described := filters.describe():
         source += f" ({described})"
-    elif len(papers) < _ENOUGH and len(shipped := peers.on_its_task(draft, _starter())) > len(
-        papers
-    ):
+    elif len(papers) < _ENOUGH and len(shipped := on_its_task(draft, _starter())) > len(papers):
         papers, source = shipped, "the starter collection"
-    return Report(draft, peers.beside(draft, papers, source))
+    return Report(draft, compare_with_peers(draft, papers, source))
 
 
 @cache

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from backend.batch.importing import store_imported
-from backend.batch.job import Job
-from backend.sources.imports.own_exports import export_papers, table_rows
-from backend.sources.imports.results import ImportedPaper, imported_reading
-from backend.store.catalogue import Collection
+from backend.exchange.imports import export_papers
+from backend.exchange.results import ImportedPaper, imported_reading, store_imported
+from backend.pipeline.job import Job
+from backend.records.catalogue import Collection
+from backend.sources.tables import table_rows
 from evalatlas.paths import BUNDLE
 
 STARTER = "starter"

@@ -1,6 +1,7 @@
 """The questionnaire and the shape of a reading: the one definition of every field."""
 
-from typing import Literal, Self
+import re
+from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
@@ -14,6 +15,8 @@ ReaderKind = Literal["verified", "vote", "model", "builtin", "imported"]
 YES, NO = "yes", "no"
 # The fields of a user's own questions start with this.
 CUSTOM = "custom_"
+
+_ARROW = re.compile(r"\s*(?:→|->)\s*")
 
 
 class Frozen(BaseModel):
@@ -255,3 +258,22 @@ class Reading(Frozen):
     def failure(self) -> str | None:
         """Why the first failed question failed, if any did."""
         return next((a.note for a in self.answers if a.status == "failed"), None)
+
+
+class StatedPair(NamedTuple):
+    """One item of ``metric_criteria``, stored as "Distinct-n → Diversity"."""
+
+    metric: str
+    criterion: str
+
+    @classmethod
+    def parse(cls, text: str) -> Self | None:
+        """None unless the text is two names with an arrow between them."""
+        parts = _ARROW.split(text.strip())
+        return cls(*parts) if len(parts) == 2 and all(parts) else None
+
+    def encode(self) -> str:
+        return " → ".join(_ARROW.sub(" to ", part) for part in self)
+
+
+INFERRED = "inferred"

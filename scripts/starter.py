@@ -11,15 +11,14 @@ from typing import Any
 import pandas as pd
 
 import evalatlas
-from backend.batch.job import Job
-from backend.exports.formats import FORMATS
-from backend.store.columns import CONFIDENCE_COLUMNS
-from backend.store.tables import INFERRED
+from backend.exchange.formats import FORMATS
+from backend.pipeline.job import Job
+from backend.records.answers import CONFIDENCE_COLUMNS
 from evalatlas.cli.extract import run_and_report
 from evalatlas.shipped import STARTER_BUILTIN, STARTER_LABELS, STARTER_PLACES
 from extraction.documents import Document
-from extraction.evidence.attachment import attach_quotes
-from extraction.schema import DETAILS, METADATA_FIELDS, QUESTION_OF, Answer, Reading, Term
+from extraction.evidence.fingerprints import attach_quotes
+from extraction.schema import DETAILS, INFERRED, METADATA_FIELDS, QUESTION_OF, Answer, Reading, Term
 from training.label_readings import label_answers
 from training.reference import SHARED, corpus_folder, documents
 from training.whole_labels import STARTER_FORMATS, whole_labels

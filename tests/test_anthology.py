@@ -11,9 +11,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backend.sources import download
-from backend.sources.anthology_ids import id_of, volume_of
-from backend.sources.anthology_xml import parse_volumes
+from backend.sources import http
+from backend.sources import http as download
+from backend.sources.anthology import id_of, parse_volumes, volume_of
 from tests.support import eventually, paper, record, run_cli, write
 from training.reference import corpus_folder
 
@@ -180,7 +180,7 @@ def test_a_damaged_stored_pdf_is_named_and_replaced(site, cli, store, pdfs, monk
     site.publish("2030.inlg", {"main": pdfs[:1]})
     cli("extract", "2030.inlg-main")
     kept = write(next((store / "pdfs").iterdir()), pdfs[0][:99])
-    monkeypatch.setattr("backend.batch.intake.PARSER_VERSION", 99)
+    monkeypatch.setattr("backend.pipeline.ingest.PARSER_VERSION", 99)
     result = cli("extract", "2030.inlg-main")
     assert (result.code, f"{kept} is damaged" in result.err, kept.read_bytes()) == (
         0,
@@ -192,7 +192,7 @@ def test_a_damaged_stored_pdf_is_named_and_replaced(site, cli, store, pdfs, monk
 def test_requests_to_another_machine_are_a_second_apart(site, pdfs, monkeypatch):
     waits, own_thread = [], threading.current_thread()
     monkeypatch.setattr(download, "_LOOPBACK", ())
-    monkeypatch.setattr(download, "client", lambda _, real=download.client: real(True))
+    monkeypatch.setattr(download, "client", lambda _, real=http.client: real(True))
     monkeypatch.setattr(
         time, "sleep", lambda s: threading.current_thread() is own_thread and waits.append(s)
     )
@@ -202,7 +202,7 @@ def test_requests_to_another_machine_are_a_second_apart(site, pdfs, monkeypatch)
         (429, b"", {"Retry-After": 30}),
         (200, pdfs[0]),
     ]
-    downloader = download.Downloader()
+    downloader = http.Downloader()
     assert [downloader.paper("P19-1001") for _ in range(2)] == [pdfs[0]] * 2
     assert waits == [0, 1, 30]
 

@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from extraction.documents import parse
-from extraction.evidence.numbers import statistic_values
-from extraction.evidence.parties import is_among_people
+from extraction.evidence.numbers import is_among_people, statistic_values
 from extraction.evidence.support import shows
 from extraction.readers.builtin import BuiltinReader
 from extraction.schema import DETAILS, METHODS

@@ -6,10 +6,10 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from backend.batch.tasks import File
-from backend.checking.draft import examine
-from backend.checking.findings import CHECKS
-from backend.exports.markup import latex_text
+from backend.checks.findings import CHECKS
+from backend.checks.rules import examine
+from backend.exchange.markup import latex_text
+from backend.pipeline.tasks import File
 from evalatlas.shipped import EXAMPLE_DRAFT
 from extraction.documents import parse
 from tests.latex import compiled

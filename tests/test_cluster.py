@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 from distributed import Client
 
-from backend.batch import remote
+from backend.pipeline import cluster as remote
 from tests.servers import free_port
 from tests.support import EXAMPLES, eventually, paper, records, run_cli, write
 

@@ -4,13 +4,10 @@ import json
 
 import pytest
 
-from extraction.readers.cascade import uncertain_questions
-from extraction.readers.changes import changes_between
-from extraction.readers.merging import merge_parts
-from extraction.readers.model.forms import form
+from extraction.readers.ensemble import changes_between, merge_parts, uncertain_questions, vote
 from extraction.readers.model.grounding import Grounding
 from extraction.readers.model.passages import evidence_calls, full_calls
-from extraction.readers.voting import vote
+from extraction.readers.model.response_schema import response_schema
 from extraction.schema import QUESTIONS, Answer, Evidence, Reading, Term
 from tests.support import document, paper
 
@@ -144,7 +141,9 @@ def test_a_verifier_has_room_for_every_drafted_item():
     draft = Reading(reader="a", kind="model", signature="a", answers=(yes(*names),))
     reply = {"uses_metrics": {"answer": "yes", "sentences": [1], "metrics": names}}
     assert (
-        form([QUESTIONS["uses_metrics"]], 1, False, draft).model_validate(reply).model_dump()
+        response_schema([QUESTIONS["uses_metrics"]], 1, False, draft)
+        .model_validate(reply)
+        .model_dump()
         == reply
     )
 

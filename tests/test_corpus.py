@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 import evalatlas
-from backend.store.view import View
+from backend.records.view import View
 from extraction.schema import MAIN_QUESTIONS
 from tests.support import EVERYTHING, run_cli
 from training import reference

@@ -1,11 +1,11 @@
 import pytest
 
 import evalatlas
-from backend.store import correcting
+from backend.records import corrections
+from backend.records.view import View
+from backend.sources.values import parse_value
 from backend.store.log import ConflictError
 from backend.store.rows import reading_entry
-from backend.store.values import parse_value
-from backend.store.view import View
 from backend.store.writer import Writer
 from extraction.schema import Answer, Reading, Term
 from tests.support import record
@@ -92,7 +92,7 @@ def test_an_edit_of_a_stale_value_is_a_conflict(atlas, examples, store):
     stale = View(store)
     atlas.correct(examples["Tide"], "year", 2020, who="someone")
     with pytest.raises(ConflictError, match="someone corrected year"):
-        correcting.correct(stale, examples["Tide"], "year", 2019, follows=None)
+        corrections.correct(stale, examples["Tide"], "year", 2019, follows=None)
     assert record(atlas, examples["Tide"]).year == 2020
 
 

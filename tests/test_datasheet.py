@@ -10,13 +10,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from backend.datasheet import comparison, qcet, rules, suggestions
+from backend.datasheet import comparison, suggestions
 from backend.datasheet.documents import to_latex
 from backend.datasheet.files import Loaded, parse_sheet, read_sheet, to_json
 from backend.datasheet.form import QUESTIONS, Answer
-from backend.datasheet.sheet import CRITERIA_KEY, Sheet
-from backend.datasheet.shelf import Shelf
-from backend.exports.markup import latex_text, markdown_text
+from backend.datasheet.sheet import (
+    CRITERIA_KEY,
+    Sheet,
+    choose_qcet,
+    chosen_qcet,
+    count_problems,
+    find_problems,
+    qcet_criteria,
+)
+from backend.datasheet.storage import SheetStorage
+from backend.exchange.markup import latex_text, markdown_text
 from evalatlas.shipped import EXAMPLE_DRAFT
 from extraction.errors import UsageError
 from tests.latex import compiled
@@ -72,9 +80,9 @@ def test_an_official_export_round_trips_and_can_be_typed_in(cli, heds, name):
 
 def test_the_rules():
     sheet = Sheet()
-    assert rules.tally(rules.problems(sheet)) == "0 errors, 41 warnings"
+    assert count_problems(find_problems(sheet)) == "0 errors, 41 warnings"
     sheet.add_criterion("Fluency")
-    assert len(rules.problems(sheet)) == 62
+    assert len(find_problems(sheet)) == 62
     for number, answer, levels in (
         ("3.2.1", Answer("12"), []),
         ("3.2.1", Answer("N/A"), []),
@@ -86,7 +94,7 @@ def test_the_rules():
         ("3.3.5", Answer("", (5,)), []),
     ):
         sheet.set(Q[number], "", answer)
-        assert [p.level for p in rules.problems(sheet) if p.question is Q[number]] == levels
+        assert [p.level for p in find_problems(sheet) if p.question is Q[number]] == levels
 
 
 def test_the_older_sheets_keep_their_meaning_and_every_text(heds):
@@ -96,7 +104,7 @@ def test_the_older_sheets_keep_their_meaning_and_every_text(heds):
         sheet, notes = read_sheet(path)
         language = "German" if "07" in path.name else "English"
         assert said(sheet, "2.4")[0] == said(sheet, "2.5")[0] == language
-        assert [p for p in rules.problems(sheet) if p.level == "error"] == []
+        assert [p for p in find_problems(sheet) if p.level == "error"] == []
         assert any(note.startswith("3.2.2.5") for note in notes)
         kept = "\n".join(str(v) for e in sheet.entries.values() for v in e["data"].values())
         for entry in json.loads(path.read_text()).values():
@@ -217,13 +225,13 @@ def test_a_bad_file_is_refused_with_its_reason(cli, tmp_path, content, reason):
 def test_qcet_answers_follow_the_taxonomy(heds):
     with (heds / "qcet_taxonomy.csv").open() as file:
         nodes = [row for row in csv.DictReader(file) if row["is_criterion"] == "True"]
-    assert {node["node_id"] for node in nodes} == qcet.criteria().keys()
+    assert {node["node_id"] for node in nodes} == qcet_criteria().keys()
     sheet = Sheet()
     sheet.add_criterion("A")
     for node in nodes:
-        qcet.choose(sheet, "A", node["node_id"])
+        choose_qcet(sheet, "A", node["node_id"])
         kind, aspect, frame = (" ".join(said(sheet, f"4.1.{n}", "A")).lower() for n in (1, 2, 3))
-        assert (kind, qcet.chosen(sheet, "A")) == (node["quality_type"], node["node_id"])
+        assert (kind, chosen_qcet(sheet, "A")) == (node["quality_type"], node["node_id"])
         assert aspect.startswith(node["aspect"].replace("whole", "both"))
         frames = [w for w in ("own right", "input", "target", "external") if w in frame]
         assert [w in node["frame_of_reference"] for w in frames] == [True]
@@ -237,7 +245,7 @@ def test_suggestions_answer_nothing_until_they_are_accepted(cli, tmp_path):
     path = tmp_path / "sheet.json"
     assert cli("heds", "new", "--from", write(tmp_path / "a.md", text), "-o", path).code == 0
     sheet = read_sheet(path).sheet
-    assert len(rules.problems(sheet)) == 41
+    assert len(find_problems(sheet)) == 41
     quotes = [quote.quote for s in suggestions.pending(sheet) for quote in s.evidence]
     assert all(quote in " ".join(text.split()) for quote in quotes)
     assert all(s.evidence for s in suggestions.pending(sheet))
@@ -272,13 +280,13 @@ def test_two_sheets_are_compared_with_their_criteria_paired(cli, store, tmp_path
         ["4.3.3", "Wit", "", "only_a"],
         ["4.3.3", "", "Length", "only_b"],
     ]
-    Shelf(store).add("Original", Loaded(a, []))
+    SheetStorage(store).add("Original", Loaded(a, []))
     result = cli("heds", "diff", "Original", write(tmp_path / "b.json", to_json(b)))
     assert "3.2.1 Number of evaluators\n  A: 3\n  B: 5\n" in result.out
 
 
 def test_the_shelf_replaces_nothing_and_a_failed_edit_saves_nothing(store):
-    shelf = Shelf(store)
+    shelf = SheetStorage(store)
     assert [shelf.add("A", Loaded(Sheet(), [])) for _ in range(3)] == ["A", "A (2)", "A (3)"]
     with pytest.raises(UsageError), shelf.editing("A") as loaded:
         loaded.sheet.add_criterion("Wit")
@@ -289,7 +297,7 @@ def test_the_shelf_replaces_nothing_and_a_failed_edit_saves_nothing(store):
 
 
 def test_a_stored_sheet_of_the_first_format_opens_whole():
-    sheet = Shelf(ROOT / "tests" / "stores" / "tools-1").get("Allotments").sheet
+    sheet = SheetStorage(ROOT / "tests" / "stores" / "tools-1").get("Allotments").sheet
     assert (said(sheet, "3.2.1"), sheet.criteria) == (["6"], ["Wit"])
     assert len(suggestions.pending(sheet)) == 17
 
@@ -338,10 +346,10 @@ def test_all_real_sheets_compile(heds, tmp_path):
 
 def test_accepting_keeps_the_users_details_and_criterion_and_saves_a_stored_sheet(cli, store):
     cli("heds", "new", "--from", EXAMPLE_DRAFT, "--criterion=Fluent", "--name=Mine")
-    with Shelf(store).editing("Mine") as loaded:
+    with SheetStorage(store).editing("Mine") as loaded:
         loaded.sheet.set(Q["2.5"], "", Answer("British"))
     assert cli("heds", "accept", "Mine", "2.5", "4").out == ""
-    sheet = Shelf(store).get("Mine").sheet
+    sheet = SheetStorage(store).get("Mine").sheet
     assert (said(sheet, "2.5"), sheet.criteria) == (
         ["English", "British"],
         ["Fluent", "Informativeness"],

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from backend.datasheet.files import Loaded, parse_sheet
 from backend.datasheet.form import QUESTIONS, Answer
 from backend.datasheet.sheet import Sheet
-from backend.datasheet.shelf import Shelf
+from backend.datasheet.storage import SheetStorage
 from evalatlas.shipped import EXAMPLE_DRAFT
 from tests.browser import download, open_tab, settle
 from tests.pages import run_page, shown
@@ -82,17 +82,17 @@ def test_a_draft_is_checked_and_its_sheet_prefilled_edited_reloaded_and_download
     }
     page.locator("input[type=file]").last.set_input_files(upload)
     expect(tally).to_contain_text("0 errors, 40 warnings")
-    first = Shelf(atlas.directory).names()[1]
+    first = SheetStorage(atlas.directory).names()[1]
     page.goto(f"{page.url.partition('?')[0]}?view=compare&a={first}&b=old")
     expect(page.get_by_role("row", name="2.4 Input languages")).to_contain_text("English")
     assert atlas.status()["papers"] == 0
 
 
 def test_a_read_only_dashboard_shows_no_stored_sheet_and_stores_none(store, monkeypatch):
-    Shelf(store).add("Private", Loaded(Sheet(), []))
+    SheetStorage(store).add("Private", Loaded(Sheet(), []))
     monkeypatch.setattr("evalatlas.ui.frame.is_read_only", lambda _: True)
     monkeypatch.setenv("EVALATLAS_STORE", str(store))
     assert "starts no runs" in shown(run_page(store, "Add"))
     app = run_page(store, "Datasheet", sheet="Private")
     assert (len(app.selectbox), "From a paper" in shown(app)) == (0, True)
-    assert Shelf(store).names() == ["Private"]
+    assert SheetStorage(store).names() == ["Private"]

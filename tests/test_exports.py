@@ -11,8 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import evalatlas
-from backend.exports.formats import FORMATS, unguard
-from backend.exports.tables import TABLES
+from backend.exchange.exports import TABLES
+from backend.exchange.formats import FORMATS
+from backend.sources.tables import unguard
 from tests.support import write
 
 COLUMNS = {

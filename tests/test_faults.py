@@ -32,8 +32,8 @@ pypdfium2.PdfDocument = opened
 # commit after every paper, so that most kills land in a write or a merge.
 RUNS = """
 import multiprocessing, os, sys
-import backend.batch.preloaded
-from backend.batch import executors
+import backend.pipeline.preloaded
+from backend.pipeline import workers as executors
 from evalatlas.cli import commands
 executors._COMMIT_EVERY = 0
 executors._context = lambda: multiprocessing.get_context("fork")
@@ -95,7 +95,7 @@ def test_pdfs_that_hang_or_crash_the_parser_fail_alone(atlas, store, pdfs, tmp_p
     for number, harm in enumerate(("", "hang", "crash", "")):
         write(tmp_path / "in" / f"{number}{harm}.pdf", pdfs[number] + harm.encode())
     script = (
-        "from backend.batch import executors; from evalatlas.cli import main;"
+        "from backend.pipeline import workers as executors; from evalatlas.cli import main;"
         "executors.PAPER_TIMEOUT = 3; main()"
     )
     command = [sys.executable, "-c", script, "extract", tmp_path / "in", "--store", store]

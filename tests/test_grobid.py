@@ -4,7 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from backend.sources import grobid as grobid_module
+from backend.sources import http
+from backend.sources import http as grobid_module
+from extraction import errors
 from tests.servers import serving
 from tests.support import paper, record, write
 
@@ -60,6 +62,6 @@ def test_a_missing_or_busy_grobid_fails_no_paper(
     assert (result.code, "no GROBID server" in result.err, store.exists()) == (1, True, False)
     monkeypatch.setattr(grobid_module, "_WAITS", (0,))
     grobid.answer = (503, b"")
-    with pytest.raises(grobid_module.ReaderUnavailableError, match="stays busy"):
-        grobid_module.Grobid.at(grobid.url).convert(pdfs[0])
+    with pytest.raises(errors.ReaderUnavailableError, match="stays busy"):
+        http.Grobid.at(grobid.url).convert(pdfs[0])
     assert len(grobid.sent) == 2

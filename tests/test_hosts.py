@@ -7,8 +7,9 @@ import time
 
 import pytest
 
-from extraction.readers.model import server
-from extraction.readers.model.hosts import Hosts
+from extraction.readers.model import ollama_client
+from extraction.readers.model import ollama_client as server
+from extraction.readers.model.ollama_client import Hosts
 from tests.servers import FakeOllama
 from tests.support import paper, write
 
@@ -23,7 +24,7 @@ FAULTS = {
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setattr(server, "_WAITS", (0.01,))
-    monkeypatch.setenv(server.TIMEOUT_VARIABLE, "2")
+    monkeypatch.setenv(ollama_client.TIMEOUT_VARIABLE, "2")
     for number in range(6):
         write(tmp_path / "in" / f"{number}.md", paper(f"Kettle {number}"))
     return tmp_path / "in"

@@ -1,7 +1,7 @@
 import pytest
 from openpyxl import Workbook
 
-from backend.sources.anthology_ids import id_in_name, id_of, published
+from backend.sources.anthology import id_in_name, id_of, published
 from backend.sources.metadata import load_metadata
 from extraction.errors import UsageError
 from tests.support import paper, record, write

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from extraction.readers.model import hosts, server
+from extraction.readers.model import ollama_client
+from extraction.readers.model import ollama_client as server
 from tests.support import document, paper, write
 
 
@@ -111,7 +112,7 @@ def test_a_vote_goes_on_without_a_reader_that_failed(cli, atlas, folder, faulty_
     ],
 )
 def test_host_forms(host, url):
-    assert hosts.resolve_host(host) == url
+    assert ollama_client.resolve_host(host) == url
 
 
 def test_a_prompt_that_the_server_cut_in_silence_is_read_in_parts(cli, folder, faulty_ollama):

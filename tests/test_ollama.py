@@ -8,9 +8,9 @@ import subprocess
 
 import pytest
 
-from backend.store.view import View
-from extraction.readers.cascade import uncertain_questions
-from extraction.readers.model.server import Model, PromptTooLongError
+from backend.records.view import View
+from extraction.readers.ensemble import uncertain_questions
+from extraction.readers.model.ollama_client import Model, PromptTooLongError
 from extraction.schema import QUESTIONS
 from tests.servers import free_port, wait_until_up
 from tests.support import EXAMPLES, ROOT, missing_tool, paper, slow, write

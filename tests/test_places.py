@@ -5,8 +5,7 @@ import random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from extraction.evidence.attachment import attach_quotes
-from extraction.evidence.fingerprints import SentenceIndex, fingerprint
+from extraction.evidence.fingerprints import SentenceIndex, attach_quotes, fingerprint
 from extraction.schema import Answer, Place, Reading, Term
 from tests.support import document, paper
 

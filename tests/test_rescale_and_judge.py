@@ -9,10 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backend.workbench.judging.checks import checked, find
-from backend.workbench.judging.errors import Error, parse_report, score
-from backend.workbench.rescaling.analysis import violations
-from backend.workbench.rescaling.scores import parse_reply
+from backend.workbench.error_reports import Error, checked, find, parse_report, score
+from backend.workbench.rescaling import parse_reply, violations
 from tests.support import write
 
 OUTPUT, REFERENCE = "The distinct cat  isn’t on the mat.", "The cat is not on the red mat."

@@ -3,9 +3,9 @@ import io
 import numpy as np
 from PIL import Image
 
-from backend.review.queue import reasons, review_queue
+from backend.annotation.queue import reasons, review_queue
+from backend.records.view import View
 from backend.store.rows import reading_entry
-from backend.store.view import View
 from backend.store.writer import Writer
 from extraction.documents import parse
 from extraction.documents.pdf.page_image import marked_page

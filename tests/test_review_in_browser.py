@@ -2,9 +2,9 @@
 
 from playwright.sync_api import expect
 
-from backend.review.queue import review_queue
-from backend.store.view import View
-from backend.validation import samples
+from backend.annotation import samples
+from backend.annotation.queue import review_queue
+from backend.records.view import View
 from tests.browser import go, settle
 from tests.support import record
 

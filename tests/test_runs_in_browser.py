@@ -5,10 +5,10 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from backend.batch.job import Job
-from backend.batch.tasks import File
+from backend.pipeline.background import Background
+from backend.pipeline.job import Job
+from backend.pipeline.tasks import File
 from backend.store.manifest import StoreError
-from evalatlas.background.control import Background
 from tests.browser import edit, go, settle
 from tests.support import eventually, paper, record
 

@@ -6,10 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from backend.workbench import table as tables
-from backend.workbench.sampling import casf
-from backend.workbench.sampling.overlap import overlap_metrics
-from backend.workbench.sampling.pool import Pool
+from backend.workbench import casf, table
+from backend.workbench.casf import Pool, overlap_metrics
 from evalatlas.shipped import EXAMPLE_OUTPUTS, EXAMPLE_UNRATED
 from tests.support import ROOT, write
 
@@ -18,7 +16,7 @@ TRUTH = RATED.groupby(["item_id", "output"]).human_accuracy.min()
 
 
 def table_of(frame):
-    return tables.read(ROOT / "a.csv", frame.to_csv(index=False).encode())
+    return table.read_input(ROOT / "a.csv", frame.to_csv(index=False).encode())
 
 
 def rate(path):
@@ -101,7 +99,7 @@ def test_the_first_round_is_the_correctly_sorted_one(shared):
     folder = shared / "methods" / "casf"
     for name, wanted in json.loads((folder / "reference_selections.json").read_text()).items():
         pool, items = (
-            Pool.of(tables.read(folder / f"{name}.csv.gz"), []),
+            Pool.of(table.read_input(folder / f"{name}.csv.gz"), []),
             wanted["preliminary_items"],
         )
         assert (

@@ -7,9 +7,8 @@ import pandas as pd
 import pytest
 
 import evalatlas
-from backend.batch.importing import store_imported
-from backend.sources.imports.results import ImportedPaper, imported_reading
-from backend.store.view import View
+from backend.exchange.results import ImportedPaper, imported_reading, store_imported
+from backend.records.view import View
 from benchmarks.starter_quotes import attached_claims
 from evalatlas.shipped import STARTER_FOLDER, STARTER_LABELS, STARTER_PLACES, load_starter
 from extraction.schema import Answer, Term

@@ -12,12 +12,11 @@ from scipy import stats
 from statsmodels.stats.contingency_tables import StratifiedTable
 from statsmodels.stats.multitest import multipletests
 
-from backend.analysis import practice, reported, trends
-from backend.analysis.arrangement import clustered
-from backend.analysis.associations import associations, method_leanings
+from backend.analysis import agreement, trends
+from backend.analysis.associations import associations, clustered, method_leanings
 from backend.analysis.shares import shares, with_share
-from backend.store.papers import Papers
-from backend.store.scope import in_study_scope
+from backend.records.filters import in_study_scope
+from backend.records.selection import Papers
 from extraction.agreement import ReportedValue
 from extraction.schema import DETAILS, MAIN_QUESTIONS
 
@@ -163,7 +162,7 @@ def test_an_unanswered_question_is_in_no_denominator():
     judged = papers(
         {"validates_judge": None}, {"validates_judge": False}, {}, {"uses_llm_judge": False}
     )
-    assert reported.funnel(judged)[["n", "n_yes"]].to_numpy().tolist() == [
+    assert agreement.funnel(judged)[["n", "n_yes"]].to_numpy().tolist() == [
         [4, 3],
         [3, 3],
         [2, 1],
@@ -222,9 +221,9 @@ def test_one_vote_a_paper_and_no_summary_under_five_papers():
         }
 
     five = papers(reporting(0, 0, 0, 0), *[reporting(1)] * 4)
-    values = reported.reported_values(five, "judge_agreement")
+    values = agreement.reported_values(five, "judge_agreement")
     by_paper, by_value = (
-        reported.summaries(values, ["statistic"], p).iloc[0] for p in (True, False)
+        agreement.summaries(values, ["statistic"], p).iloc[0] for p in (True, False)
     )
     assert (by_paper.n_papers, by_paper.n_values, by_paper["mean"], by_value["mean"]) == (
         5,
@@ -232,7 +231,7 @@ def test_one_vote_a_paper_and_no_summary_under_five_papers():
         0.8,
         0.5,
     )
-    assert reported.summaries(values[:-1], ["statistic"])["mean"].isna().all()
+    assert agreement.summaries(values[:-1], ["statistic"])["mean"].isna().all()
 
 
 def test_raters_agreement_and_sizes():
@@ -242,11 +241,11 @@ def test_raters_agreement_and_sizes():
         {"human_evaluators": 400},
         {},
     )
-    values = reported.reported_values(some, "human_agreement")
+    values = agreement.reported_values(some, "human_agreement")
     assert values[["statistic", "value"]].to_numpy().tolist() == [["Fleiss' κ", 0.54]]
-    ranges = practice.size_ranges(some, "human_evaluators")
+    ranges = trends.size_ranges(some, "human_evaluators")
     assert (ranges.n_yes.tolist(), set(ranges.n)) == ([0, 0, 1, 1, 0, 0, 1], {3})
-    assert practice.fullest(some, 1).column("paper_id").tolist() == ["p0"]
+    assert trends.most_complete(some, 1).column("paper_id").tolist() == ["p0"]
 
 
 def test_the_studys_scope():

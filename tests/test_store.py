@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 
 import evalatlas
 from backend.store import writer as writer_module
-from backend.store.document_rows import document_entry
 from backend.store.manifest import StoreError
-from backend.store.rows import load_documents, load_readings, reading_entry
+from backend.store.rows import document_entry, load_documents, load_readings, reading_entry
 from backend.store.snapshot import Snapshot
 from backend.store.writer import Writer
 from extraction.schema import Answer, Evidence, Reading, Term

@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 from reportlab import platypus
 from reportlab.lib.styles import getSampleStyleSheet
 
-from backend.store.document_rows import document_entry
-from backend.store.rows import load_documents
-from backend.store.view import View
+from backend.records.view import View
+from backend.store.rows import document_entry, load_documents
 from backend.store.writer import Writer
 from evalatlas.ui.paper.tables import table_html
 from extraction.documents import limits, parse

@@ -1,8 +1,8 @@
 import pytest
 
-from backend.review import terms
+from backend.records import corrections
+from backend.records.view import View
 from backend.store.log import ConflictError
-from backend.store.view import View
 from tests.support import paper, record, write
 
 
@@ -76,7 +76,7 @@ def test_near_duplicates_are_suggested_until_settled(cli, atlas, store, tmp_path
 
     assert suggested() == [["PPL", "Perplexity"], ["Tea Scores", "TeaScore"]]
     cli("terms", "merge", "metrics", "PPL", "--into=Perplexity")
-    terms.edit_terms(View(store), "distinct", "metrics", ["Tea Scores"], "TeaScore")
+    corrections.edit_terms(View(store), "distinct", "metrics", ["Tea Scores"], "TeaScore")
     assert (
         suggested(),
         len(atlas.papers(metric="Perplexity")),
@@ -94,7 +94,7 @@ def test_a_mistyped_or_stale_edit_is_refused(cli, examples, store):
     stale = View(store)
     cli("terms", "rename", "metrics", "BLEU", "x", "--who=someone")
     with pytest.raises(ConflictError, match="someone"):
-        terms.edit_terms(stale, "merge", "metrics", ["BLEU"], "y", follows=None)
+        corrections.edit_terms(stale, "merge", "metrics", ["BLEU"], "y", follows=None)
 
 
 def test_edits_of_terms_leave_other_corrections_as_they_were_meant(cli, atlas, examples):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from extraction.evidence.mentions import KINDS, mentions_in
 from extraction.terms import identity, normalise, unify
-from extraction.terms.criteria import qcet_ids
+from extraction.terms.qcet import qcet_ids
 from extraction.terms.spelling import key
 from extraction.terms.vocabulary import DIRECTORY, vocabulary
 

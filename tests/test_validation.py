@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from backend.store.view import View
-from backend.validation import samples
-from backend.validation.corrected import corrected_share
-from backend.validation.labels import Label, Labels
-from backend.validation.sheets import with_implied
+from backend.annotation import samples
+from backend.annotation.corrected_shares import corrected_share
+from backend.annotation.samples import Label, Labels
+from backend.annotation.sheets import with_implied
+from backend.records.view import View
 from evalatlas import UsageError
 from extraction.questionnaire import STANDARD
 from tests.support import write

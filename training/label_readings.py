@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from extraction.agreement import ReportedValue, statistic_named
-from extraction.readers.merging import harmonise
-from extraction.schema import NO, QUESTIONS, YES, Answer, Detail, Term, TermKind
-from extraction.stated_pairs import StatedPair
+from extraction.readers.ensemble import harmonise
+from extraction.schema import NO, QUESTIONS, YES, Answer, Detail, StatedPair, Term, TermKind
 from extraction.terms import normalise
 from extraction.terms.vocabulary import is_known
 from training.whole_labels import Label, places

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from extraction.schema import DETAILS, QUESTIONS, YES, Answer
-from extraction.stated_pairs import StatedPair
+from extraction.schema import DETAILS, QUESTIONS, YES, Answer, StatedPair
 from extraction.terms import identity, normalise
 from training.reference import label_rows, scorer
 from training.whole_labels import Label

@@ -12,7 +12,8 @@ from dataclasses import asdict
 from statistics import mean
 
 from extraction.readers.builtin.analysis import Analysis, term_model
-from extraction.readers.builtin.counts import FIELDS as COUNT_FIELDS
+from extraction.readers.builtin.details import FIELDS as COUNT_FIELDS
+from extraction.readers.builtin.occurrences import SEARCHES
 from extraction.readers.builtin.questions import CLASSIFIED, POOLED, WITH_TREES, question_features
 from extraction.readers.builtin.signals import (
     CANDIDATES,
@@ -23,7 +24,6 @@ from extraction.readers.builtin.signals import (
     WORDINGS,
     first_stage,
 )
-from extraction.readers.builtin.terms.occurrences import SEARCHES
 from extraction.readers.builtin.weights import PATH, Classifier, Weights
 from extraction.terms.vocabulary import is_known
 from training import samples

@@ -1,1 +1,1 @@
-"""Statistics over current records: tables in, tables out."""
+"""Statistics over a selection of papers: every number that a chart shows."""

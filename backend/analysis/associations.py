@@ -3,15 +3,31 @@
 import numpy as np
 import pandas as pd
 
-from backend.analysis.likelihood import with_likelihood
-from backend.analysis.population import population
-from backend.analysis.task_adjustment import task_sums, with_task_adjustment
-from backend.store.papers import QCET_FIELDS, Papers, Terms
+from backend.analysis.likelihood import (
+    SIGNIFICANT,
+    task_sums,
+    with_likelihood,
+    with_task_adjustment,
+)
+from backend.analysis.shares import population
+from backend.records.selection import QCET_FIELDS, Papers, Terms
 from extraction.errors import UsageError
 from extraction.questionnaire import Questionnaire
+from extraction.schema import StatedPair
 
 DEFAULT_PAIR = "metrics:human_criteria"
 MAX_PAIRS = 5_000_000
+
+# LRs beyond this, or below its inverse, look alike.
+LR_LIMIT = 8
+
+STATED_PAIRS = "metric_criteria"
+_STATED_TYPES = {
+    "metric": "string",
+    "criterion": "string",
+    "n_stated": "Int64",
+    "n_metric": "Int64",
+}
 
 
 def pairable(questionnaire: Questionnaire) -> list[str]:
@@ -98,3 +114,46 @@ def _fields(pair: str, allowed: list[str]) -> tuple[str, str]:
 def _frequent(papers: Papers, field: str, min_papers: int) -> Terms:
     terms = papers.terms(field)
     return terms.only(terms.matrix.sum(axis=0) >= max(min_papers, 1))
+
+
+def salient(pairs: pd.DataFrame, side: str, most: int) -> list[str]:
+    """The commonest terms, and for up to a third of the places those with the firmest links."""
+    terms = pairs[[side, f"n_{side}"]].drop_duplicates()
+    by_count = terms.sort_values([f"n_{side}", side], ascending=[False, True])[side].unique()
+    common = list(by_count[: most - most // 3])
+    linked = pairs[(pairs["q"] < SIGNIFICANT) & (pairs["lr"] > 1)]
+    firmest = linked.sort_values("g2", ascending=False, kind="stable")[side].unique()
+    return list(dict.fromkeys([*common, *firmest[:most], *by_count[:most]]))[:most]
+
+
+def clustered(cells: pd.DataFrame, side: str, across: list[str]) -> list[str]:
+    """The terms of ``side``, with those of like log LRs next to each other (average linkage)."""
+    from scipy.cluster import hierarchy  # Slow to import, and only heatmaps need it.
+
+    rows, names = pd.factorize(cells[side], sort=True)
+    if len(names) < 3:
+        return list(names)
+    columns = cells.groupby(across).ngroup().to_numpy()
+    profiles = np.zeros((len(names), columns.max() + 1))
+    # Two rare terms that never meet say nothing, and must not cluster as if they repelled.
+    lr = cells["lr"].where((cells["n_both"] > 0) | (cells["q"] < SIGNIFICANT)).fillna(1)
+    profiles[rows, columns] = np.log(lr.clip(1 / LR_LIMIT, LR_LIMIT))
+    tree = hierarchy.linkage(profiles, "average", optimal_ordering=True)
+    return list(names[hierarchy.leaves_list(tree)])
+
+
+def stated_pairs(papers: Papers) -> pd.DataFrame:
+    """Commonest first. ``n_metric`` counts the papers that use the metric, whatever they say."""
+    users = papers.counts("metrics")
+    rows = [
+        (*pair, n, users.get(pair.metric, 0))
+        for item, n in papers.counts(STATED_PAIRS).items()
+        if (pair := StatedPair.parse(str(item)))
+    ]
+    return pd.DataFrame(rows, columns=list(_STATED_TYPES)).astype(_STATED_TYPES)
+
+
+def most_stated(pairs: pd.DataFrame, column: str, limit: int) -> list[str]:
+    """The metrics or criteria with the most statements, in that order."""
+    totals = pairs.groupby(column)["n_stated"].sum().sort_values(ascending=False, kind="stable")
+    return list(totals.index[:limit])

@@ -1,13 +1,19 @@
-"""The likelihood ratio P(b | a) / P(b | not a) and its tests, for many 2x2 tables at once."""
+"""The likelihood ratio P(b | a) / P(b | not a), its tests and its adjustment for task."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import special
+from scipy import sparse, special
 
 Counts = NDArray[np.float64]
 Z_95 = float(special.ndtri(0.975))
 SIGNIFICANT = 0.05
+
+_ROUNDING = 1e-9
+# Task explains a pair when adjusting for it leaves at most this much of the log LR.
+_LEFT_OVER = 0.5
 
 
 def with_likelihood(table: pd.DataFrame) -> pd.DataFrame:
@@ -48,3 +54,79 @@ def _g_squared(n: Counts, n_a: Counts, n_b: Counts, both: Counts) -> Counts:
     expected = np.array([n_a * n_b, n_a * (n - n_b), (n - n_a) * n_b, (n - n_a) * (n - n_b)]) / n
     g2: Counts = np.maximum(2 * special.rel_entr(observed, expected).sum(axis=0), 0)
     return g2
+
+
+def task_sums(has_a: Any, has_b: Any, task_sets: NDArray[Any]) -> dict[str, Counts]:
+    """For each pair of columns, a-major: the ratio's two sums and that of its variance."""
+    (n, width_a), width_b = has_a.shape, has_b.shape[1]
+    size = np.bincount(task_sets).astype(float)
+    members = sparse.csr_array((np.ones(n), (task_sets, np.arange(n))), shape=(len(size), n))
+    with_a, with_b = (members @ has_a).tocoo(), members @ has_b
+
+    def over_sets(weights: Counts) -> Any:
+        weighted = sparse.csr_array((weights, with_a.coords), shape=with_a.shape)
+        return (weighted.T @ with_b).toarray().ravel()
+
+    share = with_a.data / size[with_a.row]
+    expected, spread = over_sets(share), over_sets(share * (1 - share))
+
+    # The other terms are zero unless the pair meets in the task set.
+    entries = has_a.tocoo()
+    cells, cell_of = np.unique(
+        task_sets[entries.row].astype(np.int64) * width_a + entries.col, return_inverse=True
+    )
+    by_cell = sparse.csr_array((entries.data, (cell_of, entries.row)), shape=(len(cells), n))
+    met = (by_cell @ has_b).tocoo()
+    task_set, a = np.divmod(cells[met.row], width_a)
+    both, total = met.data.astype(float), size[task_set]
+    share = np.bincount(cell_of)[met.row] / total
+    with_b.sort_indices()
+    only_b = with_b[task_set, met.col] - both if len(both) else both
+
+    def over_meetings(weights: Counts) -> Any:
+        return np.bincount(a * width_b + met.col, weights, width_a * width_b)
+
+    return {
+        "above": over_meetings(both * (1 - share)),
+        "below": expected - over_meetings(both * share),
+        "spread": spread - over_meetings(both * only_b / total),
+    }
+
+
+def with_task_adjustment(table: pd.DataFrame) -> pd.DataFrame:
+    """Turns the columns of ``task_sums`` into the adjusted LR and its Greenland-Robins interval.
+
+    Zero counts are treated as in the pooled LR. The adjusted LR is missing where no task set has
+    papers both with and without ``a`` and one with ``b``.
+    """
+    n, n_a, n_b, both, above, below, spread = (
+        table[name].to_numpy(float)
+        for name in ("n", "n_a", "n_b", "n_both", "above", "below", "spread")
+    )
+    share = n_a / n
+    is_known = above + below > _ROUNDING
+    never = above < _ROUNDING
+    above, below, smoothed = _smoothed(above, below, share)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        lr = np.where(is_known, above / below, np.nan)
+        variance = np.maximum(spread + smoothed * share * (1 - share), 0) / (above * below)
+        margin = np.exp(Z_95 * np.sqrt(variance))
+        pooled = np.divide(*_smoothed(both * (1 - share), (n_b - both) * share, share)[:2])
+        left_over = np.log(lr) / np.log(pooled)
+    low, high = np.where(never & is_known, 0.0, lr / margin), lr * margin
+    # A wide interval that still holds the pooled LR shows nothing about task.
+    has_moved = (left_over <= _LEFT_OVER) & ~table["lr"].between(low, high).to_numpy()
+    is_firm = table["q"].to_numpy() < SIGNIFICANT
+    return table.drop(columns=["above", "below", "spread"]).assign(
+        lr_task=np.where(never & is_known, 0.0, lr),
+        lr_task_low=low,
+        lr_task_high=high,
+        task_smoothed=smoothed & is_known,
+        task_explains=is_firm & (has_moved | (~is_known & (both > 0))),
+    )
+
+
+def _smoothed(above: Counts, below: Counts, share: Counts) -> tuple[Counts, Counts, Any]:
+    """Where a sum is zero, half a paper with ``b`` joins those with ``a`` and those without."""
+    is_zero = np.minimum(above, below) < _ROUNDING
+    return above + is_zero * (1 - share) / 2, below + is_zero * share / 2, is_zero

@@ -6,14 +6,31 @@ import numpy as np
 import pandas as pd
 
 from backend.analysis.likelihood import Z_95
-from backend.analysis.population import population
-from backend.store.papers import Papers
-from extraction.schema import PRACTICES
+from backend.records.selection import QCET_FIELDS, Papers
+from extraction.errors import UsageError
+from extraction.schema import DETAILS, PRACTICES
+
+AMONG = ("default", "all")
 
 _ADOPTION = {
     "year": "Int64", "method": "string", "n": "Int64", "n_yes": "Int64",
     "share": "Float64", "low": "Float64", "high": "Float64",
 }  # fmt: skip
+
+
+def is_criteria(field: str) -> bool:
+    return field in QCET_FIELDS or (field in DETAILS and DETAILS[field].kind == "criterion")
+
+
+def population(papers: Papers, *fields: str, among: str = "default") -> Papers:
+    """The papers that answered the fields. For criteria, by default, those that name one."""
+    if among not in AMONG:
+        raise UsageError(f"among takes {' or '.join(AMONG)}, not {among!r}")
+    for field in fields:
+        papers = papers.answered(field)
+        if among == "default" and is_criteria(field):
+            papers = papers.naming(field)
+    return papers
 
 
 def with_share(table: pd.DataFrame) -> pd.DataFrame:

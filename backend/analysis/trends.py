@@ -1,4 +1,4 @@
-"""How terms change over the years."""
+"""How evaluation changes over the years, and what is usual in a task."""
 
 from collections.abc import Sequence
 
@@ -7,10 +7,16 @@ import pandas as pd
 from scipy import sparse
 
 from backend.analysis.likelihood import with_likelihood
-from backend.analysis.population import population
-from backend.analysis.shares import shares, with_share
-from backend.store.papers import Papers
-from backend.store.values import UNKNOWN
+from backend.analysis.shares import population, shares, with_share
+from backend.records.selection import Papers
+from backend.sources.values import UNKNOWN
+from extraction.schema import PRACTICES
+
+# The lower ends of the ranges that sizes are counted in.
+_RANGES = {
+    "human_evaluators": (1, 2, 3, 4, 6, 11, 31),
+    "human_items": (1, 50, 100, 200, 500, 1000),
+}
 
 
 def known_years(papers: Papers) -> list[str]:
@@ -92,3 +98,30 @@ def changes(papers: Papers, field: str, recent: Sequence[str], most: int) -> pd.
     table = with_likelihood(table.assign(**counts)).drop(columns=list(counts))
     table["change"] = table["share_recent"] - table["share_earlier"]
     return table.sort_values("change", ascending=False, kind="stable", ignore_index=True)
+
+
+def stating_size(papers: Papers, field: str) -> Papers:
+    return papers.where((papers.column(field) > 0).to_numpy(bool, na_value=False))
+
+
+def size_ranges(papers: Papers, field: str) -> pd.DataFrame:
+    """Of the papers that state a size, the share in each range. ``last`` is missing at the top."""
+    firsts = np.array(_RANGES[field])
+    sizes = stating_size(papers, field).column(field).to_numpy(np.int64)
+    table = pd.DataFrame({"first": firsts, "last": pd.array([*(firsts[1:] - 1), None], "Int64")})
+    counts = np.bincount(np.searchsorted(firsts, sizes, side="right") - 1, minlength=len(firsts))
+    return with_share(table.assign(n=len(sizes), n_yes=counts))
+
+
+def in_range(papers: Papers, field: str, first: int, last: int | None) -> Papers:
+    kept = papers.column(field).between(first, np.inf if last is None else last)
+    return papers.where(kept.to_numpy(bool, na_value=False))
+
+
+def most_complete(papers: Papers, most: int) -> Papers:
+    """Those that record the most of their evaluation, and of equals the newest."""
+    lists = (*PRACTICES, "human_criteria", "judge_criteria", "human_agreement", "judge_agreement")
+    score = sum(np.sign(papers.lengths(field)) for field in lists)
+    score += papers.frame(*_RANGES).notna().to_numpy().sum(axis=1)
+    years = papers.column("year").to_numpy(np.int64, na_value=0)
+    return papers.where(np.lexsort((-years, -score))[:most])

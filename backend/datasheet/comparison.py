@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import pandas as pd
 
-from backend.datasheet import qcet
+from backend.datasheet import sheet
 from backend.datasheet.form import NO_SLOT, SECTIONS, Answer, questions_of
 from backend.datasheet.sheet import Sheet
 from extraction.terms import identity
@@ -64,7 +64,7 @@ def _criteria(a: Sheet, b: Sheet) -> Iterator[Pair]:
     keys: list[Callable[[Sheet, str], object]] = [
         lambda _, name: name,
         lambda _, name: identity("criterion", name),
-        qcet.chosen,
+        sheet.chosen_qcet,
         lambda sheet, _: len(sheet.criteria) == 1,
     ]
     partners: dict[str, str] = {}

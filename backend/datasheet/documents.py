@@ -7,7 +7,7 @@ from typing import NamedTuple
 from backend.datasheet.files import to_json
 from backend.datasheet.form import CREDIT, OFFICIAL_FORM, SECTIONS, Answer, Question
 from backend.datasheet.sheet import Sheet
-from backend.exports.markup import latex_text, markdown_text
+from backend.exchange.markup import latex_text, markdown_text
 
 _TITLE = "Human Evaluation Datasheet"
 _INTRODUCTION = (

@@ -1,8 +1,9 @@
-"""One datasheet. It is edited in the official file's own shape, so nothing in a file is lost."""
+"""One datasheet in the official file's own shape, and the official form's validation of it."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from backend.datasheet.form import (
     NO_SLOT,
@@ -14,12 +15,20 @@ from backend.datasheet.form import (
     questions_of,
 )
 from extraction.errors import UsageError
+from extraction.terms.qcet import qcet_labels
 
 CRITERIA_KEY = "heds-criteria-criterion"
 MAX_CRITERIA = 100
 MAX_NAME = 200
 MAX_ANSWER = 100_000
 Entry = dict[str, Any]
+
+Level = Literal["error", "warning"]
+
+STANDARD_NAME = QUESTIONS["4.3.1.2"]
+# The letters of an id, such as QOG-w-3, in the order of each question's options.
+_FRAMES, _TYPES, _ASPECTS = "OIE", "CGF", "fcw"
+_QCET_ID = re.compile(r"Q[OITE][CGF]-[fcw]-\d+(?:\.\d+)*")
 
 
 @dataclass
@@ -144,3 +153,70 @@ def checked_name(name: str, what: str) -> str:
     if not 0 < len(name) <= MAX_NAME or not name.isprintable():
         raise UsageError(f"{what} needs a name of 1 to {MAX_NAME} printable characters")
     return name
+
+
+class Problem(NamedTuple):
+    level: Level
+    question: Question
+    slot: str
+    message: str
+
+
+def find_problems(sheet: Sheet) -> list[Problem]:
+    return [
+        Problem(level, question, slot, message)
+        for question, slot in sheet.places()
+        for level, message in _faults(question, sheet.answer(question, slot))
+    ]
+
+
+def count_problems(found: list[Problem]) -> str:
+    counts = {level: sum(p.level == level for p in found) for level in ("error", "warning")}
+    return ", ".join(f"{n:,} {level}{'s' * (n != 1)}" for level, n in counts.items())
+
+
+def _faults(question: Question, answer: Answer) -> Iterator[tuple[Level, str]]:
+    text = answer.text.strip()
+    if not (answer.ticked if question.options else text):
+        yield "warning", "No option is ticked." if question.options else "Not answered."
+    elif question.kind == "integer" and not re.fullmatch(r"[0-9]+|N/A", text):
+        yield "error", "Write a whole number in digits, or N/A."
+    if not text and (bare := [n for n in answer.ticked if n in question.needs_text]):
+        yield "warning", f"“{question.choice(bare[0])}” needs details."
+    alone = [n for n in answer.ticked if n in question.exclusive or question.kind == "radio"]
+    if alone and len(answer.ticked) > 1:
+        yield "error", f"“{question.choice(alone[0])}” cannot go with another option."
+
+
+def qcet_criteria() -> dict[str, str]:
+    """Each criterion's standard name, by id."""
+    return {
+        node: f"{name} ({node})" for node, name in qcet_labels().items() if _QCET_ID.match(node)
+    }
+
+
+def qcet_answers(node: str) -> dict[Question, Answer]:
+    frame = Answer("Relative to target outputs, for which the form has no option.")
+    if node[1] in _FRAMES:
+        frame = Answer(ticked=(_FRAMES.index(node[1]) + 1,))
+    return {
+        QUESTIONS["4.1.1"]: Answer(ticked=(_TYPES.index(node[2]) + 1,)),
+        QUESTIONS["4.1.2"]: Answer(ticked=(_ASPECTS.index(node[4]) + 1,)),
+        QUESTIONS["4.1.3"]: frame,
+        STANDARD_NAME: Answer(qcet_criteria()[node]),
+    }
+
+
+def choose_qcet(sheet: Sheet, slot: str, node: str) -> None:
+    """Details that the user wrote stay."""
+    sheet.require(slot)
+    ours = qcet_answers(before) if (before := chosen_qcet(sheet, slot)) else {}
+    for question, answer in qcet_answers(node).items():
+        text = sheet.answer(question, slot).text
+        is_theirs = question.options and text.strip() and text != ours.get(question, Answer()).text
+        sheet.set(question, slot, answer._replace(text=text) if is_theirs else answer)
+
+
+def chosen_qcet(sheet: Sheet, slot: str) -> str | None:
+    found = _QCET_ID.search(sheet.answer(STANDARD_NAME, slot).text)
+    return found[0] if found and found[0] in qcet_labels() else None

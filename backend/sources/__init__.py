@@ -1,1 +1,1 @@
-"""Where papers and results come from: folders, the ACL Anthology, tables and imports."""
+"""What comes from outside: files, the ACL Anthology, HTTP, and tables that people bring."""

@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from backend.sources.anthology_ids import VolumeId, id_in_name, id_of, volume_of
-from backend.sources.anthology_xml import is_anthology_xml
-from backend.sources.download import anthology_url
+from backend.sources.anthology import VolumeId, id_in_name, id_of, is_anthology_xml, volume_of
+from backend.sources.http import anthology_url
 from extraction.documents import FORMATS
 from extraction.documents.latex.source import Project, is_latex
 from extraction.errors import DocumentError, UsageError

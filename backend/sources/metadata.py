@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from backend.sources.anthology_ids import id_of, published
-from backend.sources.anthology_xml import Listed, Volume, read_volumes
-from backend.sources.tabular import Row, read_table
-from backend.store.values import UNKNOWN, clean_text, parse_year
+from backend.sources.anthology import Listed, Volume, id_of, published, read_volumes
+from backend.sources.tables import Row, read_table
+from backend.sources.values import UNKNOWN, clean_text, parse_year
 from extraction.documents import FORMATS
 from extraction.errors import UsageError
 from extraction.schema import METADATA_FIELDS

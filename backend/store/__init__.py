@@ -1,1 +1,1 @@
-"""Immutable Parquet tables under one manifest, the corrections log, and the queries over both."""
+"""Immutable Parquet tables under one manifest, and SQLite files. It knows bytes only."""

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from backend.store.database import Database
 from backend.store.manifest import StoreError
+from backend.store.sqlite import Database
 
 Operation = Literal["set", "add", "remove", "confirm", "undo", "merge", "split", "distinct"]
 # These edit terms. They have no paper, and their value is {"from": [names], "to": name}.

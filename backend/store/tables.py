@@ -111,7 +111,6 @@ SCHEMAS: dict[str, pa.Schema] = {
     ),
     "changes": _table(field=_TEXT, action=_TEXT, before=_TEXT, after=_TEXT),
 }
-INFERRED = "inferred"
 # The format of a source that failed because its text is garbled or missing.
 UNREADABLE = "unreadable"
 # Metadata origins, weakest first.

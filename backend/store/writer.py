@@ -13,7 +13,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
-from backend.store.document_rows import Entry
 from backend.store.manifest import (
     TABLES,
     Segment,
@@ -22,6 +21,7 @@ from backend.store.manifest import (
     replacing,
     write_manifest,
 )
+from backend.store.rows import Entry
 from backend.store.snapshot import Snapshot, open_parquet
 from backend.store.tables import SCHEMAS
 

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from backend.batch import executors
-from backend.batch.job import Progress
-from backend.store.database import Database
+from backend.pipeline import workers
+from backend.pipeline.job import Progress
 from backend.store.manifest import read_manifest
+from backend.store.sqlite import Database
 from extraction.readers.model import structured
+from extraction.readers.model.ollama_client import InvalidReplyError, Model
 from extraction.readers.model.prompts import Message
 from extraction.readers.model.reader import WINDOWS
-from extraction.readers.model.server import InvalidReplyError, Model
 from extraction.readers.signature import digest
 
 _SCHEMA = """
@@ -65,9 +65,9 @@ class Caller:
         if waiting:
             model.probe()
             self.progress.start(f"{verb} with {model.name}", len(waiting))
-            with executors.Local(self.workers).callers(len(model.hosts.urls)) as pool:
+            with workers.Local(self.workers).callers(len(model.hosts.urls)) as pool:
                 started = ((s, pool.submit(_ask, model, p, form)) for s, p in waiting.items())
-                executors.drain(started, take, self.progress.advance, pool, in_order=False)
+                workers.drain(started, take, self.progress.advance, pool, in_order=False)
         return [known[signature] for signature in signatures]
 
 

@@ -1,20 +1,19 @@
-"""The workbench's table: item_id, system, source, output, reference, human_* and metric_*."""
+"""The workbench's input table, and the result that each tool returns."""
 
 import random
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from backend.exports.formats import unguard
-from backend.sources.tabular import column_name, read_table
-from backend.store.values import parse_decimal
+from backend.sources.tables import column_name, read_table, unguard
+from backend.sources.values import parse_decimal
 from extraction.errors import UsageError
 
 HUMAN, METRIC = "human_", "metric_"
@@ -157,7 +156,7 @@ def label_of(written: str) -> str:
     return re.sub(r"[\s_]+", "_", written.strip().casefold())
 
 
-def read(
+def read_input(
     path: Path,
     content: bytes | None = None,
     key: str = "item_id",
@@ -192,3 +191,25 @@ def word_counts(outputs: pd.Series) -> pd.Series:
     words, characters = outputs.str.split().str.len(), outputs.str.len()
     is_unspaced = outputs.str.count(f"[{UNSPACED}]").sum() > characters.sum() / 2
     return (characters if is_unspaced else words).astype(float)
+
+
+class Part(NamedTuple):
+    """A piece of a summary. ``table`` is in words, ready to print."""
+
+    heading: str
+    text: str = ""
+    table: pd.DataFrame | None = None
+
+
+@dataclass
+class Outcome:
+    """``failures`` has a reason for each row that a model could not answer."""
+
+    table: pd.DataFrame
+    summary: list[Part]
+    notes: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+
+
+def format_number(value: float, decimals: int = 3) -> str:
+    return "–" if pd.isna(value) else f"{round(value, decimals) + 0.0:.{decimals}f}"

@@ -13,7 +13,7 @@ def main() -> None:
     gc.set_threshold(50_000)  # Imports and a large store make many objects, and few cycles.
     try:
         if sys.argv[1:2] == ["extract"]:
-            from backend.batch.executors import warm_up
+            from backend.pipeline.workers import warm_up
 
             warm_up()
         # Imported here, since every worker process imports this module and needs none of it.

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from backend.batch.tasks import load_file
-from backend.checking.draft import Draft, read_draft
-from backend.checking.report import WRITERS
-from backend.store.filters import Filters
-from backend.store.view import View
+from backend.checks.report import WRITERS
+from backend.checks.rules import Draft, read_draft
+from backend.pipeline.tasks import load_file
+from backend.records.filters import Filters
+from backend.records.view import View
 from evalatlas import checkup
 from evalatlas.cli import options, output
 from extraction.errors import UsageError

@@ -4,14 +4,14 @@ from typing import Annotated
 
 import typer
 
-from backend.store import correcting
-from backend.store.filters import Filters
+from backend.records import corrections
+from backend.records.filters import Filters
+from backend.records.view import View
+from backend.sources.values import parse_value
 from backend.store.log import Operation
-from backend.store.values import parse_value
-from backend.store.view import View
 from evalatlas.cli import options
 from evalatlas.cli.console import printable
-from evalatlas.wording import shown
+from evalatlas.formatting import shown
 from extraction.errors import UsageError
 
 
@@ -38,8 +38,8 @@ def correct(
         raise UsageError("--undo takes no VALUE" if undo else "VALUE is missing")
     view = View(options.named_store(store))
     if undo:
-        entry = correcting.undo(
-            view, correcting.last_in_force(view, paper, field).id, who=who, why=why
+        entry = corrections.undo(
+            view, corrections.last_in_force(view, paper, field).id, who=who, why=why
         )
     else:
         op: Operation = "add" if add else "remove" if remove else "set"
@@ -49,6 +49,6 @@ def correct(
             else []
         )
         for item in items or [value]:
-            entry = correcting.correct(view, paper, field, item, op, who=who, why=why)
+            entry = corrections.correct(view, paper, field, item, op, who=who, why=why)
     now = View(view.directory, view).paper(entry.paper_id, Filters())[field].iloc[0]
     print(printable(f"{entry.paper_id} {field} is now: {shown(field, now)}"))

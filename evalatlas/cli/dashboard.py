@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from backend.store.view import View
+from backend.records.view import View
 from evalatlas.cli import options
 from evalatlas.cli.console import count, say
 from evalatlas.cli.extract import run_and_report

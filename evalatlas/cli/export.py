@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 import typer
 
 from backend.analysis.associations import DEFAULT_PAIR
-from backend.exports.bibtex import bibtex
-from backend.exports.tables import TABLES, build
-from backend.store.filters import METHOD_NAMES, PAPER_TYPES, Filters
-from backend.store.view import View
+from backend.exchange.exports import TABLES, export_table
+from backend.exchange.formats import bibtex
+from backend.records.filters import METHOD_NAMES, PAPER_TYPES, Filters
+from backend.records.view import View
 from evalatlas.cli import options, output
 from evalatlas.cli.console import say
 from extraction.errors import UsageError
@@ -88,7 +88,7 @@ def export(
         single_task=single_task,
     )
     given = {"pair": pair, "among": among, "min_papers": min_papers}
-    frame = build(view, table, filters, **{k: v for k, v in given.items() if v is not None})
+    frame = export_table(view, table, filters, **{k: v for k, v in given.items() if v is not None})
     if (format_name or output.suffix_of(path)) != "bib":
         output.write_table(frame, format_name, path)
     elif table == "papers":

@@ -6,13 +6,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from backend.batch.estimate import Estimate, estimate
-from backend.batch.job import Job, Summary
-from backend.batch.run import run
-from backend.sources.imports.results import read_text
-from backend.store.catalogue import DEFAULT_COLLECTION, Collection
-from backend.store.filters import Filters
-from backend.store.values import collection_name
+from backend.pipeline.job import Job, Summary
+from backend.pipeline.run import Estimate, estimate, run
+from backend.records.catalogue import DEFAULT_COLLECTION, Collection
+from backend.records.filters import Filters
+from backend.sources.tables import read_text
+from backend.sources.values import collection_name
 from evalatlas.cli import options
 from evalatlas.cli.console import count, printable, progress_bar, say
 from extraction.errors import AtlasError, UsageError

@@ -8,13 +8,13 @@ from typing import Annotated, Literal
 
 import typer
 
-from backend.checking.report import source
-from backend.datasheet import comparison, files, prefill, rules, suggestions
+from backend.checks.report import source
+from backend.datasheet import comparison, files, suggestions
 from backend.datasheet.documents import DOCUMENTS
 from backend.datasheet.form import place
-from backend.datasheet.sheet import Sheet
-from backend.datasheet.shelf import Shelf
-from backend.exports.markup import UNSET
+from backend.datasheet.sheet import Sheet, count_problems, find_problems
+from backend.datasheet.storage import SheetStorage
+from backend.exchange.markup import UNSET
 from evalatlas.cli import options, output
 from evalatlas.cli.check import draft_of
 from evalatlas.cli.console import count, printable, say
@@ -53,7 +53,7 @@ def new(
     for named in criterion or []:
         sheet.add_criterion(named)
     if paper:
-        found = prefill.suggest(draft_of(paper).reading)
+        found = suggestions.suggest(draft_of(paper).reading)
         suggestions.keep(sheet, found)
         for suggestion in found:
             say(_shown(suggestion))
@@ -63,7 +63,7 @@ def new(
         say(f"{count(len(found), 'suggestion')}, {how}." if found else "No answer was found.")
     sheet.complete()
     if name:
-        saved = Shelf(options.named_store(store)).add(name, files.Loaded(sheet, []))
+        saved = SheetStorage(options.named_store(store)).add(name, files.Loaded(sheet, []))
         say(f"Saved as “{saved}”.")
     if path or not name:
         output.write_text(files.to_json(sheet), path)
@@ -80,7 +80,7 @@ def accept_suggestions(
 ) -> None:
     """Take suggestions as answers. A stored sheet is changed, and a file is written anew."""
     if _is_stored(sheet, store) and not path:
-        with Shelf(options.named_store(store)).editing(sheet) as stored:
+        with SheetStorage(options.named_store(store)).editing(sheet) as stored:
             _accept(stored.sheet, numbers or [])
         return
     loaded = _load(sheet, store).sheet
@@ -107,7 +107,7 @@ def check(
 ) -> None:
     """Apply the official form's rules. Errors give exit status 1, and warnings do not."""
     loaded, notes = _load(sheet, store)
-    found, pending = rules.problems(loaded), suggestions.pending(loaded)
+    found, pending = find_problems(loaded), suggestions.pending(loaded)
     if as_json:
         listed = {
             f"{level}s": [
@@ -123,7 +123,7 @@ def check(
             print(printable(f"{level}: {place(question, slot)} {question.prompt}: {message}"))
         for suggestion in pending:
             print(printable(f"suggestion: {_shown(suggestion)}"))
-        print(f"{rules.tally(found)}.")
+        print(f"{count_problems(found)}.")
     if any(problem.level == "error" for problem in found):
         raise typer.Exit(1)
 
@@ -177,13 +177,13 @@ def diff(
 
 def _is_stored(reference: str, store: Path | None) -> bool:
     is_file = os.path.exists(reference)  # noqa: PTH110 (Path.exists raises on a long name)
-    return not is_file and reference in Shelf(store_directory(store)).names()
+    return not is_file and reference in SheetStorage(store_directory(store)).names()
 
 
 def _load(reference: str, store: Path | None) -> files.Loaded:
     path = Path(reference)
     if _is_stored(reference, store):
-        loaded = Shelf(options.named_store(store)).get(reference)
+        loaded = SheetStorage(options.named_store(store)).get(reference)
     else:
         loaded = files.read_sheet(path)
     for note in loaded.notes:

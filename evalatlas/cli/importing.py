@@ -4,15 +4,15 @@ from typing import Annotated
 
 import typer
 
-from backend.batch.importing import store_imported
-from backend.review.sharing import import_corrections
-from backend.sources.imports.loading import load
-from backend.sources.tabular import Row
-from backend.store.values import collection_name
-from backend.store.view import View
+from backend.exchange.imports import load_results
+from backend.exchange.results import store_imported
+from backend.exchange.shared_corrections import import_corrections
+from backend.records.view import View
+from backend.sources.tables import Row
+from backend.sources.values import collection_name
 from evalatlas.cli import options
 from evalatlas.cli.console import count, printable, say
-from evalatlas.wording import change
+from evalatlas.formatting import change
 from extraction.errors import UsageError
 
 
@@ -40,7 +40,7 @@ def import_results(
     """Load results that were extracted elsewhere. A bad file stops it before anything is stored."""
     directory = options.named_store(store)
     view = View(directory)
-    loaded = load(sources, view.questionnaire)
+    loaded = load_results(sources, view.questionnaire)
     if not loaded.papers:
         _import_corrections(view, loaded.corrections, take_theirs)
         return

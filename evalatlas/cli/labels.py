@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from backend.sources.imports.own_exports import table_rows
-from backend.store.filters import Filters
-from backend.store.view import View
-from backend.validation import samples, sheets
+from backend.annotation import samples, sheets
+from backend.records.filters import Filters
+from backend.records.view import View
+from backend.sources.tables import table_rows
 from evalatlas.cli import options, output
 from evalatlas.cli.console import count, printable, say
 from extraction.errors import UsageError

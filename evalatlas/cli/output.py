@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import pandas as pd
 import typer
 
-from backend.exports.formats import FORMATS
+from backend.exchange.formats import FORMATS
 from backend.store.manifest import replacing
 from evalatlas.cli.console import count, printable, say
 from extraction.errors import AtlasError, UsageError

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from backend.sources.imports.results import read_text
-from backend.store.questions import add_questions
-from backend.store.view import View
+from backend.records.catalogue import add_questions
+from backend.records.view import View
+from backend.sources.tables import read_text
 from evalatlas.cli import options
 from evalatlas.cli.console import printable, say
 from extraction.questionnaire import parse_questions

@@ -6,13 +6,13 @@ from typing import Annotated, Literal
 import pandas as pd
 import typer
 
-from backend.sources.imports.own_exports import table_rows
-from backend.store.view import View
-from backend.validation import reliability, samples, scoring, sheets
-from backend.validation.labels import Labels
+from backend.annotation import samples, scoring, sheets
+from backend.annotation.samples import Labels
+from backend.records.view import View
+from backend.sources.tables import table_rows
 from evalatlas.cli import options, output
 from evalatlas.cli.console import printable, say
-from evalatlas.wording import accuracy_in_words, agreement_in_words
+from evalatlas.formatting import accuracy_in_words, agreement_in_words
 from extraction.errors import UsageError
 
 
@@ -40,8 +40,8 @@ def score(
     papers = view.everything.with_ids({paper_id for paper_id, _ in settled})
     tables: dict[str, pd.DataFrame] = {
         "accuracy": scoring.accuracy(view, settled),
-        "readers": reliability.between_readers(view, papers),
-        "annotators": reliability.between_annotators(found),
+        "readers": scoring.between_readers(view, papers),
+        "annotators": scoring.between_annotators(found),
     }
     if format_name or path:
         output.write_table(tables[table or "accuracy"], format_name, path)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from backend.store.view import STATUSES, View
+from backend.records.view import STATUSES, View
 from evalatlas.cli import options
 from evalatlas.cli.console import count, printable
 

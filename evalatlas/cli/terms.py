@@ -5,14 +5,13 @@ from typing import Annotated
 
 import typer
 
-from backend.review import terms
-from backend.store import correcting
-from backend.store.filters import Filters
+from backend.records import corrections
+from backend.records.filters import Filters
+from backend.records.view import View
 from backend.store.log import Operation, in_force
-from backend.store.view import View
 from evalatlas.cli import options, output
 from evalatlas.cli.console import printable
-from evalatlas.wording import term_edit
+from evalatlas.formatting import term_edit
 from extraction.errors import UsageError
 
 app = typer.Typer(help="Merge, rename and split terms in every record.", no_args_is_help=True)
@@ -29,7 +28,7 @@ def _edit(
     who: str | None,
     why: str,
 ) -> None:
-    entry = terms.edit_terms(
+    entry = corrections.edit_terms(
         View(options.named_store(store)), op, field, sources, target, who=who, why=why
     )
     print(printable(term_edit(entry)))
@@ -80,9 +79,9 @@ def undo(
 ) -> None:
     """Undo the last edit of this field's terms."""
     view = View(options.named_store(store))
-    if not (edits := in_force(terms.edits_of(view, field))):
+    if not (edits := in_force(corrections.edits_of(view, field))):
         raise UsageError(f"the terms of {field} have no edit to undo")
-    correcting.undo(view, edits[-1].id, who=who, why=why)
+    corrections.undo(view, edits[-1].id, who=who, why=why)
     print(printable(f"Undone: {term_edit(edits[-1])}"))
 
 
@@ -90,4 +89,4 @@ def undo(
 def suggest(field: Field, store: options.Store = None) -> None:
     """List terms that may be near-duplicates."""
     view = View(options.named_store(store))
-    output.write_table(terms.near_duplicates(view, view.papers(Filters()), field), None, None)
+    output.write_table(corrections.near_duplicates(view, view.papers(Filters()), field), None, None)

@@ -7,14 +7,14 @@ import pandas as pd
 import streamlit as st
 
 from backend.analysis.shares import method_shares, with_share
-from backend.sources.imports.own_exports import table_rows
-from backend.validation import corrected, reliability, scoring, sheets
-from backend.validation.labels import Labels
+from backend.annotation import corrected_shares, scoring, sheets
+from backend.annotation.samples import Labels
+from backend.sources.tables import table_rows
+from evalatlas.formatting import accuracy_in_words, agreement_in_words, shown
 from evalatlas.ui import phrases, text, tracing
 from evalatlas.ui.downloads import downloads
 from evalatlas.ui.frame import Page
 from evalatlas.ui.validation.drawing import choose_sample
-from evalatlas.wording import accuracy_in_words, agreement_in_words, shown
 from extraction.errors import UsageError
 from extraction.schema import LABELS
 
@@ -74,7 +74,7 @@ def _scores(page: Page, labels: Labels, scope: str) -> None:
             " the whole list, and the other measures count terms."
         )
         _mistakes(page, scoring.mistakes(page.view, settled))
-    if len(between := reliability.between_annotators(labels)):
+    if len(between := scoring.between_annotators(labels)):
         st.subheader("Agreement between annotators", anchor=False)
         _table("annotator-agreement", between, agreement_in_words(between))
         text.note(f"Counts the papers that both labelled, before any was resolved. {_CHANCE}")
@@ -99,15 +99,15 @@ def _mistakes(page: Page, table: pd.DataFrame) -> None:
 
 
 def _corrected_shares(page: Page, name: str) -> None:
-    if not (basis := corrected.basis_for(page.view, page.filters)):
+    if not (basis := corrected_shares.basis_for(page.view, page.filters)):
         return
     basis = basis._replace(samples=[found for found in basis.samples if found.sample.name == name])
     methods = list(filter(page.view.questionnaire.is_yes_no, page.view.questionnaire.questions))
     st.subheader("Shares corrected for the reader's errors", anchor=False)
-    if not (rows := list(corrected.corrected_rows(basis, methods))):
+    if not (rows := list(corrected_shares.corrected_rows(basis, methods))):
         text.note(
-            f"This needs {corrected.LEAST_LABELS} settled labels, and a selection in the sidebar"
-            " that has only papers which the sample was drawn from."
+            f"This needs {corrected_shares.LEAST_LABELS} settled labels, and a selection in the"
+            " sidebar that has only papers which the sample was drawn from."
         )
         return
     table = method_shares(page.papers, methods=methods).merge(pd.DataFrame(rows))
@@ -130,7 +130,7 @@ def _corrected_shares(page: Page, name: str) -> None:
 
 def between_readers(page: Page) -> None:
     st.subheader("Agreement between readers", anchor=False)
-    table = reliability.between_readers(page.view, page.papers)
+    table = scoring.between_readers(page.view, page.papers)
     if table.empty:
         text.notice(
             "No selected paper has two readers. Add one with evalatlas extract --model NAME.",
@@ -142,7 +142,7 @@ def between_readers(page: Page) -> None:
             "Counts the selected papers that both answered. “all” leaves out the vote and the"
             f" verifier. {_CHANCE}"
         )
-    if len(rates := reliability.yes_rates(page.view, page.papers)):
+    if len(rates := scoring.yes_rates(page.view, page.papers)):
         st.subheader("How often each says yes", anchor=False)
         words = {
             "Reader": rates["reader"],

@@ -7,8 +7,14 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from backend.analysis.reported import LEAST_PAPERS, funnel, funnel_steps, reported_values, summaries
-from backend.store.papers import Papers
+from backend.analysis.agreement import (
+    LEAST_PAPERS,
+    funnel,
+    funnel_steps,
+    reported_values,
+    summaries,
+)
+from backend.records.selection import Papers
 from evalatlas.ui import controls, linked, phrases
 from evalatlas.ui.charts import shares as charts
 from evalatlas.ui.charts.strips import strips

@@ -4,10 +4,15 @@ from functools import partial
 
 import streamlit as st
 
-from backend.analysis.associations import method_leanings, pairable, spearman
-from backend.analysis.population import is_criteria, population
-from backend.analysis.stated_pairs import FIELD as STATED_PAIRS
-from backend.analysis.stated_pairs import most_stated, stated_pairs
+from backend.analysis.associations import (
+    STATED_PAIRS,
+    method_leanings,
+    most_stated,
+    pairable,
+    spearman,
+    stated_pairs,
+)
+from backend.analysis.shares import is_criteria, population
 from evalatlas.ui import controls, linked, phrases, text
 from evalatlas.ui.charts.count_grid import count_grid
 from evalatlas.ui.charts.scatter import scatter
@@ -16,7 +21,7 @@ from evalatlas.ui.figure import Figure
 from evalatlas.ui.frame import Page
 from evalatlas.ui.heatmaps import CO_USE, Heatmap
 from evalatlas.ui.tracing import Behind, with_all
-from extraction.stated_pairs import StatedPair
+from extraction.schema import StatedPair
 
 _METHODS = ("uses_human_eval", "uses_llm_judge")
 # The study plots the metrics that are in more than ten papers.

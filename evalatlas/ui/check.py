@@ -5,10 +5,10 @@ from pathlib import PurePath
 
 import streamlit as st
 
-from backend.batch.tasks import File, load_file
-from backend.checking import report as reports
-from backend.checking.findings import Finding
-from backend.checking.report import Report
+from backend.checks import report
+from backend.checks.findings import Finding
+from backend.checks.report import CAUTION, WRITERS, Report
+from backend.pipeline.tasks import File, load_file
 from evalatlas import checkup
 from evalatlas.shipped import EXAMPLE_DRAFT
 from evalatlas.ui import downloads, linked, sidebar, text, uploads
@@ -33,7 +33,7 @@ def show(page: Page) -> None:
         file = File(upload.name, upload.getvalue()) if upload else load_file(EXAMPLE_DRAFT)
         report = checkup.report(uploads.draft_of(file), page.view, page.filters)
     text.plain(report.title, "heading")
-    text.notice(f"{report.verdict} {reports.CAUTION}", "neutral")
+    text.notice(f"{report.verdict} {CAUTION}", "neutral")
     findings, figures = st.columns([5, 6], gap="medium")
     with findings:
         for heading, found in (("Flags", report.flags), ("Found", report.found)):
@@ -49,7 +49,7 @@ def show(page: Page) -> None:
 def _finding(finding: Finding) -> None:
     with st.container(border=finding.is_flag, gap="xsmall"):
         text.plain(finding.title, "label")
-        for line, style in zip(reports.explanation(finding), ("", "note"), strict=False):
+        for line, style in zip(report.explanation(finding), ("", "note"), strict=False):
             text.plain(line, style)
         st.html(quoting.block(map(quoting.alone, finding.evidence)))
 
@@ -72,7 +72,7 @@ def _measures(report: Report) -> None:
 
 def _taking_away(page: Page, report: Report) -> None:
     name = PurePath(report.draft.file).stem
-    files = [(*about, reports.WRITERS[kind](report)) for kind, about in _FILES.items()]
+    files = [(*about, WRITERS[kind](report)) for kind, about in _FILES.items()]
     downloads.buttons("check", "The report", files, f"{name}-check")
     has_people = report.draft.reading.answer("uses_human_eval").value == YES
     if has_people and st.button(

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from backend.store.filters import matching
+from backend.records.filters import matching
 from evalatlas.ui import linked, phrases, text
 from evalatlas.ui.frame import Page
 

@@ -6,9 +6,8 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from backend.exports.bibtex import bibtex
-from backend.exports.formats import FORMATS, Format
-from backend.store.papers import Papers
+from backend.exchange.formats import FORMATS, Format, bibtex
+from backend.records.selection import Papers
 
 _IMAGES = {"svg": "image/svg+xml", "png": "image/png"}
 # A button's label, and its file's suffix, media type and content.

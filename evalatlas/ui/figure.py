@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from backend.store.papers import Papers
+from backend.records.selection import Papers
 from evalatlas.ui import phrases, text, tracing
 from evalatlas.ui.charts import images
 from evalatlas.ui.charts.style import Chart

@@ -11,9 +11,9 @@ from typing import NoReturn
 
 import streamlit as st
 
-from backend.store.filters import Filters
-from backend.store.papers import Papers
-from backend.store.view import View
+from backend.records.filters import Filters
+from backend.records.selection import Papers
+from backend.records.view import View
 from evalatlas.paths import store_directory
 from evalatlas.ui import onboarding, queries, sidebar, text
 from evalatlas.ui.launch import is_read_only

@@ -6,12 +6,11 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from backend.analysis import practice
+from backend.analysis import trends
 from backend.analysis.likelihood import SIGNIFICANT
-from backend.analysis.population import population
-from backend.analysis.shares import shares
+from backend.analysis.shares import population, shares
 from backend.analysis.trends import changes, known_years
-from backend.store.papers import Papers
+from backend.records.selection import Papers
 from evalatlas.ui import agreement, controls, overview, phrases, text, tracing
 from evalatlas.ui.associations import criteria_sides
 from evalatlas.ui.charts import shares as charts
@@ -133,8 +132,8 @@ def _metrics_and_criteria(task: Task) -> None:
 
 
 def _raters(task: Task) -> None:
-    stating = {field: practice.stating(task.papers, field) for field in _SIZES}
-    tables = [practice.size_ranges(task.papers, field).assign(field=field) for field in _SIZES]
+    stating = {field: trends.stating_size(task.papers, field) for field in _SIZES}
+    tables = [trends.size_ranges(task.papers, field).assign(field=field) for field in _SIZES]
     table = pd.concat(tables, ignore_index=True).query("n > 0")
     names = [
         f"{r.first} or more"
@@ -161,7 +160,7 @@ def _raters(task: Task) -> None:
         },
         chart=partial(charts.bars, colour=colour_of("uses_human_eval")),
         behind=lambda r: Behind(
-            practice.in_range(task.papers, r.field, r.first, None if pd.isna(r.last) else r.last),
+            trends.in_range(task.papers, r.field, r.first, None if pd.isna(r.last) else r.last),
             [(r.field, None)],
         ),
         counted=task.papers.within(*stating.values()),
@@ -181,7 +180,7 @@ def _examples(task: Task) -> None:
         " those that record the most methods, criteria, sizes and agreement. That is"
         " completeness, not quality."
     )
-    chosen = practice.fullest(task.papers, _EXAMPLES)
+    chosen = trends.most_complete(task.papers, _EXAMPLES)
     tracing.listed(task.page, Behind(chosen, [(method, None) for method in METHODS]), "examples")
 
 

@@ -7,10 +7,9 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from backend.analysis.arrangement import clustered, salient
-from backend.analysis.associations import associations, untested_pairs
-from backend.analysis.population import population
-from backend.store.papers import Papers
+from backend.analysis.associations import associations, clustered, salient, untested_pairs
+from backend.analysis.shares import population
+from backend.records.selection import Papers
 from evalatlas.ui import phrases, text
 from evalatlas.ui.charts.heatmap import heatmap
 from evalatlas.ui.downloads import downloads

@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from backend.store.values import UNKNOWN
+from backend.sources.values import UNKNOWN
 from extraction.questionnaire import Questionnaire
 from extraction.schema import LABELS, QUESTIONS
 from extraction.terms.vocabulary import vocabulary

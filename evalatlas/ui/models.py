@@ -2,7 +2,7 @@
 
 from evalatlas.ui import text
 from extraction.errors import AtlasError
-from extraction.readers.model.server import installed_models
+from extraction.readers.model.ollama_client import installed_models
 
 
 def offered_models() -> list[str] | None:

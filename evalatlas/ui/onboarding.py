@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from backend.batch.importing import store_imported
-from backend.sources.imports.loading import load
-from backend.sources.imports.study_corpus import STUDY
-from backend.store.view import View
+from backend.exchange.imports import load_results
+from backend.exchange.results import store_imported
+from backend.exchange.study import STUDY
+from backend.records.view import View
 from evalatlas.shipped import load_starter
 from evalatlas.ui import sidebar, text
 from extraction.errors import AtlasError
@@ -36,7 +36,7 @@ def offer_study(view: View) -> None:
         return
     try:
         with st.spinner("Downloading and loading"):
-            loaded = load([STUDY])
+            loaded = load_results([STUDY])
             store_imported(
                 view.directory, loaded.papers, STUDY, loaded.description, keep_terms=True
             )

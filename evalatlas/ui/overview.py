@@ -7,10 +7,10 @@ import pandas as pd
 import streamlit as st
 
 from backend.analysis.shares import method_shares
-from backend.exports.tables import build
-from backend.sources.imports.study_corpus import STUDY
-from backend.store.papers import Papers
-from backend.store.values import UNKNOWN
+from backend.exchange.exports import export_table
+from backend.exchange.study import STUDY
+from backend.records.selection import Papers
+from backend.sources.values import UNKNOWN
 from evalatlas.ui import onboarding, phrases, sidebar, text
 from evalatlas.ui.charts.shares import lines
 from evalatlas.ui.charts.style import METHOD_COLOURS, every_year
@@ -51,7 +51,7 @@ def tiles(papers: Papers, label: str, remark: str) -> None:
 
 
 def adoption_by_year(page: Page) -> None:
-    papers, table = page.papers, build(page.view, "adoption", page.filters)
+    papers, table = page.papers, export_table(page.view, "adoption", page.filters)
     table = table[table["method"].isin(METHOD_COLOURS)]
     years, names = table["year"].astype("string").fillna(UNKNOWN), table["method"].map(LABELS)
     is_limited = page.filters.generation_only or page.filters.study_scope

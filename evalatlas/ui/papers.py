@@ -4,8 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from backend.exports.tables import build
-from backend.store.values import UNKNOWN
+from backend.exchange.exports import export_table
+from backend.sources.values import UNKNOWN
 from evalatlas.ui import phrases, text
 from evalatlas.ui.downloads import downloads
 from evalatlas.ui.frame import Page
@@ -67,7 +67,7 @@ def table(page: Page) -> None:
     downloads(
         "papers",
         "These papers, with every field",
-        partial(build, page.view, "papers", page.filters),
+        partial(export_table, page.view, "papers", page.filters),
         page.papers,
     )
 
@@ -75,4 +75,4 @@ def table(page: Page) -> None:
 def more_tables(page: Page) -> None:
     with st.expander("More tables for these papers"):
         for name, label in _MORE.items():
-            downloads(name, label, partial(build, page.view, name, page.filters))
+            downloads(name, label, partial(export_table, page.view, name, page.filters))

@@ -4,13 +4,13 @@ from typing import Any
 
 import pandas as pd
 
-from backend.analysis.population import is_criteria
-from backend.store.papers import QCET_FIELDS, Papers
-from backend.store.view import View
-from backend.validation.corrected import LEAST_LABELS
-from backend.validation.samples import sample_named
+from backend.analysis.shares import is_criteria
+from backend.annotation.corrected_shares import LEAST_LABELS
+from backend.annotation.samples import sample_named
+from backend.records.selection import QCET_FIELDS, Papers
+from backend.records.view import View
 from extraction.schema import LABELS, QUESTION_OF
-from extraction.terms.criteria import qcet_labels
+from extraction.terms.qcet import qcet_labels
 
 FEW_PAPERS = 30
 

@@ -9,10 +9,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from backend.review import queue, terms
-from backend.store.filters import TERM_FILTERS, Filters
-from backend.store.papers import Papers
-from backend.store.view import View, revision_of
+from backend.annotation import queue
+from backend.records import corrections
+from backend.records.filters import TERM_FILTERS, Filters
+from backend.records.selection import Papers
+from backend.records.view import View, revision_of
 from extraction.schema import CUSTOM
 
 _OFFERED = 300
@@ -74,4 +75,4 @@ def review_queue(view: View, reader: str) -> pd.DataFrame:
 @st.cache_resource(max_entries=4, show_spinner=False, hash_funcs=_BY_REVISION)
 def near_duplicates(view: View, reader: str, field: str) -> pd.DataFrame:
     """Shared: do not change it."""
-    return terms.near_duplicates(view, view.papers(Filters(reader=reader)), field)
+    return corrections.near_duplicates(view, view.papers(Filters(reader=reader)), field)

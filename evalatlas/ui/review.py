@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from backend.review.queue import reasons
-from backend.store import correcting
+from backend.annotation.queue import reasons
+from backend.records import corrections
 from backend.store.log import Operation
 from backend.store.rows import load_documents
+from evalatlas.formatting import shown
 from evalatlas.ui import actions, linked, phrases, queries, text, tracing
 from evalatlas.ui.frame import Page
 from evalatlas.ui.paper import answers, header, pdf_page
 from evalatlas.ui.paper.quoting import block, quotations
 from evalatlas.ui.paper.state import Paper, load_paper
-from evalatlas.wording import shown
 from extraction.readers.model.passages import best_sentences
 from extraction.schema import LABELS, YES, Question
 
@@ -124,7 +124,7 @@ def _undo_button(page: Page) -> None:
 
     def undo() -> str:
         entry = decided.pop()
-        correcting.undo(page.view, entry.id, who=actions.who(), follows=entry.id)
+        corrections.undo(page.view, entry.id, who=actions.who(), follows=entry.id)
         return f"Undone: {LABELS[entry.field]} of {entry.paper_id}."
 
     if not page.read_only:
@@ -139,7 +139,7 @@ def _undo_button(page: Page) -> None:
 
 
 def _decide(paper: Paper, field: str, op: Operation, value: str) -> str:
-    entry = correcting.correct(
+    entry = corrections.correct(
         paper.page.view,
         paper.id,
         field,

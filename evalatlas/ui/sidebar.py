@@ -6,8 +6,8 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from backend.store.filters import METHOD_NAMES, PAPER_TYPES, TERM_FILTERS, Filters
-from backend.store.view import View
+from backend.records.filters import METHOD_NAMES, PAPER_TYPES, TERM_FILTERS, Filters
+from backend.records.view import View
 from evalatlas.ui import linked, queries
 
 PAPER, PAPERS, ADD = "pages/Paper.py", "pages/Papers.py", "pages/Add.py"

@@ -7,13 +7,13 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from backend.review import terms
+from backend.records import corrections
 from backend.store.log import Operation
+from evalatlas.formatting import term_edit
 from evalatlas.ui import actions, controls, linked, phrases, queries, text
 from evalatlas.ui.downloads import downloads
 from evalatlas.ui.frame import Page
 from evalatlas.ui.paper import history
-from evalatlas.wording import term_edit
 from extraction.schema import LABELS
 
 _SHOWN, _SUGGESTED = 2000, 15
@@ -28,7 +28,7 @@ class Field:
     def version(self) -> str | None:
         """The last edit of these terms when the page was drawn."""
         return next(
-            (entry.id for entry in reversed(terms.edits_of(self.page.view, self.name))), None
+            (entry.id for entry in reversed(corrections.edits_of(self.page.view, self.name))), None
         )
 
     @property
@@ -36,7 +36,7 @@ class Field:
         return self.page.view.spellings(self.page.filters, self.name).counts(self.page.papers)
 
     def edit(self, op: Operation, sources: Sequence[str], target: str) -> str:
-        entry = terms.edit_terms(
+        entry = corrections.edit_terms(
             self.page.view, op, self.name, sources, target, who=actions.who(), follows=self.version
         )
         return f"{term_edit(entry)} Every chart and export now uses it."
@@ -46,11 +46,11 @@ def show(page: Page) -> None:
     actions.show_outcome()
     with controls.row():
         name = controls.field(
-            "Terms", "field", terms.term_fields(page.view.questionnaire), "metrics"
+            "Terms", "field", corrections.term_fields(page.view.questionnaire), "metrics"
         )
         view = controls.segments("View", "view", VIEWS, label_visibility="collapsed")
     related = ", ".join(
-        LABELS[f].lower() for f in terms.related_fields(name, page.view.questionnaire)
+        LABELS[f].lower() for f in corrections.related_fields(name, page.view.questionnaire)
     )
     text.note(f"An edit holds for all papers' {related}, now and later, and can be undone.")
     view(Field(page, name))
@@ -135,7 +135,7 @@ def _suggestions(field: Field) -> None:
 
 
 def _history(field: Field) -> None:
-    log = terms.edits_of(field.page.view, field.name)
+    log = corrections.edits_of(field.page.view, field.name)
     if not log:
         text.plain("Nobody has edited these terms.")
     history.entries(field.page, log)

@@ -9,15 +9,15 @@ from urllib.parse import urlencode
 import pandas as pd
 import streamlit as st
 
-from backend.exports.tables import papers_table
-from backend.store.papers import QCET_FIELDS, Papers
-from backend.store.quotes import current_quotes
-from backend.store.values import UNKNOWN
+from backend.exchange.exports import papers_table
+from backend.records.quotes import current_quotes
+from backend.records.selection import QCET_FIELDS, Papers
+from backend.sources.values import UNKNOWN
 from evalatlas.ui import phrases, sidebar, text
 from evalatlas.ui.downloads import downloads
 from evalatlas.ui.frame import Page
 from extraction.schema import LABELS
-from extraction.terms.criteria import qcet_name
+from extraction.terms.qcet import qcet_name
 
 _ROUND = "clicks closed"
 _PAGE_SIZE = 20

@@ -6,13 +6,11 @@ import pandas as pd
 import streamlit as st
 
 from backend.analysis import trends
-from backend.analysis.population import population
-from backend.analysis.shares import shares
-from backend.store.filters import matching
-from backend.store.papers import QCET_FIELDS, Papers
-from backend.store.scope import TOP_TASKS
-from backend.store.values import UNKNOWN
-from backend.validation.corrected import basis_for, corrected_adoption
+from backend.analysis.shares import population, shares
+from backend.annotation.corrected_shares import basis_for, corrected_adoption
+from backend.records.filters import TOP_TASKS, matching
+from backend.records.selection import QCET_FIELDS, Papers
+from backend.sources.values import UNKNOWN
 from evalatlas.ui import controls, phrases, text
 from evalatlas.ui.charts import shares as charts
 from evalatlas.ui.charts.bump import bump

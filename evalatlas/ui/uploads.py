@@ -4,8 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from backend.batch.tasks import File
-from backend.checking.draft import Draft, read_draft
+from backend.checks.rules import Draft, read_draft
+from backend.pipeline.tasks import File
 from extraction.documents import FORMATS
 from extraction.documents.limits import MAX_BYTES
 

@@ -9,8 +9,7 @@ from operator import attrgetter
 from extraction.documents.blocks import CAPTION_LABEL, Block, opening_mark
 from extraction.documents.document import RUN_IN, Document, Imprint, Mark, Section, Sentence
 from extraction.documents.headings import ABSTRACT
-from extraction.documents.legibility import check_text
-from extraction.documents.limits import check_length
+from extraction.documents.limits import check_length, check_text
 from extraction.documents.sentences import MAX_SENTENCE, bounded_spans, sentence_spans
 from extraction.documents.table import Cell, Span, Table
 from extraction.documents.text_tables import tables_from_rows

@@ -17,7 +17,7 @@ from extraction.documents.blocks import (
     table_block,
     text_block,
 )
-from extraction.documents.decoding import tidy
+from extraction.documents.decoding import parse_xml, tidy, whole_number
 from extraction.documents.document import Kind
 from extraction.documents.headings import (
     NAMED,
@@ -27,7 +27,6 @@ from extraction.documents.headings import (
     promote_bold_headings,
 )
 from extraction.documents.limits import MAX_DOCX_XML_BYTES
-from extraction.documents.safe_xml import parse_xml, whole_number
 from extraction.documents.table import Cell, table_from_rows
 from extraction.errors import DocumentError
 

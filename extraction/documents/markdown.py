@@ -28,8 +28,8 @@ from extraction.documents.headings import (
 )
 from extraction.documents.hyphenation import Hyphenation
 from extraction.documents.latex import latex_blocks, math_text
-from extraction.documents.layout import blocks_from_pages
 from extraction.documents.limits import check_length
+from extraction.documents.plain import blocks_from_pages
 from extraction.documents.table import Cell, table_from_rows
 from extraction.errors import UnreadableTextError
 

@@ -5,11 +5,10 @@ from xml.etree.ElementTree import Element
 
 from extraction.documents.back_matter import strip_back_matter
 from extraction.documents.blocks import CAPTION_LABEL, Block, Run, table_block, text_block
-from extraction.documents.decoding import tidy
+from extraction.documents.decoding import parse_xml, text_of, tidy, whole_number
 from extraction.documents.document import Imprint, Kind
 from extraction.documents.headings import heading_level
 from extraction.documents.imprint import imprint_in
-from extraction.documents.safe_xml import parse_xml, text_of, whole_number
 from extraction.documents.table import Cell, table_from_rows
 from extraction.errors import DocumentError
 

@@ -7,7 +7,7 @@ from itertools import accumulate, islice
 from typing import NamedTuple
 
 from extraction.schema import TermKind
-from extraction.terms.model_names import name_tail
+from extraction.terms.normalise import name_tail
 from extraction.terms.spelling import TOKEN, key, tokens_of
 from extraction.terms.vocabulary import Entry, vocabulary
 

@@ -1,4 +1,4 @@
-"""Counts and statistics as papers write them."""
+"""Counts and statistics as papers write them, and whose agreement they measure."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -45,6 +45,20 @@ _INTERVAL = re.compile(
 _AND = re.compile(r",? (?:and )?| ?/ ?")
 _NEXT = re.compile(r"[,;]|\b(?:and|or|vs)\b")
 _REACH = 110
+
+_PEOPLE = "annotators|raters|humans|evaluators|judges|workers|experts|participants"
+_MACHINE = r"LLMs?|GPT|claude|gemini|llama|qwen|prometheus|automat\w+|judge\b|model\b|AI\b"
+AMONG_PEOPLE = re.compile(
+    r"(?i)int(?:er|ra)[- ]*(?:annot|rater|coder|judge|evaluator|human|group|worker)|\bIAA\b"
+    r"|(?:among|between|across) (?:the |our |all |both )?(?:(?!and )\w+ ){0,2}"
+    rf"(?:{_PEOPLE})\b(?! and)|human[- ]+human|annotator agreement"
+)
+# As in "inter-rater agreement between GPT-4 and the annotators".
+_WITH_MACHINE = re.compile(
+    rf"(?i)\b(?:between|with|and|of|for) (?:the |our |an? )?(?:{_MACHINE})(?! (?:out|gen|resp))"
+)
+_CLAUSE_BREAK = re.compile(r"[;,] (?:while|whereas|but|and the|compar|which|close)|; ")
+_HUMAN_ROW = re.compile(r"(?i)(?:humans?|annotators?|experts?) ?(?:\||[-\d.]+ )")
 
 
 class StatisticValue(NamedTuple):
@@ -157,3 +171,12 @@ def _nearest(
     elif options and options[0].name in VAGUE:
         options = [s for s in options if s.name not in GENERIC and s.family != "share"] or options
     return options[0] if options else None
+
+
+def is_among_people(sentence: str, end: int) -> bool:
+    """Whether the number that ends at ``end`` is about agreement among people."""
+    clause = _CLAUSE_BREAK.split(sentence[:end])[-1]
+    if among := AMONG_PEOPLE.search(clause):
+        return not _WITH_MACHINE.search(clause, among.start())
+    following = sentence[end : end + 45].split(",")[0].split(" and ")[0]
+    return bool(AMONG_PEOPLE.search(following) or _HUMAN_ROW.match(sentence))

@@ -7,8 +7,7 @@ from itertools import accumulate
 from extraction.agreement import ReportedValue
 from extraction.evidence.mentions import KINDS, mentions_in
 from extraction.evidence.numbers import COUNT, count_of
-from extraction.schema import DETAILS, Detail
-from extraction.stated_pairs import StatedPair
+from extraction.schema import DETAILS, Detail, StatedPair
 from extraction.terms import identity
 from extraction.terms.spelling import words
 

@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from backend.exports.markup import aligned
+from backend.exchange.markup import aligned
 from backend.workbench.calls import Caller
-from backend.workbench.outcome import Outcome, Part
+from backend.workbench.table import Outcome, Part
 from evalatlas.cli import options, output
 from evalatlas.cli.console import count, printable, progress_bar, say
 from extraction.errors import ReaderUnavailableError, UsageError

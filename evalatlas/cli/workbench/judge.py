@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from backend.sources.tabular import column_name
-from backend.workbench import table as tables
-from backend.workbench.judging import verdicts
+from backend.sources.tables import column_name
+from backend.workbench import judging
+from backend.workbench.table import read_input
 from evalatlas.cli import options, output
 from evalatlas.cli.workbench import common
 from evalatlas.shipped import EXAMPLE_OUTPUTS
@@ -34,15 +34,15 @@ def judge(
 
     This is InstructScore's method on a general model, not the authors' fine-tuned one.
     """
-    rows = tables.read(common.source(table, EXAMPLE_OUTPUTS if example else None, path))
-    if bool(model and reports) or not (model or reports or verdicts.REPORT in rows):
+    rows = read_input(common.source(table, EXAMPLE_OUTPUTS if example else None, path))
+    if bool(model and reports) or not (model or reports or judging.REPORT in rows):
         raise UsageError(
             "give either --model, or --reports with a column of InstructScore's reports"
         )
     rows = rows.sample(limit, seed)
     if model:
         with common.calling(store, model, host, workers, retry_failed) as caller:
-            outcome = verdicts.from_model(rows, caller)
+            outcome = judging.from_model(rows, caller)
     else:
-        outcome = verdicts.from_reports(rows, column_name(reports or verdicts.REPORT))
+        outcome = judging.from_reports(rows, column_name(reports or judging.REPORT))
     common.finish(outcome, format_name, path)

@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from backend.sources.imports.results import read_text
-from backend.sources.tabular import column_name
-from backend.workbench.rescaling import analysis, scores
+from backend.sources.tables import column_name, read_text
+from backend.workbench import rescaling
 from evalatlas.cli import options, output
 from evalatlas.cli.workbench import common
 from evalatlas.shipped import EXAMPLE_JUDGMENTS, EXAMPLE_RUBRIC
@@ -39,22 +38,24 @@ def rescale(
     store: options.Store = None,
 ) -> None:
     """Turn labels and their explanations into scores from 0 to 100."""
-    rows = scores.read(common.source(table, EXAMPLE_JUDGMENTS if example else None, path))
+    rows = rescaling.read_judgments(
+        common.source(table, EXAMPLE_JUDGMENTS if example else None, path)
+    )
     notes: list[str] = []
-    mapping, rows = scores.static_mapping(rows, static or (), notes), rows.sample(limit, seed)
+    mapping, rows = rescaling.static_mapping(rows, static or (), notes), rows.sample(limit, seed)
     if (
         bool(model and recorded)
-        or not (model or recorded or scores.SCORE in rows)
+        or not (model or recorded or rescaling.SCORE in rows)
         or (rubric and not model)
     ):
         raise UsageError("give either --model with --rubric, or --recorded")
     if not model:
-        scored = scores.from_record(rows, mapping, column_name(recorded or scores.SCORE))
-        common.finish(analysis.analyse(scored, (), notes), format_name, path)
+        scored = rescaling.from_record(rows, mapping, column_name(recorded or rescaling.SCORE))
+        common.finish(rescaling.analyse(scored, (), notes), format_name, path)
         return
     if not rubric and not example:
         raise UsageError("--model needs --rubric FILE, which says what the scores mean")
     output.keep_apart(path, rubric := rubric or EXAMPLE_RUBRIC)
     with common.calling(store, model, host, workers, retry_failed) as caller:
-        scored, failures = scores.from_model(rows, mapping, read_text(rubric), caller)
-    common.finish(analysis.analyse(scored, failures, notes), format_name, path)
+        scored, failures = rescaling.from_model(rows, mapping, read_text(rubric), caller)
+    common.finish(rescaling.analyse(scored, failures, notes), format_name, path)

@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
+from backend.workbench import sampling, table
 from backend.workbench import table as tables
-from backend.workbench.sampling import rounds, sheets
-from backend.workbench.sampling.pool import Pool
+from backend.workbench.casf import Pool
+from backend.workbench.table import read_input
 from evalatlas.cli import options, output
 from evalatlas.cli.console import say
 from evalatlas.cli.workbench import common
@@ -44,9 +45,9 @@ def sample(
     _spare_ratings(path)
     files = [file for given in ratings or [] for file in _sheets_in(given, source)]
     notes: list[str] = []
-    pool = Pool.of(tables.read(source), notes)
-    design = rounds.Design(size, phases, start, criterion or (), seed)
-    number, outcome = rounds.advance(pool, design, [*map(sheets.read_sheet, files)], notes)
+    pool = Pool.of(read_input(source), notes)
+    design = sampling.Design(size, phases, start, criterion or (), seed)
+    number, outcome = sampling.advance(pool, design, [*map(sampling.read_sheet, files)], notes)
     common.finish(outcome, format_name or (None if path else "csv"), path)
     if number:
         say("When it is rated, run this command again with it under --ratings, and a new -o.")
@@ -64,7 +65,7 @@ def _spare_ratings(path: Path | None) -> None:
     if not (path and path.is_file() and path.stat().st_size):
         return
     with suppress(UsageError):
-        found = tables.read(path)
-        if "system" in found or (sheets.KEY in found and not found.chosen(tables.HUMAN)):
+        found = table.read_input(path)
+        if "system" in found or (sampling.KEY in found and not found.chosen(tables.HUMAN)):
             return
     raise UsageError(f"{path} may hold ratings; give it to --ratings, and name a new file with -o")

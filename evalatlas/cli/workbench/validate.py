@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from backend.store.filters import Filters
-from backend.store.view import View
-from backend.workbench import table as tables
-from backend.workbench.validating import report
-from backend.workbench.validating.comparing import Request
+from backend.records.filters import Filters
+from backend.records.view import View
+from backend.workbench import validation
+from backend.workbench.table import read_input
+from backend.workbench.validation import Request
 from evalatlas.cli import options, output
 from evalatlas.cli.console import progress_bar
 from evalatlas.cli.workbench import common
@@ -42,9 +42,9 @@ def validate(
     task: options.Task = None,
 ) -> None:
     """How well a judge or metric agrees with people."""
-    rows = tables.read(common.source(table, EXAMPLE_OUTPUTS if example else None, path))
+    rows = read_input(common.source(table, EXAMPLE_OUTPUTS if example else None, path))
     papers = View(options.named_store(store)).papers(Filters.of(collection=collection, task=task))
     request = Request(human or (), metric or (), resamples, seed, keep_human)
     with progress_bar() as progress:
-        outcome = report.validate(rows, request, papers, criterion, progress)
+        outcome = validation.validate(rows, request, papers, criterion, progress)
     common.finish(outcome, format_name, path)

@@ -6,9 +6,8 @@ from pathlib import PurePath
 import pandas as pd
 import streamlit as st
 
+from backend.pipeline.background import Background, State
 from backend.sources.files import DOWNLOAD
-from evalatlas.background.control import Background
-from evalatlas.background.folder import State
 from evalatlas.ui import sidebar, text
 from evalatlas.ui.frame import Page
 

@@ -6,13 +6,13 @@ from datetime import date
 
 import streamlit as st
 
-from backend.batch.job import Job
-from backend.batch.tasks import File
+from backend.pipeline.background import Background
+from backend.pipeline.job import Job
+from backend.pipeline.tasks import File
+from backend.records.catalogue import DEFAULT_COLLECTION, Collection
+from backend.records.filters import Filters
 from backend.sources.files import ANTHOLOGY, is_in_anthology
-from backend.store.catalogue import DEFAULT_COLLECTION, Collection
-from backend.store.filters import Filters
-from backend.store.values import collection_name
-from evalatlas.background.control import Background
+from backend.sources.values import collection_name
 from evalatlas.ui import controls, text, uploads
 from evalatlas.ui.frame import Page
 from evalatlas.ui.models import offered_models

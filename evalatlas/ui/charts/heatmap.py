@@ -7,7 +7,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from backend.analysis.arrangement import LR_LIMIT
+from backend.analysis.associations import LR_LIMIT
 from backend.analysis.likelihood import SIGNIFICANT
 from evalatlas.ui.charts.style import INK, Chart, backdrop, clickable, layered, names_axis
 

@@ -7,7 +7,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from backend.store.values import UNKNOWN
+from backend.sources.values import UNKNOWN
 from evalatlas.ui.charts.style import (
     GREY,
     INK,

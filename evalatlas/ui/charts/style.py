@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import altair as alt
 import pandas as pd
 
-from backend.store.papers import QCET_FIELDS
-from backend.store.values import UNKNOWN
+from backend.records.selection import QCET_FIELDS
+from backend.sources.values import UNKNOWN
 from extraction.schema import PRACTICES, QUESTION_OF
 
 # Checking every object against the schema as it is made costs more than the analysis does.

@@ -5,7 +5,7 @@ import streamlit as st
 
 from backend.datasheet import comparison, files
 from backend.datasheet.sheet import Sheet
-from backend.datasheet.shelf import Shelf
+from backend.datasheet.storage import SheetStorage
 from evalatlas.ui import downloads, linked, text
 from evalatlas.ui.datasheet import shelving, starting
 from evalatlas.ui.frame import Page
@@ -35,7 +35,7 @@ def show(page: Page) -> None:
         downloads.downloads("comparison", "This table", lambda: table)
 
 
-def _choose(shelf: Shelf, side: str) -> Sheet | None:
+def _choose(shelf: SheetStorage, side: str) -> Sheet | None:
     """An uploaded file comes before a stored sheet, and is not stored."""
     label, names = f"Sheet {side.upper()}", {name: name for name in shelf.names()}
     name = linked.one(

@@ -5,8 +5,8 @@ from functools import partial
 
 import streamlit as st
 
-from backend.datasheet import qcet, suggestions
-from backend.datasheet.sheet import MAX_NAME, Sheet, checked_name
+from backend.datasheet import sheet, suggestions
+from backend.datasheet.sheet import MAX_NAME, Sheet, checked_name, choose_qcet
 from evalatlas.ui import controls, linked, text
 from evalatlas.ui.datasheet.shelving import Open, follow_store
 from evalatlas.ui.paper import quoting
@@ -89,13 +89,13 @@ def _suggested(opened: Open) -> None:
 
 
 def _qcet(opened: Open, slot: str) -> None:
-    key, names = opened.key("qcet", slot), qcet.criteria()
+    key, names = opened.key("qcet", slot), sheet.qcet_criteria()
 
     def choose(sheet: Sheet) -> None:
         if node := st.session_state[key]:
-            qcet.choose(sheet, slot, node)
+            choose_qcet(sheet, slot, node)
 
-    follow_store(key, qcet.chosen(opened.sheet, slot))
+    follow_store(key, sheet.chosen_qcet(opened.sheet, slot))
     st.selectbox(
         "Its match in the QCET taxonomy, which fills in 4.1.1 to 4.1.3 and 4.3.1.2",
         sorted(names, key=names.__getitem__),

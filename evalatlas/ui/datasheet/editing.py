@@ -6,12 +6,12 @@ from functools import partial
 
 import streamlit as st
 
-from backend.datasheet import rules, suggestions
+from backend.datasheet import sheet, suggestions
 from backend.datasheet.documents import DOCUMENTS
 from backend.datasheet.form import NO_SLOT, SECTIONS, place
-from backend.datasheet.sheet import MAX_NAME
-from backend.datasheet.shelf import Shelf
-from backend.exports.markup import UNSET
+from backend.datasheet.sheet import MAX_NAME, find_problems
+from backend.datasheet.storage import SheetStorage
+from backend.exchange.markup import UNSET
 from evalatlas.ui import actions, controls, downloads, linked, phrases, text
 from evalatlas.ui.datasheet import criteria, questions, shelving, starting
 from evalatlas.ui.datasheet.shelving import Open
@@ -33,7 +33,7 @@ def show(page: Page) -> None:
             name = linked.one(st.selectbox, "Sheet", "sheet", options, names[0], width=420)
         st.query_params["sheet"] = name  # Or a newer sheet would take this one's place.
         sheet, notes = shelf.get(name)
-    opened, problems = Open(shelf, name, sheet), rules.problems(sheet)
+    opened, problems = Open(shelf, name, sheet), find_problems(sheet)
     with bar:
         _managing(opened)
         _downloads(shelf, name)
@@ -75,7 +75,7 @@ def _managing(opened: Open) -> None:
         st.button("Delete the sheet for good", on_click=actions.attempt, args=(delete,))
 
 
-def _downloads(shelf: Shelf, name: str) -> None:
+def _downloads(shelf: SheetStorage, name: str) -> None:
     """A file is made from the store, so it has the answer that was typed just before the click."""
 
     def content(kind: str) -> str:
@@ -116,14 +116,14 @@ def _suggestions(opened: Open) -> None:
         )
 
 
-def _tally(problems: list[rules.Problem]) -> None:
+def _tally(problems: list[sheet.Problem]) -> None:
     """It stays in sight while the questions scroll."""
     errors = [place(p.question, p.slot) for p in problems if p.level == "error"]
     sections = Counter(_TABS[problem.question.section] for problem in problems)
     where = " · ".join(f"{section} {count}" for section, count in sections.items())
     with st.container(key="tally"):
         text.notice(
-            f"{rules.tally(problems)}."
+            f"{sheet.count_problems(problems)}."
             + f" {where}." * bool(where)
             + f" Errors in {', '.join(errors)}." * bool(errors),
             "bad" if errors else "neutral" if problems else "good",

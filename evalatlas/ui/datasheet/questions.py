@@ -7,8 +7,7 @@ import streamlit as st
 
 from backend.datasheet import suggestions
 from backend.datasheet.form import HEADINGS, Question, questions_of
-from backend.datasheet.rules import Problem
-from backend.datasheet.sheet import MAX_ANSWER, Sheet
+from backend.datasheet.sheet import MAX_ANSWER, Problem, Sheet
 from backend.datasheet.suggestions import Suggestion
 from evalatlas.ui import text
 from evalatlas.ui.datasheet.shelving import Open, follow_store

@@ -7,11 +7,11 @@ from tempfile import TemporaryDirectory
 
 import streamlit as st
 
-from backend.checking.draft import Draft
-from backend.datasheet import prefill, suggestions
+from backend.checks.rules import Draft
+from backend.datasheet import suggestions
 from backend.datasheet.files import Loaded
 from backend.datasheet.sheet import Sheet
-from backend.datasheet.shelf import Shelf
+from backend.datasheet.storage import SheetStorage
 from evalatlas.ui import actions
 from evalatlas.ui.frame import Page
 
@@ -19,22 +19,22 @@ _SCRATCH = "scratch shelf"
 _SHORT_NAME = 80
 
 
-def shelf(page: Page) -> Shelf:
+def shelf(page: Page) -> SheetStorage:
     """A read-only dashboard shows no stored sheet, since sheets have names and addresses."""
     if not page.read_only:
-        return Shelf(page.view.directory)
+        return SheetStorage(page.view.directory)
     if _SCRATCH not in st.session_state:
         st.session_state[_SCRATCH] = TemporaryDirectory(prefix="evalatlas-")
-    return Shelf(Path(st.session_state[_SCRATCH].name))
+    return SheetStorage(Path(st.session_state[_SCRATCH].name))
 
 
 def name_from(title: str) -> str:
     return "".join(filter(str.isprintable, title)).strip()[:_SHORT_NAME] or "Untitled"
 
 
-def prefilled(place: Shelf, draft: Draft) -> str:
+def prefilled(place: SheetStorage, draft: Draft) -> str:
     """Returns the new sheet's name."""
-    sheet, found = Sheet(), prefill.suggest(draft.reading)
+    sheet, found = Sheet(), suggestions.suggest(draft.reading)
     suggestions.keep(sheet, found)
     notes = [] if found else [f"No answer was found in {draft.file}."]
     return place.add(name_from(draft.title or draft.file), Loaded(sheet, notes))
@@ -50,7 +50,7 @@ def follow_store(key: str, value: object) -> None:
 class Open:
     """A sheet as it was when the page began to run."""
 
-    shelf: Shelf
+    shelf: SheetStorage
     name: str
     sheet: Sheet
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import streamlit as st
 
-from backend.batch.tasks import File
 from backend.datasheet import files
 from backend.datasheet.sheet import MAX_NAME, Sheet
+from backend.pipeline.tasks import File
 from evalatlas.ui import text, uploads
 from evalatlas.ui.datasheet import shelving
 from evalatlas.ui.frame import Page

@@ -7,15 +7,14 @@ from typing import Any
 
 import streamlit as st
 
-from backend.store.quotes import claims
-from backend.store.tables import INFERRED
+from backend.records.quotes import claims
+from evalatlas.formatting import shown
 from evalatlas.ui import text
 from evalatlas.ui.downloads import downloads
 from evalatlas.ui.paper import editing, pdf_page
 from evalatlas.ui.paper.quoting import block, chip, quotations, remark, source_of
 from evalatlas.ui.paper.state import Paper
-from evalatlas.wording import shown
-from extraction.schema import LABELS, YES, Question
+from extraction.schema import INFERRED, LABELS, YES, Question
 
 
 def show(paper: Paper) -> None:

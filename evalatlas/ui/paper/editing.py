@@ -4,13 +4,13 @@ from typing import Any
 
 import streamlit as st
 
-from backend.store import correcting
+from backend.records import corrections
+from backend.sources.values import MAX_LENGTH, UNKNOWN, parse_item
 from backend.store.log import Operation
-from backend.store.values import MAX_LENGTH, UNKNOWN, parse_item
+from evalatlas.formatting import shown
 from evalatlas.ui.actions import WHO, attempt
 from evalatlas.ui.inputs import field_input
 from evalatlas.ui.paper.state import Paper
-from evalatlas.wording import shown
 from extraction.agreement import STATISTICS
 from extraction.errors import UsageError
 from extraction.schema import LABELS
@@ -73,7 +73,7 @@ def _save(paper: Paper, field: str, key: str) -> str:
         raise UsageError("nothing was changed")
     follows = paper.last_entry(field)
     for op, value in changes:
-        follows = correcting.correct(
+        follows = corrections.correct(
             paper.page.view,
             paper.id,
             field,

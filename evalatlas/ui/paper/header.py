@@ -6,8 +6,8 @@ from html import escape
 
 import streamlit as st
 
-from backend.sources.anthology_ids import page_url
-from backend.store.values import UNKNOWN
+from backend.sources.anthology import page_url
+from backend.sources.values import UNKNOWN
 from evalatlas.paths import child_environment
 from evalatlas.ui import actions, text
 from evalatlas.ui.paper import editing

@@ -4,13 +4,13 @@ from functools import partial
 
 import streamlit as st
 
-from backend.store import correcting
+from backend.records import corrections
 from backend.store.log import Correction, in_force
+from evalatlas.formatting import change
 from evalatlas.ui import actions, text
 from evalatlas.ui.frame import Page
 from evalatlas.ui.paper.quoting import block, remark
 from evalatlas.ui.paper.state import Paper
-from evalatlas.wording import change
 from extraction.schema import LABELS
 
 
@@ -46,5 +46,5 @@ def _signed(entry: Correction) -> str:
 
 
 def _undo(page: Page, entry: Correction) -> str:
-    correcting.undo(page.view, entry.id, who=actions.who())
+    corrections.undo(page.view, entry.id, who=actions.who())
     return f"Undone: {LABELS[entry.field]}."

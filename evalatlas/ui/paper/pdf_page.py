@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from backend.store.view import View
+from backend.records.view import View
 from backend.store.writer import pdf_path
 from evalatlas.ui import text
 from evalatlas.ui.paper.state import Paper

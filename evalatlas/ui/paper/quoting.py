@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from html import escape
 from typing import Any
 
-from backend.checking.report import source
+from backend.checks.report import source
 from evalatlas.ui.paper.tables import table_html
 from extraction.documents import Document
 from extraction.documents.table import Table

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 import streamlit as st
 
+from evalatlas.formatting import shown
 from evalatlas.ui import text
 from evalatlas.ui.downloads import downloads
 from evalatlas.ui.paper.quoting import block, chip, quotations, remark
 from evalatlas.ui.paper.state import Paper
-from evalatlas.wording import shown
 from extraction.schema import LABELS, Evidence, Reading
 
 

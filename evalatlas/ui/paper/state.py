@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from backend.store.filters import Filters
+from backend.records.filters import Filters
+from backend.records.quotes import current_quotes, current_sections
 from backend.store.log import Correction
-from backend.store.quotes import current_quotes, current_sections
 from backend.store.rows import load_documents, load_readings
 from evalatlas.ui import sidebar, text
 from evalatlas.ui.frame import Page

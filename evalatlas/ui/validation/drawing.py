@@ -5,9 +5,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from backend.sources.imports.own_exports import table_rows
-from backend.validation import samples, sheets
-from backend.validation.samples import Sample
+from backend.annotation import samples, sheets
+from backend.annotation.samples import Sample
+from backend.sources.tables import table_rows
 from evalatlas.ui import actions, linked, phrases, text
 from evalatlas.ui.downloads import downloads
 from evalatlas.ui.frame import Page

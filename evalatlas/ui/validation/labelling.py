@@ -6,11 +6,10 @@ from typing import Any
 
 import streamlit as st
 
-from backend.store.values import parse_value
-from backend.validation import samples
-from backend.validation.labels import Label, Labels
-from backend.validation.samples import Sample
-from backend.validation.sheets import with_implied
+from backend.annotation import samples
+from backend.annotation.samples import Label, Labels, Sample
+from backend.annotation.sheets import with_implied
+from backend.sources.values import parse_value
 from evalatlas.ui import actions, text
 from evalatlas.ui.frame import Page
 from evalatlas.ui.inputs import field_input

@@ -7,8 +7,8 @@ from itertools import groupby
 import pandas as pd
 import streamlit as st
 
-from backend.sources.anthology_ids import page_url
-from backend.store.filters import Filters
+from backend.records.filters import Filters
+from backend.sources.anthology import page_url
 from backend.store.rows import load_documents
 from evalatlas.ui import phrases, text
 from evalatlas.ui.frame import Page

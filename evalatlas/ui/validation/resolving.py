@@ -4,15 +4,15 @@ from functools import partial
 
 import streamlit as st
 
-from backend.validation.labels import Label
-from backend.validation.sheets import full_sheet
+from backend.annotation.samples import Label
+from backend.annotation.sheets import full_sheet
+from evalatlas.formatting import shown
 from evalatlas.ui import actions, phrases, text
 from evalatlas.ui.downloads import downloads
 from evalatlas.ui.frame import Page
 from evalatlas.ui.inputs import field_input
 from evalatlas.ui.validation import reading
 from evalatlas.ui.validation.labelling import start, submit
-from evalatlas.wording import shown
 
 
 def show(page: Page) -> None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import streamlit as st
 
 from backend.workbench.calls import Caller
-from backend.workbench.outcome import Outcome
+from backend.workbench.table import Outcome
 from evalatlas.ui import controls, downloads, linked, phrases, text, uploads
 from evalatlas.ui.frame import Page
 from evalatlas.ui.models import offered_models

@@ -8,10 +8,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from backend.workbench import judging
 from backend.workbench import table as tables
-from backend.workbench.judging import verdicts
-from backend.workbench.judging.checks import PROBLEMS
-from backend.workbench.judging.verdicts import ERRORS, RAW, REPORT, SCORE, STATUS
+from backend.workbench.error_reports import PROBLEMS
+from backend.workbench.judging import ERRORS, RAW, REPORT, SCORE, STATUS
+from backend.workbench.table import read_input
 from evalatlas.shipped import EXAMPLE_OUTPUTS
 from evalatlas.ui import controls, text
 from evalatlas.ui.frame import Page
@@ -29,16 +30,16 @@ def show(page: Page) -> None:
         "item_id, system, output, and reference or source; report for InstructScore's own reports",
         EXAMPLE_OUTPUTS,
     )
-    table = common.kept("table", file, lambda: tables.read(*file))
+    table = common.kept("table", file, lambda: read_input(*file))
     if common.wants_model(REPORT in table, "The table's reports"):
         outcome = common.with_model(
             page,
             "judged",
             file,
-            lambda caller, limit: verdicts.from_model(table.sample(limit, 0), caller),
+            lambda caller, limit: judging.from_model(table.sample(limit, 0), caller),
         )
     else:
-        outcome = common.kept("reports", file, lambda: verdicts.from_reports(table, REPORT))
+        outcome = common.kept("reports", file, lambda: judging.from_reports(table, REPORT))
     common.show(outcome, "judged", "Every score and error")
     _outputs(outcome.table)
 

@@ -4,10 +4,10 @@ import altair as alt
 import pandas as pd
 import streamlit as st
 
+from backend.workbench import rescaling
 from backend.workbench.calls import Caller
-from backend.workbench.outcome import Outcome
-from backend.workbench.rescaling import analysis, scores
-from backend.workbench.rescaling.scores import FALLBACK, SCORE, SOURCE, STATIC
+from backend.workbench.rescaling import FALLBACK, SCORE, SOURCE, STATIC
+from backend.workbench.table import Outcome
 from evalatlas.shipped import EXAMPLE_JUDGMENTS, EXAMPLE_RUBRIC
 from evalatlas.ui import text
 from evalatlas.ui.charts import style
@@ -22,23 +22,23 @@ def show(page: Page) -> None:
         "item_id, annotator, label and explanation",
         EXAMPLE_JUDGMENTS,
     )
-    table = common.kept("judgments", file, lambda: scores.read(*file))
+    table = common.kept("judgments", file, lambda: rescaling.read_judgments(*file))
     pairs = st.text_input(
         "Each label's static score, if the labels are your own words",
         placeholder="good=100; fair=60; poor=0",
     )
     notes: list[str] = []
     with text.stopping_on_errors():
-        mapping = scores.static_mapping(table, filter(str.strip, pairs.split(";")), notes)
+        mapping = rescaling.static_mapping(table, filter(str.strip, pairs.split(";")), notes)
     text.note(" ".join(notes))
     if common.wants_model(SCORE in table, f"The table's {SCORE}"):
         is_example = file.content == EXAMPLE_JUDGMENTS.read_bytes()
         example = EXAMPLE_RUBRIC.read_text(encoding="utf-8") * is_example
-        rubric = st.text_area("Your rubric", example, "content", scores.MAX_RUBRIC)
+        rubric = st.text_area("Your rubric", example, "content", rescaling.MAX_RUBRIC)
 
         def work(caller: Caller, limit: int | None) -> Outcome:
-            return analysis.analyse(
-                *scores.from_model(table.sample(limit, 0), mapping, rubric, caller)
+            return rescaling.analyse(
+                *rescaling.from_model(table.sample(limit, 0), mapping, rubric, caller)
             )
 
         outcome = common.with_model(page, "rescaled", (file, pairs, rubric), work)
@@ -46,7 +46,7 @@ def show(page: Page) -> None:
         outcome = common.kept(
             "recorded",
             (file, pairs),
-            lambda: analysis.analyse(scores.from_record(table, mapping, SCORE)),
+            lambda: rescaling.analyse(rescaling.from_record(table, mapping, SCORE)),
         )
     _chart(outcome.table, list(mapping))
     common.show(outcome, "rescaled", "Every score")
@@ -58,7 +58,7 @@ def show(page: Page) -> None:
 
 def _chart(scored: pd.DataFrame, order: list[str]) -> None:
     kinds = (scored[SOURCE] == FALLBACK).map({True: "fallback", False: "rescaled"})
-    keys = [analysis.labels(scored), scored[STATIC], scored[SCORE].round(), kinds.rename("kind")]
+    keys = [rescaling.labels(scored), scored[STATIC], scored[SCORE].round(), kinds.rename("kind")]
     rows = scored.groupby(keys).size().rename("n").reset_index()
     axis, scale = style.names_axis("label", order), alt.Scale(domain=[0, 100])
     colours = alt.Scale(domain=["rescaled", "fallback"], range=["#2E8BC9", "#E69F00"])

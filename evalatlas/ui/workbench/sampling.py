@@ -4,9 +4,9 @@ from pathlib import Path
 
 import streamlit as st
 
+from backend.workbench import sampling, table
 from backend.workbench import table as tables
-from backend.workbench.sampling import rounds, sheets
-from backend.workbench.sampling.pool import Pool
+from backend.workbench.casf import Pool
 from evalatlas.shipped import EXAMPLE_UNRATED
 from evalatlas.ui import controls, linked, text
 from evalatlas.ui.frame import Page
@@ -23,7 +23,7 @@ def show(_: Page) -> None:
 
     def prepare() -> tuple[Pool, list[str]]:
         notes: list[str] = []
-        return Pool.of(tables.read(*file), notes), notes
+        return Pool.of(table.read_input(*file), notes), notes
 
     pool, notes = common.kept("pool", file, prepare)
     design = _design(pool)
@@ -33,7 +33,7 @@ def show(_: Page) -> None:
     number, outcome = common.kept(
         "round",
         (file, design, rated),
-        lambda: rounds.advance(pool, design, [sheets.read_sheet(*r) for r in rated], [*notes]),
+        lambda: sampling.advance(pool, design, [sampling.read_sheet(*r) for r in rated], [*notes]),
     )
     if number:
         common.show(outcome, f"round-{number}", "The sheet to rate")
@@ -42,9 +42,9 @@ def show(_: Page) -> None:
         common.show(outcome, "rated", "The rated items, with their systems")
 
 
-def _design(pool: Pool) -> rounds.Design:
+def _design(pool: Pool) -> sampling.Design:
     metrics = {name: name.removeprefix(tables.METRIC) for name in sorted(pool.metrics)}
-    first = rounds.Design().first_metric(pool)
+    first = sampling.Design().first_metric(pool)
     with controls.row():
         size = linked.number("Items to rate", "size", placeholder="Half", width=150)
         count = linked.number("Rounds", "rounds", placeholder="5", width=130)
@@ -52,4 +52,4 @@ def _design(pool: Pool) -> rounds.Design:
         criteria = linked.several(
             "Criteria", "rate", [], accept_new_options=True, placeholder="Type any"
         )
-    return rounds.Design(size, min(count or 5, 100), start, tuple(criteria))
+    return sampling.Design(size, min(count or 5, 100), start, tuple(criteria))

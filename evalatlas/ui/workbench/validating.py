@@ -3,9 +3,9 @@
 import streamlit as st
 
 from backend.workbench import table as tables
-from backend.workbench.outcome import Outcome
-from backend.workbench.validating import report
-from backend.workbench.validating.comparing import Request
+from backend.workbench import validation
+from backend.workbench.table import Outcome, read_input
+from backend.workbench.validation import Request
 from evalatlas.shipped import EXAMPLE_OUTPUTS
 from evalatlas.ui import controls
 from evalatlas.ui.frame import Page
@@ -18,7 +18,7 @@ def show(page: Page) -> None:
         "item_id, system, output, human_… and metric_…",
         EXAMPLE_OUTPUTS,
     )
-    table = common.kept("table", file, lambda: tables.read(*file))
+    table = common.kept("table", file, lambda: read_input(*file))
     with controls.row():
         humans, metrics = (
             tuple(st.multiselect(label, table.chosen(prefix), placeholder="All", select_all=False))
@@ -31,7 +31,7 @@ def show(page: Page) -> None:
 
     def work() -> Outcome:
         with common.progress_bar() as progress:
-            return report.validate(table, request, page.papers, criterion.strip(), progress)
+            return validation.validate(table, request, page.papers, criterion.strip(), progress)
 
     outcome = common.kept("validation", (file, request, criterion, page.view.revision), work)
     common.show(outcome, "validation", "Every figure")

@@ -8,8 +8,12 @@ from functools import lru_cache
 from extraction.documents.back_matter import strip_back_matter
 from extraction.documents.blocks import Block
 from extraction.documents.decoding import tidy
-from extraction.documents.latex.preprocessing import without_comments, without_false_branches
-from extraction.documents.latex.source import check_input, missing_inputs
+from extraction.documents.latex.source import (
+    check_input,
+    missing_inputs,
+    without_comments,
+    without_false_branches,
+)
 from extraction.documents.limits import check_length
 
 

@@ -1,12 +1,13 @@
-"""A LaTeX document's nodes, set as blocks with the numbers that LaTeX would give them."""
+"""A LaTeX document's nodes as blocks and tables, numbered as LaTeX would number them."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from pylatexenc import latexwalker
 from pylatexenc.latex2text import LatexNodes2Text
+from pylatexenc.latexwalker import LatexGroupNode, LatexSpecialsNode
 
 from extraction.documents.blocks import (
     CAPTION,
@@ -20,7 +21,7 @@ from extraction.documents.blocks import (
 from extraction.documents.decoding import tidy
 from extraction.documents.document import Kind
 from extraction.documents.headings import heading_level
-from extraction.documents.latex import commands
+from extraction.documents.latex import syntax
 from extraction.documents.latex.source import check_input, split_document
 from extraction.documents.latex.syntax import (
     Node,
@@ -30,8 +31,11 @@ from extraction.documents.latex.syntax import (
     last_argument,
     written,
 )
-from extraction.documents.latex.tabular import tabular
+from extraction.documents.table import Cell, Table, table_from_rows
 from extraction.errors import DocumentError
+
+_MAX_HEADER_ROWS = 4
+_MAX_SPAN = 50
 
 _SYMBOLS = LatexNodes2Text()
 _BLANK_LINE = re.compile(r"\n\s*\n")
@@ -43,6 +47,75 @@ _TITLE = re.compile(r"\\(?:icml)?title\s*[\[{]|\\abstract\s*\{|\\begin\{abstract
 
 Style = tuple[bool, bool]
 _PLAIN: Style = (False, False)
+
+
+def tabular(nodes: list[Node], text_of: Callable[[list[Node]], Block]) -> Table:
+    rows: list[list[Cell]] = []
+    ruled: list[int] = []
+    for row in _split(nodes, lambda node: is_macro(node, "\\", "tabularnewline")):
+        if rows and any(is_macro(node, "midrule") for node in row):
+            ruled.append(len(rows))
+        cells = [_cell(part, text_of(part)) for part in _split(row, _is_ampersand)]
+        if len(cells) > 1 or cells[0].text:
+            rows.append(cells)
+    header_rows = ruled[0] if ruled and ruled[0] <= min(_MAX_HEADER_ROWS, len(rows) // 2) else 0
+    return table_from_rows(_without_covered(rows), header_rows)
+
+
+def _is_ampersand(node: Node) -> bool:
+    return isinstance(node, LatexSpecialsNode) and node.specials_chars == "&"
+
+
+def _split(nodes: list[Node], is_separator: Callable[[Node], bool]) -> list[list[Node]]:
+    parts: list[list[Node]] = [[]]
+    for node in nodes:
+        if is_separator(node):
+            parts.append([])
+        else:
+            parts[-1].append(node)
+    return parts
+
+
+def _cell(nodes: list[Node], block: Block) -> Cell:
+    spans = dict(_spans(nodes))
+    rows, columns = spans.get("multirow", 1), max(spans.get("multicolumn", 1), 1)
+    return Cell(block.text, rows=rows, columns=columns, is_bold=block.is_bold)
+
+
+def _spans(nodes: list[Node]) -> Iterator[tuple[str, int]]:
+    for node in nodes:
+        if is_macro(node, "multicolumn", "multirow"):
+            count = written(node, 0 if node.macroname == "multicolumn" else 1).partition(".")[0]
+            if count.removeprefix("-").isdecimal() and len(count) < 4:
+                yield node.macroname, max(-_MAX_SPAN, min(int(count), _MAX_SPAN)) or 1
+        inner = node.nodelist if isinstance(node, LatexGroupNode) else last_argument(node)
+        yield from _spans(inner)
+
+
+def _without_covered(rows: list[list[Cell]]) -> list[list[Cell]]:
+    r"""LaTeX keeps an empty cell under a ``\multirow``, which may also reach upwards."""
+    placed: list[dict[int, Cell]] = []
+    for row in rows:
+        placed.append({})
+        column = 0
+        for cell in row:
+            placed[-1][column] = cell
+            column += cell.columns
+    for number, cells in enumerate(placed):
+        for column, cell in list(cells.items()):
+            if cell.rows == 1:
+                continue
+            step = 1 if cell.rows > 0 else -1
+            own = [number]
+            for other in range(number + step, number + cell.rows, step):
+                covered = placed[other].get(column) if 0 <= other < len(placed) else None
+                if covered is None or covered.text or covered.columns != cell.columns:
+                    break
+                own.append(other)
+            for other in own:
+                del placed[other][column]
+            placed[min(own)][column] = cell._replace(rows=len(own))
+    return [[cells[column] for column in sorted(cells)] for cells in placed]
 
 
 def typeset(source: str, is_numbered: bool) -> list[Block]:
@@ -96,8 +169,8 @@ class _Typesetter:
                 self._drop_caret(node)
                 name = node.macroname
                 style = (
-                    style[0] or name in commands.BOLD_SWITCHES,
-                    style[1] or name in commands.ITALIC_SWITCHES,
+                    style[0] or name in syntax.BOLD_SWITCHES,
+                    style[1] or name in syntax.ITALIC_SWITCHES,
                 )
                 self._macro(node, style)
                 if _BLANK_LINE.search(node.macro_post_space):
@@ -131,35 +204,33 @@ class _Typesetter:
 
     def _macro(self, node: Node, style: Style) -> None:
         name, text = node.macroname, last_argument(node)
-        if name in commands.SILENT or name in commands.RULES:
+        if name in syntax.SILENT or name in syntax.RULES:
             return
-        if name in commands.BOLD or name in commands.ITALIC or name in commands.WRAPPERS:
+        if name in syntax.BOLD or name in syntax.ITALIC or name in syntax.WRAPPERS:
             in_math, self._in_math = self._in_math, self._in_math and not name.startswith("text")
-            self._walk(
-                text, (style[0] or name in commands.BOLD, style[1] or name in commands.ITALIC)
-            )
+            self._walk(text, (style[0] or name in syntax.BOLD, style[1] or name in syntax.ITALIC))
             self._in_math = in_math
-        elif name in commands.CITATIONS:
+        elif name in syntax.CITATIONS:
             self._runs.append(Run(CITATION))
-        elif name in commands.REFERENCES:
+        elif name in syntax.REFERENCES:
             self._runs.append(Run(self._reference(name, written(node)), *style))
-        elif name in commands.FOOTNOTES:
+        elif name in syntax.FOOTNOTES:
             self._footnotes.append(self._inline("footnote", text))
         elif name in _SPACES:
             self._runs.append(Run(" "))
         elif name in ("input", "include"):
             check_input(written(node))
-        elif name in commands.SYMBOLS or name == "ding":
-            symbol = commands.SYMBOLS.get(name) or commands.DINGBATS.get(written(node), "")
+        elif name in syntax.SYMBOLS or name == "ding":
+            symbol = syntax.SYMBOLS.get(name) or syntax.DINGBATS.get(written(node), "")
             self._runs.append(Run(symbol, *style))
-        elif name in commands.JOINED:
+        elif name in syntax.JOINED:
             self._walk(arguments(node)[1:2], style)
-            self._runs.append(Run(commands.JOINED[name], *style))
+            self._runs.append(Run(syntax.JOINED[name], *style))
             self._walk(text, style)
         elif name == "textsuperscript":
             self._runs.append(Run("^" if written(node)[:1].isdecimal() else "", *style))
             self._walk(text, style)
-        elif name in commands.MATH_ACCENTS and len(written(node).strip()) > 1:
+        elif name in syntax.MATH_ACCENTS and len(written(node).strip()) > 1:
             self._walk(text, style)  # pylatexenc would put the accent on every character.
         elif name == "texorpdfstring":
             self._walk(arguments(node)[:1], style)
@@ -171,12 +242,12 @@ class _Typesetter:
     def _structure(self, node: Node) -> bool:
         """Whether the macro is one that begins a block."""
         name, text = node.macroname, last_argument(node)
-        if name in commands.HEADING_LEVELS:
+        if name in syntax.HEADING_LEVELS:
             self._heading(node)
-        elif name in commands.TITLES:
+        elif name in syntax.TITLES:
             self._add(self._inline("title", text))
             self._footnotes.clear()
-        elif name in commands.RUN_INS or name == "item":
+        elif name in syntax.RUN_INS or name == "item":
             self._end_paragraph()
             self._is_item = name == "item"
             self._walk(text, (True, False))
@@ -199,7 +270,7 @@ class _Typesetter:
 
     def _heading(self, node: Node) -> None:
         name = node.macroname
-        level = commands.HEADING_LEVELS[name] + (self._has_chapters and name != "chapter")
+        level = syntax.HEADING_LEVELS[name] + (self._has_chapters and name != "chapter")
         number = ""
         if self._is_numbered and not written(node, 0):
             self._sections[level - 1 :] = [self._sections[level - 1] + 1, *[0] * (4 - level)]
@@ -212,11 +283,11 @@ class _Typesetter:
         self._add(heading)
 
     def _caption(self, node: Node) -> None:
-        kinds = [commands.FLOATS[name] for name in self._environments if name in commands.FLOATS]
+        kinds = [syntax.FLOATS[name] for name in self._environments if name in syntax.FLOATS]
         kind = (
             written(node, 0).capitalize() if node.macroname == "captionof" else "".join(kinds[-1:])
         )
-        is_part = node.macroname == "subcaption" or commands.SUBFLOATS & {*self._environments}
+        is_part = node.macroname == "subcaption" or syntax.SUBFLOATS & {*self._environments}
         label = ""
         if self._is_numbered and kind and not is_part:
             self._counts[kind] += 1
@@ -232,11 +303,11 @@ class _Typesetter:
 
     def _environment(self, node: Node, style: Style) -> None:
         name = node.environmentname
-        if name in commands.SKIPPED:
+        if name in syntax.SKIPPED:
             self._runs.append(Run(" "))
         elif self._is_inline or self._in_math:
             self._walk(node.nodelist, style)
-        elif name in commands.TABULARS:
+        elif name in syntax.TABULARS:
             self._tabular(node)
         else:
             if name == "abstract":
@@ -250,7 +321,7 @@ class _Typesetter:
     def _within(self, name: str) -> Iterator[None]:
         """A float does not end the paragraph that it is written in."""
         interrupted: list[Run] = []
-        if name in commands.FLOATS:
+        if name in syntax.FLOATS:
             interrupted, self._runs = self._runs, []
         self._end_paragraph()
         first = len(self.blocks)
@@ -259,7 +330,7 @@ class _Typesetter:
         self._end_paragraph()
         self._environments.pop()
         self._runs, self._is_item = interrupted, False
-        if name in commands.FLOATS or name == "minipage":
+        if name in syntax.FLOATS or name == "minipage":
             _link_within_float(self.blocks[first:])
 
     def _tabular(self, node: Node) -> None:

@@ -7,8 +7,12 @@ import pypdfium2 as pdfium
 
 from extraction.documents.blocks import Block
 from extraction.documents.document import Imprint
-from extraction.documents.legibility import MAX_CHARACTERS_ON_A_SCAN, check_pages
-from extraction.documents.limits import MAX_PAGES, check_length
+from extraction.documents.limits import (
+    MAX_CHARACTERS_ON_A_SCAN,
+    MAX_PAGES,
+    check_length,
+    check_pages,
+)
 from extraction.documents.pdf.layout import blocks_of
 from extraction.documents.pdf.pages import Page
 from extraction.errors import DocumentError

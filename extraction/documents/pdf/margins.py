@@ -3,10 +3,14 @@
 from collections import Counter, defaultdict
 
 from extraction.documents.blocks import CAPTION_LABEL
-from extraction.documents.line_numbers import without_line_numbers
-from extraction.documents.pdf.lines import Body, Line
 from extraction.documents.pdf.pages import Page
-from extraction.documents.running_headers import PAGE_NUMBER, PUBLISHERS_LINE, without_page_number
+from extraction.documents.pdf.typography import Body, Line
+from extraction.documents.running_headers import (
+    PAGE_NUMBER,
+    PUBLISHERS_LINE,
+    without_line_numbers,
+    without_page_number,
+)
 
 # The share of the page's height, at its top and bottom, in which headers and footers stand.
 _BAND = 0.17

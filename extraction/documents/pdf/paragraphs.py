@@ -8,8 +8,7 @@ from extraction.documents.blocks import BULLETS, LIST_MARKER, Block, Run, text_b
 from extraction.documents.document import Kind
 from extraction.documents.headings import ABSTRACT
 from extraction.documents.hyphenation import Hyphenation
-from extraction.documents.pdf.glyphs import UNKNOWN, mend_ligatures
-from extraction.documents.pdf.lines import Body, Line
+from extraction.documents.pdf.typography import UNKNOWN, Body, Line, mend_ligatures
 from extraction.documents.text_tables import is_numeric_row
 
 _ENDS = (".", "?", "!", ":", ".”", '."', ".)", "?”", ".’")

@@ -4,11 +4,9 @@ from functools import cached_property
 
 from extraction.documents import Document
 from extraction.evidence.scan import scan
-from extraction.readers.builtin.item import Item
-from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, Signals, first_stage
-from extraction.readers.builtin.terms.candidate import Candidate, Candidates
-from extraction.readers.builtin.terms.occurrences import Occurrences
-from extraction.readers.builtin.terms.tasks import task_candidates
+from extraction.readers.builtin.candidates import Candidate, Candidates, task_candidates
+from extraction.readers.builtin.occurrences import Occurrences
+from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, Item, Signals, first_stage
 from extraction.readers.builtin.values import reported_values
 from extraction.readers.builtin.values.context import Context
 from extraction.readers.builtin.weights import Weights, shipped_weights

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from extraction.evidence.scan import Line
 from extraction.readers.builtin.analysis import Analysis
-from extraction.readers.builtin.item import Item
+from extraction.readers.builtin.signals import Item
 from extraction.readers.builtin.weights import Features, logit
-from extraction.stated_pairs import StatedPair
+from extraction.schema import StatedPair
 from extraction.terms import identity
 from extraction.terms.spelling import key, words
 

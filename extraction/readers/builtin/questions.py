@@ -5,8 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 
-from extraction.evidence.candidates import JUDGED_BY_LLM
-from extraction.evidence.usage import use_score
+from extraction.evidence.relevance import JUDGED_BY_LLM, use_score
 from extraction.readers.builtin.analysis import SHORT_PAPER, Analysis
 from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, Signals
 from extraction.readers.builtin.weights import Features, logit

@@ -8,17 +8,15 @@ from pathlib import Path
 from extraction.documents import Document
 from extraction.evidence.scan import Line
 from extraction.evidence.support import shows
-from extraction.readers.builtin import protocol
+from extraction.readers.builtin import details
 from extraction.readers.builtin.analysis import Analysis, analyse
-from extraction.readers.builtin.counts import likeliest_count
-from extraction.readers.builtin.item import Item
-from extraction.readers.builtin.languages import languages
+from extraction.readers.builtin.details import languages, likeliest_count
 from extraction.readers.builtin.pairs import stated_pairs
 from extraction.readers.builtin.questions import CLASSIFIED, question_probability
-from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE
+from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, Item
 from extraction.readers.builtin.values import likely_values
 from extraction.readers.builtin.weights import PATH
-from extraction.readers.merging import harmonise
+from extraction.readers.ensemble import harmonise
 from extraction.readers.signature import digest, digest_files, vocabulary_digest
 from extraction.schema import DETAILS, METHODS, NO, YES, Answer, Reading, Term
 from extraction.terms.vocabulary import vocabulary
@@ -171,20 +169,18 @@ class _Answering:
         lines = self._shown_by(question)
         items: list[Item] = []
         if lines:
-            passage = protocol.passage(self._signals, question)
+            passage = details.passage(self._signals, question)
             terms = partial(self._analysis.terms, given=self._joint[question])
             if question == JUDGE:
                 items += terms("judge_models", best_above=0.2) + terms("judge_criteria")
-                items += protocol.methods(self._signals, question, passage) + protocol.judge_prompt(
+                items += details.methods(self._signals, question, passage) + details.judge_prompt(
                     passage
                 )
             else:
-                items += terms("human_criteria") + protocol.methods(
-                    self._signals, question, passage
-                )
+                items += terms("human_criteria") + details.methods(self._signals, question, passage)
                 items += self._count("human_evaluators") + self._count("human_items")
-                items += protocol.human_protocol(self._signals, passage)
-            items += protocol.overall_quality(question, items, lines)
+                items += details.human_protocol(self._signals, passage)
+            items += details.overall_quality(question, items, lines)
         return self._answer(question, lines, items)
 
     def _comparison(self, judge: Answer, human: Answer) -> Answer:

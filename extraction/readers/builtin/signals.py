@@ -1,21 +1,28 @@
 """The first stage: what single sentences and the paper's wording suggest."""
 
 import math
+import re
+import tomllib
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import chain, pairwise
+from pathlib import Path
+from typing import NamedTuple
 
-from extraction.evidence.candidates import (
+from extraction.documents.table import Cell
+from extraction.evidence.relevance import (
     JUDGED_BY_LLM,
     may_show_comparison,
     may_show_human_evaluation,
     may_show_judge,
 )
 from extraction.evidence.scan import Line, Scan
-from extraction.readers.builtin.phrasing import masked_words, phrases
 from extraction.readers.builtin.weights import Features, Weights
-from extraction.terms.spelling import words
+from extraction.terms.spelling import tokens_of, words
+
+_MASKED = ("model", "dataset", "language")
 
 HUMAN, JUDGE, COMPARISON = "uses_human_eval", "uses_llm_judge", "validates_judge"
 CANDIDATES: dict[str, Callable[[Line], bool]] = {
@@ -29,6 +36,50 @@ WORDINGS = ("generation", "meta-evaluation", "survey")
 _STEM = 5
 # How much of a sentence's score reaches the next one, and the one before it.
 _FORWARD, _BACKWARD = 0.9, 0.7
+
+
+class Item(NamedTuple):
+    """A value and the sentences that show it. One from a table has its cell too.
+
+    ``probability`` is None where a rule found it.
+    """
+
+    field: str
+    value: str
+    lines: tuple[Line, ...]
+    cell: Cell | None = None
+    probability: float | None = None
+    inferred: bool = False
+
+
+def masked_words(line: Line) -> list[str]:
+    """The sentence's words, with names and numbers replaced by their kind."""
+    parts, end = [], 0
+    for mention in line.mentions:
+        if mention.kind in _MASKED and mention.start >= end:
+            mask = "llm" if mention.entry.group == "llm" else mention.kind
+            parts += [line.text[end : mention.start], f" {mask} "]
+            end = mention.end
+    tokens = tokens_of("".join([*parts, line.text[end:]])) if parts else line.tokens
+    return ["0" if token.isdigit() else token for token in tokens]
+
+
+def phrases(words: list[str]) -> list[str]:
+    """The names of the patterns in phrasing.toml that match."""
+    text = f"  {' '.join(words)} "
+    return [name for name, pattern in _phrase_patterns().items() if pattern.search(text)]
+
+
+@cache
+def _phrase_patterns() -> dict[str, re.Pattern[str]]:
+    content = tomllib.loads(Path(__file__).with_name("phrasing.toml").read_text(encoding="utf-8"))
+    parts = {name: f"(?:{part})" for name, part in content["parts"].items()}
+    patterns = {}
+    for name, pattern in content["patterns"].items():
+        expanded = re.sub(r"~(\d+) ", r"(?:\\S+ ){0,\1}", pattern.format(**parts))
+        # Starting with a space lets the search skip from word to word. Two start the sentence.
+        patterns[name] = re.compile(f" (?:{expanded.replace('^', ' ')}) ")
+    return patterns
 
 
 @dataclass

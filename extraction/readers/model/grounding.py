@@ -8,12 +8,11 @@ from typing import Any
 from extraction.agreement import STATISTICS, ReportedValue
 from extraction.documents import Document
 from extraction.evidence.mentions import KINDS, mentions_in
-from extraction.evidence.numbers import COUNT, NUMBER, count_of, scaled
-from extraction.evidence.parties import is_among_people
+from extraction.evidence.numbers import COUNT, NUMBER, count_of, is_among_people, scaled
 from extraction.questionnaire import STANDARD, Questionnaire
-from extraction.readers.merging import merge_terms
-from extraction.readers.model.forms import most_items
+from extraction.readers.ensemble import merge_terms
 from extraction.readers.model.prompts import EXAMPLES
+from extraction.readers.model.response_schema import most_items
 from extraction.schema import Answer, Detail, Term
 from extraction.terms import identity, normalise
 from extraction.terms.spelling import key, words

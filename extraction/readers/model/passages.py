@@ -5,14 +5,11 @@ from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from extraction.documents import Document
-from extraction.evidence.relevance import relevant_lines
+from extraction.evidence.relevance import relevant_lines, use_score
 from extraction.evidence.scan import Line
 from extraction.evidence.scan import scan as scan_of
-from extraction.evidence.usage import use_score
-from extraction.readers.builtin import protocol
 from extraction.readers.builtin.analysis import Analysis, analyse
-from extraction.readers.builtin.counts import likeliest_count
-from extraction.readers.builtin.languages import languages
+from extraction.readers.builtin.details import human_protocol, languages, likeliest_count, passage
 from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, Signals
 from extraction.schema import Question, Reading
 
@@ -116,7 +113,7 @@ def _ranked(analysis: Analysis, question: str) -> list[Line]:
     details = [
         *likeliest_count(signals, analysis.weights, "human_evaluators"),
         *likeliest_count(signals, analysis.weights, "human_items"),
-        *protocol.human_protocol(signals, protocol.passage(signals, HUMAN)),
+        *human_protocol(signals, passage(signals, HUMAN)),
     ]
     described = [line for item in details for line in item.lines]
     criteria = _naming(analysis, "human_criteria")

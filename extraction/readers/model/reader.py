@@ -9,13 +9,12 @@ from typing import Literal
 from extraction.documents import Document
 from extraction.evidence.numbers import NUMBER, statistic_values
 from extraction.questionnaire import STANDARD, Questionnaire
-from extraction.readers.changes import changes_between
-from extraction.readers.merging import harmonise, merge_parts
+from extraction.readers.ensemble import changes_between, harmonise, merge_parts
 from extraction.readers.model import prompts
-from extraction.readers.model.forms import form
 from extraction.readers.model.grounding import Grounding
+from extraction.readers.model.ollama_client import InvalidReplyError, Model, PromptTooLongError
 from extraction.readers.model.passages import Call, custom_call, evidence_calls, full_calls
-from extraction.readers.model.server import InvalidReplyError, Model, PromptTooLongError
+from extraction.readers.model.response_schema import response_schema
 from extraction.readers.model.structured import Usage, ask
 from extraction.readers.signature import digest, digest_files, vocabulary_digest
 from extraction.schema import QUESTIONS, Answer, Question, Reading
@@ -112,7 +111,7 @@ class ModelReader:
             reply = ask(
                 self.model,
                 messages,
-                form(self._asked(questions), len(numbers), has_statistics, draft),
+                response_schema(self._asked(questions), len(numbers), has_statistics, draft),
                 usage,
             )
         except InvalidReplyError as error:

@@ -8,8 +8,13 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from extraction.errors import AtlasError
+from extraction.readers.model.ollama_client import (
+    InvalidReplyError,
+    Model,
+    PromptTooLongError,
+    Reply,
+)
 from extraction.readers.model.prompts import Message
-from extraction.readers.model.server import InvalidReplyError, Model, PromptTooLongError, Reply
 
 _RETRIES = 1
 # Tokenizers part words, runs of punctuation and groups of up to three digits.

@@ -1,7 +1,7 @@
 """Reported values of agreement between a judge and people, from prose and table cells."""
 
 from extraction.agreement import ReportedValue
-from extraction.readers.builtin.item import Item
+from extraction.readers.builtin.signals import Item
 from extraction.readers.builtin.values.cells import JudgedTable, judged_tables
 from extraction.readers.builtin.values.context import PLAIN, Context, Value
 from extraction.readers.builtin.values.prose import prose_values

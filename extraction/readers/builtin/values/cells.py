@@ -5,9 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from extraction.evidence.numbers import statistics_in
-from extraction.evidence.parties import AMONG_PEOPLE
-from extraction.evidence.tables import ResultTable, find_tables
+from extraction.evidence.numbers import AMONG_PEOPLE, statistics_in
 from extraction.readers.builtin.signals import COMPARISON
 from extraction.readers.builtin.values.context import (
     PLAIN,
@@ -17,7 +15,12 @@ from extraction.readers.builtin.values.context import (
     label_mentions,
     stems,
 )
-from extraction.readers.builtin.values.table_statistics import Measurement, TableStatistics
+from extraction.readers.builtin.values.table_statistics import (
+    Measurement,
+    ResultTable,
+    TableStatistics,
+    find_tables,
+)
 from extraction.readers.builtin.weights import Features, logit
 
 _PEOPLE_LABEL = re.compile(r"(?i)human|annotator|expert|crowd|worker|\bIAA\b|manual|\braters?\b")

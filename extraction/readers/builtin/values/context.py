@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 
 from extraction.agreement import ReportedValue, Statistic
 from extraction.documents.table import Cell
-from extraction.evidence.candidates import JUDGED_BY_LLM
 from extraction.evidence.mentions import Mention, mentions_in
 from extraction.evidence.numbers import statistics_in
+from extraction.evidence.relevance import JUDGED_BY_LLM
 from extraction.evidence.scan import Line
 from extraction.readers.builtin.signals import COMPARISON, JUDGE, Signals
 from extraction.readers.builtin.weights import Features, logit

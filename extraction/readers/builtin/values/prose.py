@@ -5,14 +5,15 @@ from collections.abc import Iterator
 
 from extraction.agreement import GENERIC, STATISTICS, Statistic
 from extraction.evidence.numbers import (
+    AMONG_PEOPLE,
     FRACTION,
     as_float,
+    is_among_people,
     measurements,
     scaled,
     statistics_in,
     statistics_of,
 )
-from extraction.evidence.parties import AMONG_PEOPLE, is_among_people
 from extraction.evidence.scan import Line
 from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE
 from extraction.readers.builtin.values.context import (

@@ -1,0 +1,92 @@
+"""The values that papers report for agreement, between a judge and people or among people."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from backend.analysis.shares import with_share
+from backend.records.selection import Papers
+from extraction.agreement import ReportedValue, family_of, in_range, statistic_named
+
+# With fewer papers, a group gets no mean or quartiles.
+LEAST_PAPERS = 5
+FUNNEL = ("uses_llm_judge", "uses_human_eval", "validates_judge", "judge_agreement")
+_PARTS = ("statistic", "criterion", "judge_model", "value", "dataset", "level", "family")
+_STATED = re.compile(r"(.+?) ?= ?(-?\d*\.?\d+)")
+
+
+def judge_agreement(papers: Papers, confidences: Mapping[tuple[str, str], float]) -> pd.DataFrame:
+    """``confidences`` are by paper and item."""
+    values = reported_values(papers, "judge_agreement")
+    own = list(map(confidences.get, zip(values["paper_id"], values["item"], strict=True)))
+    return values[["paper_id", *_PARTS]].assign(confidence=pd.array(own, "Float64"))
+
+
+def reported_values(papers: Papers, field: str) -> pd.DataFrame:
+    """A row a value, with its ``item`` as the record has it and its ``position`` in ``papers``."""
+    names, matrix = papers.terms(field)
+    entries = matrix.tocoo()
+    positions, items = (np.repeat(axis, entries.data) for axis in entries.coords)
+    used, items = np.unique(items, return_inverse=True)
+    parse: Callable[[str], Any] = _judged if field == "judge_agreement" else _among_people
+    table = pd.DataFrame([(*parse(n), n) for n in names[used]], columns=[*_PARTS, "item"])
+    table = table.astype(dict.fromkeys(table, "string") | {"value": "Float64"}).take(items)
+    about = papers.where(positions).frame("paper_id", "year").reset_index(drop=True)
+    table = pd.concat([about, table.reset_index(drop=True)], axis=1).assign(position=positions)
+    return table[table["value"].notna()].reset_index(drop=True)
+
+
+@lru_cache(maxsize=100_000)
+def _judged(item: str) -> tuple[Any, ...]:
+    return _parts(ReportedValue.model_validate_json(item))
+
+
+@lru_cache(maxsize=100_000)
+def _among_people(item: str) -> tuple[Any, ...]:
+    """Readers write "Fleiss' κ = 0.54". A correction may say anything."""
+    stated = _STATED.fullmatch(item)
+    statistic = statistic_named(stated[1]) if stated else None
+    if not (stated and statistic and in_range(statistic.name, float(stated[2]))):
+        return (None,) * len(_PARTS)
+    return _parts(ReportedValue(statistic=statistic.name, value=float(stated[2])))
+
+
+def _parts(reported: ReportedValue) -> tuple[Any, ...]:
+    return (*(getattr(reported, part) for part in _PARTS[:-1]), family_of(reported.statistic))
+
+
+def summaries(values: pd.DataFrame, by: list[str], per_paper: bool = True) -> pd.DataFrame:
+    """Counts, mean and quartiles of each group.
+
+    ``per_paper`` first averages each paper's values.
+    """
+    values = values.assign(value=values["value"].astype(float))
+    table = values.groupby(by).agg(n_papers=("position", "nunique"), n_values=("value", "size"))
+    votes = (
+        values.groupby([*by, "position"])["value"].mean()
+        if per_paper
+        else values.set_index(by)["value"]
+    )
+    groups = votes.groupby(level=by)
+    spread = {name: groups.quantile(q) for name, q in (("q1", 0.25), ("median", 0.5), ("q3", 0.75))}
+    figures = pd.DataFrame({"mean": groups.mean(), **spread})
+    return table.join(figures[table["n_papers"] >= LEAST_PAPERS]).reset_index()
+
+
+def funnel_steps(papers: Papers) -> dict[str, tuple[Papers, Papers]]:
+    """For each step: the papers of the step before that answered it, and those that pass."""
+    steps = {}
+    for field in FUNNEL:
+        asked = papers.answered(field)
+        papers = asked.naming(field)
+        steps[field] = (asked, papers)
+    return steps
+
+
+def funnel(papers: Papers) -> pd.DataFrame:
+    rows = [(step, *map(len, sets)) for step, sets in funnel_steps(papers).items()]
+    return with_share(pd.DataFrame(rows, columns=["step", "n", "n_yes"]))

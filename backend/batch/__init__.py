@@ -1,1 +1,0 @@
-"""Planning and running extraction over many papers."""

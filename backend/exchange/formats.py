@@ -1,0 +1,138 @@
+"""Tables and bibliographies as files. Text stays text: no formula, no LaTeX command."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from backend.exchange.markup import LATEX_ESCAPES
+from backend.records.selection import Papers
+from backend.sources.anthology import page_url
+from backend.sources.tables import LIKE_A_FORMULA
+from extraction.errors import UsageError
+
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_SHEET_ROWS, _CELL_CHARACTERS = 1_048_575, 32_767
+
+_ESCAPES = str.maketrans(LATEX_ESCAPES)
+
+
+class Format(NamedTuple):
+    label: str
+    mime: str
+    write: Callable[[pd.DataFrame], bytes]
+
+
+def _rows(table: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    """Plain Python values, with None for what is missing."""
+    return zip(*(column.to_pylist() for column in _arrow(table).columns), strict=True)
+
+
+def _arrow(table: pd.DataFrame) -> pa.Table:
+    """Only lists are held as Python objects."""
+    columns = {
+        str(name): pa.array(
+            table[name], pa.list_(pa.string()) if kind is np.dtype(object) else None
+        )
+        for name, kind in table.dtypes.items()
+    }
+    return pa.table(columns)
+
+
+def _flat(value: Any) -> Any:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"'{value}" if isinstance(value, str) and LIKE_A_FORMULA.match(value) else _flat(value)
+
+
+def _csv(table: pd.DataFrame) -> bytes:
+    text = io.StringIO()
+    rows = [table.columns, *_rows(table)]
+    csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
+    return text.getvalue().encode()
+
+
+def _jsonl(table: pd.DataFrame) -> bytes:
+    rows = (dict(zip(table.columns, row, strict=True)) for row in _rows(table))
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
+
+
+def _parquet(table: pd.DataFrame) -> bytes:
+    file = io.BytesIO()
+    pq.write_table(_arrow(table), file, compression="zstd")
+    return file.getvalue()
+
+
+def _xlsx(table: pd.DataFrame) -> bytes:
+    from openpyxl import Workbook  # Slow to import, and most exports are not workbooks.
+    from openpyxl.cell import WriteOnlyCell
+
+    if len(table) > _SHEET_ROWS:
+        raise UsageError(f"a sheet holds {_SHEET_ROWS:,} rows, not {len(table):,}; use CSV")
+    rows = [[_flat(value) for value in row] for row in [table.columns, *_rows(table)]]
+    if any(isinstance(v, str) and len(v) > _CELL_CHARACTERS for row in rows for v in row):
+        raise UsageError(
+            f"a value is longer than a cell's {_CELL_CHARACTERS:,} characters; use CSV"
+        )
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Eval Atlas")
+    sheet.freeze_panes = "A2"
+
+    def cell(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        text = WriteOnlyCell(sheet, _NOT_IN_XML.sub(" ", value))
+        text.data_type = "s"
+        return text
+
+    for row in rows:
+        sheet.append(list(map(cell, row)))
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()
+
+
+FORMATS = {
+    "csv": Format("CSV", "text/csv", _csv),
+    "xlsx": Format(
+        "Excel", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", _xlsx
+    ),
+    "jsonl": Format("JSON Lines", "application/jsonl", _jsonl),
+    "parquet": Format("Parquet", "application/vnd.apache.parquet", _parquet),
+}
+
+
+def bibtex(papers: Papers) -> bytes:
+    """Keys are paper ids. What the store does not know is left out."""
+    table = papers.frame("paper_id", "title", "authors", "venue", "year", "anthology_id")
+    rows = table.astype(object).where(pd.notna(table), None).itertuples(index=False)
+    entries = []
+    for paper_id, title, authors, venue, year, anthology_id in rows:
+        fields = {
+            "title": title and f"{{{_bibtex_text(title)}}}",  # The inner braces keep its capitals.
+            "author": authors and _bibtex_text(re.sub(r",? et al\.?$", " and others", authors)),
+            "booktitle": venue and _bibtex_text(f"Proceedings of {venue} {year or ''}"),
+            "year": year,
+            "url": anthology_id and page_url(anthology_id),
+            "key": None
+            if authors
+            else _bibtex_text(paper_id),  # What BibTeX sorts by without authors.
+        }
+        lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items() if value)
+        entries.append(f"@{'inproceedings' if venue else 'misc'}{{{paper_id},\n{lines}}}\n")
+    return "\n".join(entries).encode()
+
+
+def _bibtex_text(text: str) -> str:
+    return " ".join(text.split()).translate(_ESCAPES)

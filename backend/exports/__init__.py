@@ -1,1 +1,0 @@
-"""The export tables, and the file formats that they are written in."""

@@ -1,0 +1,1 @@
+"""Extraction over many papers: plan, ingest, read."""

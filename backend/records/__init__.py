@@ -1,0 +1,1 @@
+"""What is true now: current answers, corrections, names of terms, filters and selections."""

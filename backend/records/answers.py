@@ -1,0 +1,184 @@
+"""One reader's answers as Arrow columns with a row a paper, built without a loop over papers."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from backend.records import catalogue
+from backend.records.naming import Naming
+from backend.store.snapshot import Snapshot
+from extraction.schema import DETAILS, INFERRED, MAIN_QUESTIONS, QUESTIONS, ReaderKind
+
+LIST = pa.list_(pa.string())
+CONFIDENCE_COLUMNS = {question: f"{question}_confidence" for question in QUESTIONS}
+
+BEST = "best"
+_STUDY_READERS = ["study", "study:verified", "study:vote"]
+
+
+def answer_columns(
+    papers: pa.Table, chosen: pa.Table, answers: pa.Table, naming: Naming
+) -> pa.Table:
+    """``papers`` with status, readers, answers and named terms added."""
+    last_seq = pc.max(answers["seq"]).as_py() or 0
+    columns, readers, inferred = {}, {}, []
+    failed = pc.and_(papers["file_failed"], papers["text_hash"].is_null())
+    for name, question in naming.questionnaire.questions.items():
+        own = chosen.filter(pc.equal(chosen["question"], name))
+        own = own.take(pc.index_in(papers["paper_id"], own["paper_id"].combine_chunks()))
+        columns[name] = own["value"]
+        if name in CONFIDENCE_COLUMNS:
+            columns[CONFIDENCE_COLUMNS[name]] = own["confidence"]
+        readers[name] = pc.if_else(own["value"].is_valid(), own["reader"], None)
+        failed = pc.or_(failed, own["seq"].is_valid())
+        # Papers that no reading speaks for share the spare place at the end.
+        paper_of = np.full(last_seq + 2, -1)
+        paper_of[own["seq"].fill_null(last_seq + 1).to_numpy()] = np.arange(len(papers))
+        as_written = np.asarray(own["keep_terms"].fill_null(False), bool)
+        for detail in question.details:
+            items = answers.select(["seq", "value", "status"]).filter(
+                pc.equal(answers["field"], detail.name)
+            )
+            rows = paper_of[items["seq"].to_numpy()]
+            items, rows = items.filter(pa.array(rows >= 0)), rows[rows >= 0]
+            terms = _named(items["value"], as_written[rows], partial(naming.name, detail.name))
+            # Two equal reported values are two values; two spellings of a term are one term.
+            lists = _lists(rows, terms, len(papers), keep_repeats=detail.kind == "agreement")
+            columns[detail.name] = lists if detail.is_list else _first(lists)
+            is_inferred = np.asarray(pc.equal(items["status"], INFERRED).fill_null(False), bool)
+            inferred.append((detail.name, *_only_inferred(rows, terms, is_inferred)))
+    columns[INFERRED] = _inferred_column(inferred, len(papers))
+    columns |= dict(_provenance(readers, failed))
+    return pa.table({**dict(zip(papers.column_names, papers.columns, strict=True)), **columns})
+
+
+class _Terms(NamedTuple):
+    """Sorted names, and for each item the index of its name."""
+
+    names: NDArray[Any]
+    codes: NDArray[Any]
+
+
+def _named(spellings: Any, as_written: NDArray[Any], name: Callable[[str, bool], str]) -> _Terms:
+    encoded = spellings.combine_chunks().dictionary_encode()
+    written = encoded.dictionary.to_pylist()
+    # Each spelling is named once, or twice if some readings keep it as written.
+    kinds, kind_of = np.unique(2 * np.asarray(encoded.indices) + as_written, return_inverse=True)
+    named = [name(written[kind // 2], bool(kind % 2)) for kind in kinds]
+    names, codes = np.unique(np.array(named, object), return_inverse=True)
+    return _Terms(names, codes[kind_of])
+
+
+def _lists(rows: NDArray[Any], terms: _Terms, papers: int, keep_repeats: bool = False) -> Any:
+    keys = rows * len(terms.names) + terms.codes
+    rows, codes = np.divmod(
+        np.sort(keys) if keep_repeats else np.unique(keys), len(terms.names) or 1
+    )
+    offsets = np.searchsorted(rows, np.arange(papers + 1)).astype(np.int32)
+    return pa.ListArray.from_arrays(offsets, pa.array(terms.names, pa.string()).take(codes), LIST)
+
+
+def _first(lists: Any) -> Any:
+    offsets = np.asarray(lists.offsets)
+    return lists.values.take(pa.array(offsets[:-1], mask=np.diff(offsets) == 0))
+
+
+def _only_inferred(
+    rows: NDArray[Any], terms: _Terms, is_inferred: NDArray[Any]
+) -> tuple[NDArray[Any], _Terms]:
+    """The terms of which a paper has no stated spelling."""
+    keys = rows * len(terms.names) + terms.codes
+    kept = is_inferred & ~np.isin(keys, keys[~is_inferred]) if is_inferred.any() else is_inferred
+    used, codes = np.unique(terms.codes[kept], return_inverse=True)
+    return rows[kept], _Terms(terms.names[used], codes)
+
+
+def _inferred_column(fields: list[tuple[str, NDArray[Any], _Terms]], papers: int) -> Any:
+    """Items such as "languages=English"."""
+    names = [f"{field}={name}" for field, _, terms in fields for name in terms.names]
+    starts = np.cumsum([0, *(len(terms.names) for _, _, terms in fields)])
+    codes = [start + terms.codes for start, (_, _, terms) in zip(starts, fields, strict=False)]
+    rows = np.concatenate([rows for _, rows, _ in fields])
+    return _lists(rows, _Terms(np.array(names, object), np.concatenate(codes)), papers)
+
+
+def _provenance(readers: dict[str, Any], failed: Any) -> Iterator[tuple[str, Any]]:
+    """Worked out once for each combination of readers that occurs."""
+    parts = [column.fill_null("") for column in readers.values()]
+    combinations = pc.binary_join_element_wise(*parts, failed.cast(pa.string()), "\0")
+    encoded = combinations.combine_chunks().dictionary_encode()
+    rows = []
+    for combination in encoded.dictionary.to_pylist():
+        *names, has_failed = combination.split("\0")
+        by_question = {q: name for q, name in zip(readers, names, strict=True) if name}
+        distinct = set(by_question.values())
+        if not distinct:
+            status = "failed" if has_failed == "true" else "unread"
+        else:
+            status = "read" if by_question.keys() >= set(MAIN_QUESTIONS) else "partial"
+        is_mixed = len(distinct) > 1
+        rows.append(
+            {
+                "status": status,
+                "reader": "mixed" if is_mixed else next(iter(distinct), None),
+                "readers": [f"{q}={name}" for q, name in by_question.items() if is_mixed],
+                "corrected": [],
+            }
+        )
+    types = {"status": pa.string(), "reader": pa.string(), "readers": LIST, "corrected": LIST}
+    table = pa.Table.from_pylist(rows, pa.schema(types)).take(encoded.indices)
+    yield from zip(table.column_names, table.columns, strict=True)
+
+
+@dataclass(frozen=True)
+class Answers:
+    """One reader's own answers, all as text. ``chosen`` names the reading behind each."""
+
+    table: pa.Table
+    chosen: pa.Table
+    naming: Naming
+
+
+def own_answers(snapshot: Snapshot, naming: Naming, reader: str) -> Answers:
+    chosen = _choose(snapshot, reader)
+    papers = catalogue.papers(snapshot).rename_columns({"groups": "collections"})
+    columns = dict.fromkeys(
+        [
+            *("paper_id", "title", "venue", "year", "status", "reader", *QUESTIONS, *DETAILS),
+            *("collections", "anthology_id", "authors", "readers", "corrected", "text_hash"),
+            *(INFERRED, *CONFIDENCE_COLUMNS.values()),
+            *naming.questionnaire.question_of,
+        ]
+    )
+    table = answer_columns(papers, chosen, snapshot.table("answers"), naming).select(list(columns))
+    kinds = {f.name: LIST if pa.types.is_list(f.type) else pa.string() for f in table.schema}
+    return Answers(table.cast(pa.schema(kinds)), chosen, naming)
+
+
+def _choose(snapshot: Snapshot, reader: str) -> pa.Table:
+    """Per paper and question, the reading that speaks. An answer goes before a failure.
+
+    Within a rank, this store's own readings go before imported ones, a reading of the current text
+    before one of an older, and the study's final results before its working files.
+    """
+    return snapshot.query(
+        f"""
+        SELECT paper_id, question, seq, reader, keep_terms, status, value, confidence
+        FROM answers JOIN readings USING (seq)
+        ANTI JOIN ({catalogue.WITHDRAWN_TEXTS}) withdrawn USING (text_hash)
+        LEFT JOIN ({catalogue.CURRENT_TEXTS}) texts_now USING (paper_id)
+        WHERE field = question AND status != 'not_asked' AND $1 IN ($2, reader, source)
+        QUALIFY row_number() OVER (
+            PARTITION BY paper_id, question
+            ORDER BY status = 'failed', list_position($3, kind), source IS NOT NULL,
+                readings.text_hash != texts_now.text_hash, list_position($4, reader), seq DESC
+        ) = 1
+        """,
+        [reader, BEST, list(get_args(ReaderKind)), _STUDY_READERS],
+    )

@@ -1,0 +1,110 @@
+"""What a store holds: its papers, collections, custom questions and failures."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from backend.store.rows import Entry
+from backend.store.snapshot import Snapshot
+from backend.store.tables import ORIGINS, UNREADABLE
+from backend.store.writer import Writer
+from extraction.questionnaire import CustomQuestion, Questionnaire
+
+DEFAULT_COLLECTION = "my-papers"
+
+
+@dataclass(frozen=True)
+class Collection:
+    """``reader`` is set for a collection of imported results, which it shows by default."""
+
+    name: str
+    description: str = ""
+    reader: str | None = None
+    fictional: bool = False
+
+    def entry(self) -> Entry:
+        return {"collections": [vars(self)]}
+
+
+def collections(snapshot: Snapshot) -> dict[str, Collection]:
+    rows = snapshot.table("collections").sort_by("seq").drop_columns("seq").to_pylist()
+    return dict(sorted({row["name"]: Collection(**row) for row in rows}.items()))
+
+
+# A failed download no longer matters once its paper has text.
+_OPEN_FILE_FAILURES = """
+    SELECT * FROM sources
+    QUALIFY seq = max(seq) OVER (PARTITION BY path) AND error IS NOT NULL
+        AND NOT (file_hash IS NULL AND count(text_hash) OVER (PARTITION BY paper_id) > 0)
+"""
+# Texts that an earlier parser took from a file that has since been found unreadable.
+WITHDRAWN_TEXTS = f"""
+    SELECT parsed.text_hash FROM sources parsed JOIN sources failed USING (file_hash)
+    WHERE failed.format = '{UNREADABLE}' AND parsed.text_hash IS NOT NULL
+    GROUP BY parsed.text_hash HAVING max(failed.seq) > max(parsed.seq)
+"""
+# The newest text, except that plain text, which loses the most, never replaces another format.
+CURRENT_TEXTS = f"""
+    SELECT paper_id,
+        arg_max(text_hash, (format != 'text')::BIGINT * 1e15::BIGINT + seq) AS text_hash
+    FROM sources ANTI JOIN ({WITHDRAWN_TEXTS}) withdrawn USING (text_hash) GROUP BY paper_id
+"""
+
+
+def papers(snapshot: Snapshot) -> pa.Table:
+    """Each paper's metadata, collections and current text.
+
+    A file that failed stands for a paper only until a file at the same path succeeds.
+    """
+    return snapshot.query(
+        f"""
+        WITH claims AS (
+            SELECT *, list_position(?, origin) * 1e15::BIGINT + seq AS weight FROM papers
+        ), metadata AS (
+            SELECT paper_id, arg_max(title, weight) AS title, arg_max(venue, weight) AS venue,
+                arg_max(year, weight) AS year, arg_max(anthology_id, weight) AS anthology_id,
+                arg_max(authors, weight) AS authors
+            FROM claims GROUP BY paper_id
+        ), membership AS (
+            SELECT paper_id, list(DISTINCT collection ORDER BY collection) AS groups
+            FROM members GROUP BY paper_id
+        ), newest AS ({CURRENT_TEXTS})
+        SELECT metadata.*, groups, text_hash,
+            paper_id IN (SELECT paper_id FROM ({_OPEN_FILE_FAILURES})) AS file_failed
+        FROM metadata JOIN membership USING (paper_id) LEFT JOIN newest USING (paper_id)
+        WHERE text_hash IS NOT NULL OR file_failed OR paper_id IN (SELECT paper_id FROM readings)
+        ORDER BY paper_id
+        """,
+        [list(ORIGINS)],
+    )
+
+
+def failures(snapshot: Snapshot) -> list[dict[str, str | None]]:
+    """Files that could not be taken in, and readings with a failed question, until they succeed."""
+    found: list[dict[str, str | None]] = snapshot.query(
+        f"""
+        SELECT paper_id, path AS source, NULL AS reader, error AS reason
+        FROM ({_OPEN_FILE_FAILURES})
+        UNION ALL (
+            SELECT paper_id, NULL, reader, failure FROM readings
+            QUALIFY seq = max(seq) OVER (PARTITION BY paper_id, reader) AND failure IS NOT NULL
+        )
+        ORDER BY ALL
+        """
+    ).to_pylist()
+    return found
+
+
+def stored_questionnaire(snapshot: Snapshot) -> Questionnaire:
+    definitions = snapshot.table("questions").sort_by("seq")["definition"].to_pylist()
+    return Questionnaire(map(CustomQuestion.model_validate_json, definitions))
+
+
+def add_questions(directory: Path, questions: list[CustomQuestion]) -> None:
+    """Raises UsageError for one that stored answers would not fit."""
+    with Writer(directory) as writer:
+        known = stored_questionnaire(writer.snapshot())
+        known.extended(questions)
+        changed = [q for q in questions if known.custom.get(q.name) != q]
+        writer.add(*({"questions": [{"definition": q.model_dump_json()}]} for q in changed))

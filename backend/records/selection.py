@@ -1,0 +1,176 @@
+"""A selection of papers, with each field as a sparse matrix so that counting is fast."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from scipy import sparse
+
+from backend.sources.values import UNKNOWN
+from extraction.questionnaire import STANDARD, Questionnaire
+from extraction.terms.qcet import qcet_name
+
+Mask = NDArray[np.bool_]
+# Each is its criteria field, under the names of the QCET taxonomy.
+QCET_FIELDS = {"judge_criteria_qcet": "judge_criteria", "human_criteria_qcet": "human_criteria"}
+
+
+class Terms(NamedTuple):
+    """``matrix[paper, term]`` says how often the paper has ``names[term]``. Names are sorted."""
+
+    names: NDArray[Any]
+    matrix: Any
+
+    def only(self, kept: Mask) -> "Terms":
+        return Terms(self.names[kept], self.matrix[:, np.flatnonzero(kept)])
+
+    def among(self, wanted: Collection[str]) -> Mask:
+        return np.fromiter((name in wanted for name in self.names), bool, len(self.names))
+
+
+class Index:
+    """What all selections from one table of records share. It is filled as it is needed."""
+
+    def __init__(self, frame: pd.DataFrame, questionnaire: Questionnaire) -> None:
+        self.frame, self.questionnaire = frame, questionnaire
+        self._terms: dict[str, Terms] = {}
+        self._lowered: dict[str, pa.Array] = {}
+
+    def terms(self, field: str) -> Terms:
+        if field not in self._terms:
+            self._terms[field] = self._build(field)
+        return self._terms[field]
+
+    def _build(self, field: str) -> Terms:
+        if field in QCET_FIELDS:
+            return _renamed(self.terms(QCET_FIELDS[field]), qcet_name)
+        column = self._arrow(field)
+        if pa.types.is_list(column.type):
+            rows, values = pc.list_parent_indices(column), column.flatten()
+        elif pa.types.is_boolean(column.type):
+            rows = pc.indices_nonzero(column)
+            values = pa.repeat(field, len(rows))
+        else:
+            rows, values = np.arange(len(column)), column.cast(pa.string()).fill_null(UNKNOWN)
+        names = values.cast(pa.string()).unique().sort()
+        places = (np.asarray(rows, np.int32), np.asarray(pc.index_in(values, names), np.int32))
+        ones = np.ones(len(values), np.int32)
+        matrix = sparse.csr_array((ones, places), shape=(len(column), len(names)))
+        return Terms(np.array(names.to_pylist(), object), matrix)
+
+    def _arrow(self, field: str) -> pa.Array:
+        column = pa.array(self.frame[field])
+        return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+
+    @cached_property
+    def task_sets(self) -> NDArray[Any]:
+        """A number for each paper, which it shares with the papers on exactly the same tasks."""
+        joined = pc.binary_join(self._arrow("tasks").cast(pa.list_(pa.string())), "\n")
+        return np.asarray(joined.dictionary_encode().indices)
+
+    def mentioning(self, word: str) -> Mask:
+        """The papers with the word in their id, their title or one of their terms."""
+        found = np.zeros(len(self.frame), bool)
+        wanted = pc.utf8_lower(pa.scalar(word)).as_py()
+        lists = [f for f in self.frame if self.questionnaire.is_list(f) and f != "judge_agreement"]
+        for field in ("paper_id", "title", *lists):
+            terms = self.terms(field) if field in lists else None
+            if field not in self._lowered:
+                texts = pa.array(terms.names, pa.string()) if terms else self._arrow(field)
+                self._lowered[field] = pc.utf8_lower(texts.fill_null(""))
+            hits = np.asarray(pc.match_substring(self._lowered[field], wanted), bool)
+            found |= terms.matrix @ hits > 0 if terms else hits
+        return found
+
+
+def _renamed(terms: Terms, name: Callable[[str], str]) -> Terms:
+    names, merged = np.unique(np.array([*map(name, terms.names)], object), return_inverse=True)
+    mapping = sparse.eye_array(len(names), dtype=np.int32, format="csr")[merged]
+    return Terms(names, (terms.matrix @ mapping).sign())
+
+
+@dataclass(frozen=True, eq=False)
+class Papers:
+    """Some ``rows`` of an index. Where ``tasks`` is given, no other task counts as a term.
+
+    Any column has terms: a list's items, a single value or "unknown", and for a yes/no question
+    its own name where the answer is yes.
+    """
+
+    index: Index
+    rows: NDArray[np.intp]
+    tasks: frozenset[str] | None = None
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, questionnaire: Questionnaire = STANDARD) -> Self:
+        return cls(Index(frame, questionnaire), np.arange(len(frame)))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def whole(self) -> "Papers":
+        """All papers of the index."""
+        return Papers(self.index, np.arange(len(self.index.frame)))
+
+    def frame(self, *columns: str) -> pd.DataFrame:
+        whole = self.index.frame
+        return (whole[list(columns)] if columns else whole).take(self.rows)
+
+    def column(self, name: str) -> pd.Series:
+        return self.index.frame[name].take(self.rows)
+
+    def where(self, kept: Any) -> Self:
+        """``kept`` is a mask, a slice or a list of positions."""
+        return replace(self, rows=self.rows[kept])
+
+    def with_ids(self, ids: Collection[str]) -> Self:
+        wanted = pa.array(list(ids), pa.string())
+        found = pc.is_in(pa.array(self.index.frame["paper_id"]).cast(pa.string()), wanted)
+        return self.where(np.asarray(found, bool)[self.rows])
+
+    def within(self, *parts: "Papers") -> Self:
+        """Those that are in any of ``parts``."""
+        return self.where(np.isin(self.rows, np.concatenate([p.rows for p in parts]), kind="table"))
+
+    def terms(self, field: str) -> Terms:
+        names, matrix = self.index.terms(field)
+        terms = Terms(names, matrix[self.rows])
+        return terms.only(terms.among(self.tasks)) if field == "tasks" and self.tasks else terms
+
+    def counts(self, field: str) -> pd.Series:
+        """Papers by term, commonest first."""
+        names, matrix = self.terms(field)
+        counts = matrix.sum(axis=0)
+        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        return pd.Series(counts[order], pd.Index(names[order], dtype=object))
+
+    def commonest(self, field: str, most: int | None = None) -> list[str]:
+        return list(self.counts(field).index[:most])
+
+    def lengths(self, field: str) -> NDArray[Any]:
+        """How many terms each paper has."""
+        return np.asarray(np.diff(self.index.terms(field).matrix.indptr)[self.rows])
+
+    def has(self, field: str, *wanted: str) -> Mask:
+        """Which papers have any of these terms."""
+        terms = self.index.terms(field)
+        return np.asarray((terms.matrix @ terms.among(set(wanted)))[self.rows] > 0)
+
+    def having(self, field: str, *wanted: str) -> Self:
+        return self.where(self.has(field, *wanted))
+
+    def naming(self, field: str) -> Self:
+        """Those with any term in the field, or with a yes to the question."""
+        return self.where(self.lengths(field) > 0)
+
+    def answered(self, field: str) -> Self:
+        """Those with an answer to the field's question: failed and unread are never a "no"."""
+        question = self.index.questionnaire.question_of[QCET_FIELDS.get(field, field)]
+        return self.where(self.index.frame[question].notna().to_numpy()[self.rows])

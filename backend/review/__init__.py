@@ -1,1 +1,0 @@
-"""Checking records by hand: the queue, edits of terms, and sharing the log."""

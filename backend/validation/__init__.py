@@ -1,1 +1,0 @@
-"""Blind labels of random samples, and what they say about the readers. They change no record."""

@@ -1,1 +1,0 @@
-"""A judge that lists errors, in the manner of InstructScore (Xu et al. 2023)."""

@@ -1,1 +1,0 @@
-"""Explanation-based rescaling (Wadhwa et al. 2023)."""

@@ -1,1 +1,0 @@
-"""How well a judge or metric agrees with people."""
