@@ -17,8 +17,10 @@ import numpy as np
 from streamlit.testing.v1 import AppTest
 
 from benchmarks.large_store import large_store
-from evalatlas.paths import BUNDLE, STORE_VARIABLE
-from evalatlas.ui import associations, guide, queries, trends
+from evalatlas import Filters
+from evalatlas.paths import BUNDLE, STORE_VARIABLE, store_directory
+from evalatlas.ui import associations, guide, trends
+from evalatlas.ui.components import frame
 
 _TARGET_MS = {14_171: 300, 141_710: 1000}
 _TARGET_GB = 1.5
@@ -56,7 +58,10 @@ def _changes(app: AppTest, chance: random.Random) -> Iterator[Any]:
 
 
 def _seconds(step: Any) -> float:
-    queries.papers.clear()
+    """The time of one run of the page, with no selection kept from an earlier one."""
+    kept = frame._atlas(store_directory())._view()._results
+    for key in [key for key in kept if isinstance(key, Filters)]:
+        del kept[key]
     started = time.perf_counter()
     app = step.run()
     if app.exception:

@@ -10,7 +10,6 @@ import time
 
 import evalatlas
 from backend.exchange.formats import FORMATS
-from backend.pipeline.job import Job
 from backend.sources.tables import parse_json
 from evalatlas.cli.extract import run_and_report
 from extraction.readers.builtin.analysis import analyse
@@ -37,8 +36,8 @@ def _model(model: str, ids: list[str]) -> None:
     paths = (p for name in reference.FORMATS for p in reference.corpus_folder(name).iterdir())
     files = sorted(str(path) for path in paths if reference.paper_id(path) in ids)
     store = reference.CACHE / f"model-accuracy-{size}"
-    run_and_report(Job(tuple(files), models=(model,)), store)
-    atlas = evalatlas.open_store(store)
+    atlas = evalatlas.open_store(store, missing_ok=True)
+    run_and_report(lambda progress: atlas.extract(files, models=model, progress=progress))
     lines = FORMATS["jsonl"].write(atlas.papers(reader=model)).decode().splitlines()
     records = {row["paper_id"]: row for row in (parse_json(line, "the export") for line in lines)}
     cost = next(row for row in atlas.status()["readers"] if row["reader"] == model)

@@ -9,11 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 import evalatlas
-from backend.pipeline.job import Job
 from backend.records.filters import Filters
 from backend.records.view import View
-from evalatlas.cli.extract import run_and_report
-from evalatlas.shipped import STARTER, load_starter
+from evalatlas.shipped import STARTER
 from extraction.schema import YES
 from training.reference import corpus_folder, paper_id
 from training.whole_labels import starter_ids
@@ -48,8 +46,9 @@ def main() -> None:
         paths = (path for folder in folders for path in corpus_folder(folder).iterdir())
         sources = tuple(str(path) for path in paths if paper_id(path) in starter_ids())
         with tempfile.TemporaryDirectory() as folder:
-            load_starter(Path(folder))
-            run_and_report(Job(sources), Path(folder))
+            atlas = evalatlas.open_store(folder, missing_ok=True)
+            atlas.load_starter()
+            print(atlas.extract(sources))
             claims = attached_claims(Path(folder))
         values = claims[claims["field"] == "judge_agreement"]["attached"]
         print(

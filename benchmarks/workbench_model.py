@@ -14,7 +14,6 @@ from backend.workbench.rescaling import SCORE, SOURCE, STATIC
 from backend.workbench.table import read_input
 from backend.workbench.validation import Comparison, Request
 from evalatlas.cli.console import progress_bar
-from evalatlas.cli.workbench.common import finish
 from training.reference import CACHE, SHARED
 
 _JUDGMENTS, _OUTPUTS = 300, 60
@@ -37,7 +36,7 @@ def _rescale(caller: Caller) -> None:
     ours, failures = rescaling.from_model(table, mapping, _RUBRIC, caller)
     for name, scored in (("The recorded scores", recorded), (caller.model, ours)):
         print(f"\n== {name}")
-        finish(rescaling.analyse(scored), None, None)
+        print(rescaling.analyse(scored))
     asked = ours[SOURCE] != rescaling.RULE
     print(f"\n== Against the recorded scores: {asked.sum()} rows, {len(failures)} failed")
     for column in (STATIC, SCORE):
@@ -50,8 +49,7 @@ def _judge(caller: Caller) -> None:
     table = tables.Table(table.name, table.cells.sample(_OUTPUTS, random_state=0))
     outcome = judging.from_model(table, caller)
     print(f"\n== Judging {len(table)} outputs, {len(outcome.failures)} failed")
-    outcome.failures.clear()
-    finish(outcome, None, None)
+    print(outcome)
     judged = tables.Table(table.name, outcome.table.astype("string").fillna("").astype("str"))
     results = Comparison(judged, Request(), caller.progress).run()
     results = results[(results["statistic"] == KENDALL) & (results["level"] == "output")]

@@ -1,28 +1,126 @@
-"""Eval Atlas: how NLP papers evaluate generated text.
+"""Eval Atlas: how NLP papers evaluate generated text, with the sentence that proves it.
 
 >>> import evalatlas
->>> atlas = evalatlas.open_store()
->>> adoption = atlas.adoption(venue="ACL", task="Machine Translation")
+>>> evalatlas.read("draft.pdf")
+>>> atlas = evalatlas.open_store("survey")
+>>> atlas.extract("papers/")
+>>> atlas.adoption(venue="ACL", task="Machine Translation")
+
+Names are imported on first use, so that ``import evalatlas`` and ``evalatlas --help`` are quick.
 """
 
 import os
+import warnings
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from extraction.errors import AtlasError, UsageError
+from evalatlas import paths
+
+paths.check_not_shadowed()
+
+from extraction.errors import (  # noqa: E402
+    AtlasError,
+    DocumentError,
+    ReaderUnavailableError,
+    UsageError,
+)
 
 if TYPE_CHECKING:
+    from backend.checks.report import Report
+    from backend.pipeline.dry_run import Estimate
+    from backend.pipeline.job import Progress, Summary
+    from backend.records.filters import Filters
+    from backend.sources.upload import File
+    from backend.store.log import ConflictError, Correction
+    from backend.store.manifest import StoreError
+    from evalatlas import datasheets, figures, files, formatting, runs, schema, workbench
     from evalatlas.atlas import Atlas
+    from evalatlas.paper import Paper
+    from evalatlas.reading import Reading, check, read
+    from evalatlas.selection import Selection
 
-__all__ = ["AtlasError", "UsageError", "open_store"]
+__all__ = [
+    "Atlas",
+    "AtlasError",
+    "ConflictError",
+    "Correction",
+    "DocumentError",
+    "Estimate",
+    "File",
+    "Filters",
+    "Paper",
+    "Progress",
+    "ReaderUnavailableError",
+    "Reading",
+    "Report",
+    "Selection",
+    "StoreError",
+    "Summary",
+    "UsageError",
+    "check",
+    "datasheets",
+    "figures",
+    "files",
+    "formatting",
+    "open_store",
+    "read",
+    "runs",
+    "schema",
+    "warm_up",
+    "workbench",
+]
+# The module of each name that is imported on first use. The others are modules themselves.
+_HOMES = {
+    "Atlas": "evalatlas.atlas",
+    "ConflictError": "backend.store.log",
+    "Correction": "backend.store.log",
+    "Estimate": "backend.pipeline.dry_run",
+    "File": "backend.sources.upload",
+    "Filters": "backend.records.filters",
+    "Paper": "evalatlas.paper",
+    "Progress": "backend.pipeline.job",
+    "Reading": "evalatlas.reading",
+    "Report": "backend.checks.report",
+    "Selection": "evalatlas.selection",
+    "StoreError": "backend.store.manifest",
+    "Summary": "backend.pipeline.job",
+    "check": "evalatlas.reading",
+    "read": "evalatlas.reading",
+}
 
 
-def open_store(directory: str | os.PathLike[str] | None = None) -> "Atlas":
-    """Open the store in ``directory``, or the default one. One that does not exist yet is empty.
+def open_store(
+    directory: str | os.PathLike[str] | None = None, *, missing_ok: bool = False
+) -> "Atlas":
+    """The store in ``directory``, or the default one.
 
-    Raises AtlasError if the store is damaged or was written by a newer version.
+    Where there is none yet, it is empty and is created by the first write. That gives a warning,
+    unless ``missing_ok``. Raises StoreError if it is damaged or was written by a newer version.
     """
-    # Imported here, since worker processes load this package and need no pandas.
     from evalatlas.atlas import Atlas
-    from evalatlas.paths import store_directory
 
-    return Atlas(store_directory(directory))
+    atlas = Atlas(paths.store_directory(directory))
+    if not missing_ok and not atlas.exists:
+        warnings.warn(f"There is no store at {atlas.directory} yet, so it is empty.", stacklevel=2)
+    return atlas
+
+
+def warm_up() -> None:
+    """Begins the slow start-up of the processes that read papers. Calling it is optional."""
+    from backend.pipeline import workers
+
+    workers.warm_up()
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:  # Or a type checker would accept any name.
+
+    def __getattr__(name: str) -> object:
+        if name in _HOMES:
+            return getattr(import_module(_HOMES[name]), name)
+        if name in __all__:
+            return import_module(f"evalatlas.{name}")
+        raise AttributeError(f"module 'evalatlas' has no attribute {name!r}")

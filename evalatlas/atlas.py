@@ -1,75 +1,263 @@
-"""The object that ``evalatlas.open_store()`` returns."""
+"""Atlas: every use case on a store."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from threading import Lock
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import pandas as pd
 
 from backend.analysis.associations import DEFAULT_PAIR
-from backend.exchange.exports import export_table
+from backend.exchange.imports import load_results
+from backend.exchange.results import store_imported
+from backend.exchange.shared_corrections import Merged, import_corrections
+from backend.pipeline.dry_run import Estimate, estimate
+from backend.pipeline.job import Job, NoProgress, Progress, Summary
+from backend.pipeline.run import run
 from backend.records import corrections
-from backend.records.filters import Filters
+from backend.records.catalogue import Collection, add_questions
+from backend.records.corrections import Author
+from backend.records.filters import FilterOptions, Filters, filter_choices
 from backend.records.view import View, revision_of
+from backend.sources.values import collection_name
+from backend.store.log import LATEST
+from backend.store.manifest import MANIFEST
+from evalatlas import shipped
+from evalatlas.files import FileLike, PathLike, TableLike, as_source, as_tuple
+from evalatlas.paper import Paper
+from evalatlas.runs import BackgroundRuns, ExtractOptions, job_for, read_questions
+from evalatlas.selection import Selection
+from evalatlas.vocabulary import Vocabulary
+from extraction.errors import AtlasError, UsageError
+from extraction.questionnaire import Questionnaire
+
+if TYPE_CHECKING:
+    from evalatlas.datasheets import Datasheets
+    from evalatlas.labels import Labels, Scores
+
+__all__ = ["Atlas", "Imported", "Merged"]
+
+_RESUMABLE = "Stopped. Finished papers are stored, and the same command resumes."
+
+
+@dataclass(repr=False)
+class Imported:
+    """What an import did: ``changed`` of its ``papers`` were new, or it merged ``corrections``."""
+
+    collection: str | None = None
+    papers: int = 0
+    changed: int = 0
+    passed_over: list[Path] = field(default_factory=list)
+    corrections: Merged | None = None
+
+    def __repr__(self) -> str:
+        if self.corrections:
+            return f"<Imported: {self.corrections.added:,} corrections added>"
+        return f"<Imported: {self.papers:,} papers in {self.collection}, {self.changed:,} new>"
 
 
 class Atlas:
-    """A store. Every call sees its latest state, also while a batch is writing.
+    """A store. Every call sees its latest state, also while a batch is writing. Thread-safe.
 
-    Tables are pandas DataFrames with the columns of ``evalatlas export``, and take its filters as
-    keywords: ``judge_model="GPT-4"``, ``year=[2024, 2025]``, ``study_scope=True``. A name that does
-    not exist raises UsageError.
+    Tables are pandas DataFrames with the columns of ``evalatlas export``. They take a Filters
+    object, or its keywords: ``judge_model="GPT-4"``, ``year=[2024, 2025]``, ``study_scope=True``.
+    A wrong request raises UsageError.
     """
 
     def __init__(self, directory: Path) -> None:
         self.directory = directory
         self._last_view = View(directory)
+        self._lock = Lock()
 
-    def table(self, name: str, **arguments: Any) -> pd.DataFrame:
-        """The export table called ``name``."""
-        options = {k: arguments.pop(k) for k in ("pair", "among", "min_papers") if k in arguments}
-        return export_table(self._view(), name, Filters.of(**arguments), **options)
+    def __repr__(self) -> str:
+        papers, names = len(self._view().catalogue.papers), ", ".join(self.collections) or "none"
+        return f"<Atlas at {self.directory}: {papers:,} papers; collections: {names}>"
 
-    def papers(self, **filters: Any) -> pd.DataFrame:
-        return self.table("papers", **filters)
+    # What the store holds
 
-    def evidence(self, **filters: Any) -> pd.DataFrame:
-        return self.table("evidence", **filters)
+    @property
+    def exists(self) -> bool:
+        """Whether anything has been written to the store."""
+        return (self.directory / MANIFEST).exists()
 
-    def adoption(self, **filters: Any) -> pd.DataFrame:
-        return self.table("adoption", **filters)
+    @property
+    def revision(self) -> str:
+        """A text that changes whenever a paper is stored or corrected."""
+        return revision_of(self.directory)
 
-    def associations(
-        self,
-        pair: str = DEFAULT_PAIR,
-        *,
-        among: str = "default",
-        min_papers: int = 1,
-        **filters: Any,
-    ) -> pd.DataFrame:
-        return self.table("associations", pair=pair, among=among, min_papers=min_papers, **filters)
+    @property
+    def collections(self) -> dict[str, Collection]:
+        return dict(self._view().collections)
 
-    def judge_agreement(self, **filters: Any) -> pd.DataFrame:
-        return self.table("judge-agreement", **filters)
-
-    def stated_pairs(self, **filters: Any) -> pd.DataFrame:
-        return self.table("stated-pairs", **filters)
-
-    def corrections(self, **filters: Any) -> pd.DataFrame:
-        return self.table("corrections", **filters)
-
-    def terms(self, **filters: Any) -> pd.DataFrame:
-        return self.table("terms", **filters)
-
-    def text(self, paper: str) -> str | None:
-        """The paper's current parsed text, or None if the store has only results for it."""
-        view = self._view()
-        hashes = view.paper(paper, Filters())["text_hash"].dropna().tolist()
-        texts: list[str] = view.snapshot.lookup("texts", "text_hash", hashes)["text"].to_pylist()
-        return texts[0] if texts else None
+    @property
+    def questionnaire(self) -> Questionnaire:
+        """The standard questions and the store's own."""
+        return self._view().questionnaire
 
     def status(self) -> dict[str, Any]:
         """What ``evalatlas status --json`` prints."""
         return self._view().status()
+
+    def filter_choices(self) -> dict[str, list[str]]:
+        """The values that each filter can take here; of terms, the commonest."""
+        view = self._view()
+        choices = view.cached("choices", lambda: filter_choices(view.everything))
+        return {"collection": list(view.collections), "reader": view.readers, **choices}
+
+    # Filling it
+
+    def extract(
+        self,
+        *sources: PathLike | Iterable[PathLike],
+        progress: Progress | None = None,
+        **options: Unpack[ExtractOptions],
+    ) -> Summary:
+        """Reads files, folders, and ACL Anthology ids or volumes into the store.
+
+        With no source it reads the stored papers. Calling it again resumes. A paper that fails
+        does not raise, and is listed in the summary's ``failures``.
+        """
+        return self._run(job_for(sources, options), progress)
+
+    def estimate(
+        self,
+        *sources: PathLike | Iterable[PathLike],
+        progress: Progress | None = None,
+        **options: Unpack[ExtractOptions],
+    ) -> Estimate:
+        """The papers, calls and tokens that ``extract`` would take. It changes nothing."""
+        return estimate(job_for(sources, options), self.directory, progress or NoProgress())
+
+    def fetch(self, paper: str) -> Summary:
+        """Downloads and reads an imported paper from the ACL Anthology, so that it gets quotes."""
+        record = self.paper(paper).record
+        if not record["anthology_id"]:
+            raise UsageError(f"{paper} has no ACL Anthology id; extract its file instead")
+        destination = self.collections[record["collections"][0]]
+        return self._run(Job((record["anthology_id"],), destination=destination), None)
+
+    def import_results(
+        self,
+        *sources: TableLike | Iterable[TableLike],
+        collection: str | None = None,
+        keep_terms: bool = False,
+        take_theirs: bool = False,
+    ) -> Imported:
+        """Stores results from elsewhere: "study", the study's files, or exported tables.
+
+        A bad file stops it before anything is stored. A table of corrections is merged into the
+        log, and ``take_theirs`` undoes this store's side of each conflict.
+        """
+        view = self._view()
+        named = [source for group in sources for source in as_tuple(group)]
+        given = [source if isinstance(source, str) else as_source(source) for source in named]
+        loaded = load_results(given, view.questionnaire)
+        if loaded.corrections and not view.collections:
+            raise UsageError("the store has no papers to correct; extract or import them first")
+        if loaded.corrections:
+            return Imported(corrections=import_corrections(view, loaded.corrections, take_theirs))
+        if not loaded.papers:
+            return Imported()
+        name = collection_name(collection or loaded.collection)
+        changed = store_imported(
+            self.directory, loaded.papers, name, loaded.description, keep_terms
+        )
+        total = len({paper.paper_id for paper in loaded.papers})
+        return Imported(name, total, changed, loaded.passed_over)
+
+    def load_starter(self) -> int:
+        """Stores the collection that comes with Eval Atlas, and returns its number of papers."""
+        return shipped.load_starter(self.directory)
+
+    def load_examples(self, progress: Progress | None = None) -> Summary:
+        """Reads the six fictional papers that come with Eval Atlas."""
+        return self._run(shipped.examples_job(), progress)
+
+    def add_questions(self, file: FileLike) -> None:
+        """Stores the questions of a TOML file, without asking a model yet."""
+        add_questions(self.directory, read_questions(file))
+
+    @property
+    def background(self) -> BackgroundRuns:
+        """Runs of ``extract`` in a process of their own."""
+        return BackgroundRuns(self.directory)
+
+    # Reading it
+
+    def paper(self, paper: str, filters: Filters | None = None) -> Paper:
+        """One paper, by its id, Anthology id or URL. ``filters`` only choose the reader."""
+        return Paper(self._view(), paper, filters or Filters())
+
+    def text(self, paper: str) -> str | None:
+        """The paper's current parsed text, or None if the store has only results for it."""
+        return self.paper(paper).text
+
+    def select(self, filters: Filters | None = None, /, **more: Unpack[FilterOptions]) -> Selection:
+        """The papers that pass the filters, as they are now. ``evalatlas.figures`` takes one."""
+        return Selection(self._view(), (filters or Filters()).but(**more))
+
+    def table(self, name: str, filters: Filters | None = None, **arguments: Any) -> pd.DataFrame:
+        """The export table called ``name``."""
+        options = {k: arguments.pop(k) for k in ("pair", "among", "min_papers") if k in arguments}
+        return self.select(filters, **arguments).table(name, **options)
+
+    def papers(
+        self, filters: Filters | None = None, /, **more: Unpack[FilterOptions]
+    ) -> pd.DataFrame:
+        """A row for each paper, with every field."""
+        return self.table("papers", filters, **more)
+
+    def evidence(
+        self, filters: Filters | None = None, /, **more: Unpack[FilterOptions]
+    ) -> pd.DataFrame:
+        """A row for each quote behind each yes and each term."""
+        return self.table("evidence", filters, **more)
+
+    def adoption(
+        self, filters: Filters | None = None, /, **more: Unpack[FilterOptions]
+    ) -> pd.DataFrame:
+        """The share of papers with each way of evaluating, by year."""
+        return self.table("adoption", filters, **more)
+
+    def associations(
+        self,
+        pair: str = DEFAULT_PAIR,
+        filters: Filters | None = None,
+        *,
+        among: Literal["default", "all"] = "default",
+        min_papers: int = 1,
+        **more: Unpack[FilterOptions],
+    ) -> pd.DataFrame:
+        """A row for each pair of terms from two fields, with its likelihood ratio."""
+        options = {"pair": pair, "among": among, "min_papers": min_papers}
+        return self.select(filters, **more).table("associations", **options)
+
+    def judge_agreement(
+        self, filters: Filters | None = None, /, **more: Unpack[FilterOptions]
+    ) -> pd.DataFrame:
+        """A row for each value that a paper reports for a judge against people."""
+        return self.table("judge-agreement", filters, **more)
+
+    def stated_pairs(
+        self, filters: Filters | None = None, /, **more: Unpack[FilterOptions]
+    ) -> pd.DataFrame:
+        """A row for each metric and each criterion that papers say it measures."""
+        return self.table("stated-pairs", filters, **more)
+
+    def corrections(
+        self, filters: Filters | None = None, /, **more: Unpack[FilterOptions]
+    ) -> pd.DataFrame:
+        """The log of corrections and of edits of terms."""
+        return self.table("corrections", filters, **more)
+
+    def terms(
+        self, filters: Filters | None = None, /, **more: Unpack[FilterOptions]
+    ) -> pd.DataFrame:
+        """A row for each spelling of each term. ``vocabulary`` edits them."""
+        return self.table("terms", filters, **more)
+
+    # Correcting it
 
     def correct(
         self,
@@ -80,15 +268,84 @@ class Atlas:
         op: Literal["set", "add", "remove", "confirm"] = "set",
         who: str | None = None,
         why: str = "",
+        follows: str | None = LATEST,
     ) -> str:
-        """Log a correction and return its id. ``add`` and ``remove`` take one item of a list."""
-        return corrections.correct(self._view(), paper, field, value, op, who=who, why=why).id
+        """Logs one edit, whole or not at all, and returns its id.
 
-    def undo(self, correction_id: str, *, who: str | None = None, why: str = "") -> str:
-        """Log that a correction no longer holds, and return the new entry's id."""
-        return corrections.undo(self._view(), correction_id, who=who, why=why).id
+        ``add`` and ``remove`` take an item, a list, or "A; B". Setting None or NaN clears the
+        field. With ``follows``, the ``Paper.version`` that you saw, it raises ConflictError if
+        someone has corrected the field since.
+        """
+        author = Author(who, why, follows)
+        return corrections.correct(self._view(), paper, field, value, op, author).id
+
+    def correct_list(
+        self,
+        paper: str,
+        field: str,
+        *,
+        add: Any = (),
+        remove: Any = (),
+        who: str | None = None,
+        why: str = "",
+        follows: str | None = LATEST,
+    ) -> str:
+        """Adds and removes items of a list in one edit, and returns its id."""
+        author = Author(who, why, follows)
+        return corrections.correct_list(self._view(), paper, field, add, remove, author).id
+
+    def undo(
+        self,
+        correction_id: str,
+        *,
+        who: str | None = None,
+        why: str = "",
+        follows: str | None = LATEST,
+    ) -> str:
+        """Logs that an edit no longer holds, and returns the new entry's id."""
+        return corrections.undo(self._view(), correction_id, Author(who, why, follows)).id
+
+    def undo_last(self, paper: str, field: str, *, who: str | None = None, why: str = "") -> str:
+        """Undoes the field's last edit that still holds."""
+        return self.undo(corrections.last_in_force(self._view(), paper, field).id, who=who, why=why)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """Merging, renaming and splitting terms in every record."""
+        return Vocabulary(self._view)
+
+    # Measuring it. These modules are slow to import, and most programs need neither.
+
+    @property
+    def labels(self) -> "Labels":
+        """Random samples, and the labels that people give them."""
+        from evalatlas.labels import Labels
+
+        return Labels(self._view)
+
+    def score(self, labels: TableLike) -> "Scores":
+        """Each reader's accuracy against a table of labels, or against the sample of this name."""
+        return self.labels.score(labels)
+
+    @property
+    def datasheets(self) -> "Datasheets":
+        """The store's Human Evaluation Datasheets."""
+        from evalatlas.datasheets import Datasheets
+
+        return Datasheets(self.directory)
 
     def _view(self) -> View:
-        if revision_of(self.directory) != self._last_view.revision:
-            self._last_view = View(self.directory, self._last_view)
-        return self._last_view
+        with self._lock:
+            if revision_of(self.directory) != self._last_view.revision:
+                self._last_view = View(self.directory, self._last_view)
+            return self._last_view
+
+    def _run(self, job: Job, progress: Progress | None) -> Summary:
+        summary = Summary()
+        try:
+            run(job, self.directory, progress or NoProgress(), summary)
+        except (KeyboardInterrupt, AtlasError) as error:
+            if summary.papers or isinstance(error, KeyboardInterrupt):
+                error.add_note(_RESUMABLE)
+            raise
+        return summary

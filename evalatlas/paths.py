@@ -1,6 +1,7 @@
 """Where things are, in a checkout and in an installed package."""
 
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -14,12 +15,18 @@ BUNDLE = IMPORT_ROOT if IS_CHECKOUT else _PACKAGE / "bundled"
 
 
 def store_directory(given: str | os.PathLike[str] | None = None) -> Path:
+    """The given store, else that of $EVALATLAS_STORE, else the default one."""
     if chosen := given or os.environ.get(STORE_VARIABLE):
         return Path(os.path.expanduser(chosen)).resolve()  # noqa: PTH111 (never raises)
     return BUNDLE / "data" / "store" if IS_CHECKOUT else user_data_path("evalatlas") / "store"
 
 
-def child_environment() -> dict[str, str]:
-    """In which ``python -P -m evalatlas`` finds this copy, installed or not."""
-    search_path = os.pathsep.join(filter(None, [str(IMPORT_ROOT), os.environ.get("PYTHONPATH")]))
-    return os.environ | {"PYTHONPATH": search_path}
+def check_not_shadowed() -> None:
+    """Raises ImportError if a user's file has the name of one of the product's own packages."""
+    for name in ("backend", "extraction"):
+        spec = find_spec(name)
+        if spec and spec.origin and Path(spec.origin).resolve().parent != IMPORT_ROOT / name:
+            raise ImportError(
+                f"{spec.origin} hides Eval Atlas's own package “{name}”. Rename it, or run your"
+                " script from another folder."
+            )

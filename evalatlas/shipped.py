@@ -21,10 +21,10 @@ _BUILTIN_CREDIT = "The builtin reader; shipped without quotes"
 _SCREENED_CREDIT = "The builtin reader, which found no text generation; the paper was not labelled"
 _EXAMPLES_FOLDER = BUNDLE / "data" / "examples"
 EXAMPLE_DRAFT = _EXAMPLES_FOLDER / "draft.md"
-EXAMPLE_OUTPUTS, EXAMPLE_UNRATED, EXAMPLE_JUDGMENTS, EXAMPLE_RUBRIC = (
-    _EXAMPLES_FOLDER / "workbench" / name
-    for name in ("outputs.csv", "unrated.csv", "judgments.csv", "rubric.txt")
-)
+EXAMPLE_OUTPUTS = _EXAMPLES_FOLDER / "workbench" / "outputs.csv"
+EXAMPLE_UNRATED = _EXAMPLES_FOLDER / "workbench" / "unrated.csv"
+EXAMPLE_JUDGMENTS = _EXAMPLES_FOLDER / "workbench" / "judgments.csv"
+EXAMPLE_RUBRIC = _EXAMPLES_FOLDER / "workbench" / "rubric.txt"
 EXAMPLES = Collection(
     "examples",
     "Short fictional papers, written to show evidence quotes. Their results are made up.",
@@ -33,7 +33,7 @@ EXAMPLES = Collection(
 
 
 def load_starter(store: Path, with_places: bool = True) -> int:
-    """Returns the number of papers in it. Loading it again changes nothing.
+    """Stores the starter, and returns its number of papers. Doing so again changes nothing.
 
     Without the places it loads faster, and no quote can attach.
     """

@@ -12,7 +12,10 @@ TermKind = Literal[
 AnswerStatus = Literal["answered", "failed", "not_asked"]
 # In order of precedence: the best reading of a question is the newest of the first kind it has.
 ReaderKind = Literal["verified", "vote", "model", "builtin", "imported"]
-YES, NO = "yes", "no"
+YES = "yes"
+NO = "no"
+# The mark of a term that the paper does not state.
+INFERRED = "inferred"
 # The fields of a user's own questions start with this.
 CUSTOM = "custom_"
 
@@ -24,20 +27,29 @@ class Frozen(BaseModel):
 
 
 class Detail(Frozen):
-    """A field that belongs to a question and is filled only when the answer is yes."""
+    """A field that belongs to a question and is filled only when the answer is yes.
+
+    One with ``common_to`` is derived: it has the terms that both of those fields have. One with
+    ``pairs_of`` has a pair only for a term of that field.
+    """
 
     name: str
     label: str
     kind: TermKind
     is_list: bool = True
     choices: tuple[str, ...] = ()
+    common_to: tuple[str, str] | None = None
+    pairs_of: str | None = None
 
 
 class Question(Frozen):
+    """A question about a paper. It cannot be a yes where one that it ``requires`` is a no."""
+
     name: str
     label: str
     text: str
     choices: tuple[str, ...] = (YES, NO)
+    requires: tuple[str, ...] = ()
     details: tuple[Detail, ...] = ()
     keywords: tuple[str, ...] = ()
 
@@ -50,6 +62,7 @@ def _single(name: str, label: str, kind: TermKind, *choices: str) -> Detail:
     return Detail(name=name, label=label, kind=kind, is_list=False, choices=choices)
 
 
+# A question comes after those that it requires.
 QUESTIONS: dict[str, Question] = {
     question.name: question
     for question in (
@@ -69,15 +82,22 @@ QUESTIONS: dict[str, Question] = {
             name="uses_metrics",
             label="Automatic metrics",
             text="Is generated text scored with automatic metrics?",
+            requires=("is_nlg",),
             details=(
                 Detail(name="metrics", label="Metrics", kind="metric"),
-                Detail(name="metric_criteria", label="What they are said to measure", kind="pair"),
+                Detail(
+                    name="metric_criteria",
+                    label="What they are said to measure",
+                    kind="pair",
+                    pairs_of="metrics",
+                ),
             ),
         ),
         Question(
             name="uses_llm_judge",
             label="LLM judge",
             text="Is a language model asked to assess generated text?",
+            requires=("is_nlg",),
             details=(
                 Detail(name="judge_models", label="Judge models", kind="model"),
                 Detail(name="judge_methods", label="Judge methods", kind="method"),
@@ -89,6 +109,7 @@ QUESTIONS: dict[str, Question] = {
             name="uses_human_eval",
             label="Human evaluation",
             text="Do people assess generated text?",
+            requires=("is_nlg",),
             details=(
                 Detail(name="human_guideline", label="Human guideline", kind="text"),
                 Detail(name="human_methods", label="Human methods", kind="method"),
@@ -110,8 +131,14 @@ QUESTIONS: dict[str, Question] = {
             name="validates_judge",
             label="Judge validated",
             text="Are the judge's verdicts compared with people's?",
+            requires=("uses_llm_judge", "uses_human_eval"),
             details=(
-                Detail(name="shared_criteria", label="Shared criteria", kind="criterion"),
+                Detail(
+                    name="shared_criteria",
+                    label="Shared criteria",
+                    kind="criterion",
+                    common_to=("judge_criteria", "human_criteria"),
+                ),
                 _single("validation_items", "Items compared", "number"),
                 Detail(name="judge_agreement", label="Reported values", kind="agreement"),
             ),
@@ -137,6 +164,13 @@ PRACTICES = (*METHODS, "validates_judge")
 # A paper counts as read once these are answered.
 MAIN_QUESTIONS = ("is_nlg", *METHODS)
 METADATA_FIELDS = ("title", "venue", "year")
+STATED_PAIRS = "metric_criteria"
+
+
+def prerequisites(question: str) -> set[str]:
+    """The questions that a yes to this one implies, directly or not."""
+    direct = QUESTIONS[question].requires if question in QUESTIONS else ()
+    return {*direct, *(name for required in direct for name in prerequisites(required))}
 
 
 class _Labels(dict[str, str]):
@@ -274,6 +308,3 @@ class StatedPair(NamedTuple):
 
     def encode(self) -> str:
         return " → ".join(_ARROW.sub(" to ", part) for part in self)
-
-
-INFERRED = "inferred"

@@ -1,7 +1,8 @@
 """Which terms appear in the same papers."""
 
-from evalatlas.ui import associations, controls
-from evalatlas.ui.frame import frame
+from evalatlas.ui import associations
+from evalatlas.ui.components import controls
+from evalatlas.ui.components.frame import frame
 
 page = frame("Associations")
 page.require_papers()

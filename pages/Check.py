@@ -1,6 +1,6 @@
 """What one paper's evaluation seems to leave out."""
 
 from evalatlas.ui import check
-from evalatlas.ui.frame import tool_frame
+from evalatlas.ui.components.frame import tool_frame
 
 check.show(tool_frame("Check a paper"))

@@ -1,8 +1,6 @@
 """The Human Evaluation Datasheet: fill one in, or compare two."""
 
-from evalatlas.ui import controls, datasheet
-from evalatlas.ui.frame import tool_frame
+from evalatlas.ui import datasheet
+from evalatlas.ui.components.frame import tool_frame
 
-page = tool_frame("Datasheet")
-datasheet.credit(page)
-controls.views(page, datasheet.VIEWS)
+datasheet.show(tool_frame("Datasheet"))

@@ -1,7 +1,7 @@
 """Terms, their spellings, and merging them."""
 
 from evalatlas.ui import terms
-from evalatlas.ui.frame import frame
+from evalatlas.ui.components.frame import frame
 
 page = frame("Terms")
 page.require_papers()

@@ -1,7 +1,8 @@
 """Methods, tasks and terms over the years."""
 
-from evalatlas.ui import controls, trends
-from evalatlas.ui.frame import frame
+from evalatlas.ui import trends
+from evalatlas.ui.components import controls
+from evalatlas.ui.components.frame import frame
 
 page = frame("Trends")
 page.require_papers()

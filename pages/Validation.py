@@ -1,7 +1,8 @@
 """Random samples and their blind labels."""
 
-from evalatlas.ui import actions, controls, validation
-from evalatlas.ui.frame import frame
+from evalatlas.ui import validation
+from evalatlas.ui.components import actions, controls
+from evalatlas.ui.components.frame import frame
 
 page = frame("Validation")
 actions.show_outcome()

@@ -12,7 +12,6 @@ import pandas as pd
 
 import evalatlas
 from backend.exchange.formats import FORMATS
-from backend.pipeline.job import Job
 from backend.records.answers import CONFIDENCE_COLUMNS
 from evalatlas.cli.extract import run_and_report
 from evalatlas.shipped import STARTER_BUILTIN, STARTER_LABELS, STARTER_PLACES
@@ -57,9 +56,13 @@ def _builtin_records() -> pd.DataFrame:
         store, titles = Path(folder, "store"), Path(folder, "titles.csv")
         _write_titles(titles)
         sources = tuple(str(corpus_folder(name)) for name in STARTER_FORMATS)
-        if run_and_report(Job(sources, (corpus_folder("anthology"), titles)), store).failures:
+        atlas = evalatlas.open_store(store, missing_ok=True)
+        metadata = (corpus_folder("anthology"), titles)
+        if run_and_report(
+            lambda bar: atlas.extract(sources, metadata=metadata, progress=bar)
+        ).failures:
             raise SystemExit(1)
-        return evalatlas.open_store(store).papers()[_BUILTIN_COLUMNS]
+        return atlas.papers()[_BUILTIN_COLUMNS]
 
 
 def _row(paper_id: str, answers: tuple[Answer, ...]) -> dict[str, Any]:

@@ -53,7 +53,7 @@ def cli(store):
 
 @pytest.fixture
 def atlas(store):
-    return evalatlas.open_store(store)
+    return evalatlas.open_store(store, missing_ok=True)
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,6 @@
 import html
 import os
 import re
-import sys
 from unittest import mock
 
 import pyarrow as pa
@@ -34,9 +33,7 @@ def run_page(store, page, **parameters):
     app.switch_page("app.py" if page == "Overview" else f"pages/{page}.py")
     app.query_params.update(parameters)
     with mock.patch.dict(os.environ, {"EVALATLAS_STORE": str(store)}):
-        main = sys.modules["__main__"]
         app.run()
-        sys.modules["__main__"] = main  # Or worker processes would run the page as they start.
     assert not app.exception, "\n".join(
         [*app.exception[0].stack_trace[-3:], app.exception[0].message]
     )

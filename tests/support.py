@@ -12,7 +12,7 @@ from unittest import mock
 
 import pytest
 
-from evalatlas.cli import commands
+from evalatlas import cli
 from extraction.documents import parse
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -42,7 +42,7 @@ def run_cli(*arguments):
         redirect_stderr(err),
         pytest.raises(SystemExit) as stop,
     ):
-        commands.run()
+        cli.run()
     out.flush()
     return Result(stop.value.code or 0, out.buffer.getvalue(), err.getvalue())
 

@@ -32,7 +32,7 @@ def voted(*answers):
         Reading(reader=name, kind="model", signature=name, text_hash="t", answers=(answer,))
         for name, answer in zip("abc", answers, strict=False)
     ]
-    return vote(readings).answer("uses_metrics")
+    return vote(readings, ["uses_metrics"]).answer("uses_metrics")
 
 
 def grounded(question, **details):

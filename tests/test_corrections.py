@@ -92,7 +92,9 @@ def test_an_edit_of_a_stale_value_is_a_conflict(atlas, examples, store):
     stale = View(store)
     atlas.correct(examples["Tide"], "year", 2020, who="someone")
     with pytest.raises(ConflictError, match="someone corrected year"):
-        corrections.correct(stale, examples["Tide"], "year", 2019, follows=None)
+        corrections.correct(
+            stale, examples["Tide"], "year", 2019, "set", corrections.Author(follows=None)
+        )
     assert record(atlas, examples["Tide"]).year == 2020
 
 

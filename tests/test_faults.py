@@ -34,12 +34,13 @@ RUNS = """
 import multiprocessing, os, sys
 import backend.pipeline.preloaded
 from backend.pipeline import workers as executors
-from evalatlas.cli import commands
+import evalatlas.atlas
+from evalatlas import cli
 executors._COMMIT_EVERY = 0
 executors._context = lambda: multiprocessing.get_context("fork")
 for _ in sys.stdin:
     if not (child := os.fork()):
-        commands.run()
+        cli.run()
     print(child, flush=True)
     print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
 """

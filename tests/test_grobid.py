@@ -60,7 +60,7 @@ def test_a_missing_or_busy_grobid_fails_no_paper(
 ):
     result = cli("extract", write(tmp_path / "a.pdf", pdfs[0]), "--grobid", site.url)
     assert (result.code, "no GROBID server" in result.err, store.exists()) == (1, True, False)
-    monkeypatch.setattr(grobid_module, "_WAITS", (0,))
+    monkeypatch.setattr(grobid_module, "_BACK_OFF", 0)
     grobid.answer = (503, b"")
     with pytest.raises(errors.ReaderUnavailableError, match="stays busy"):
         http.Grobid.at(grobid.url).convert(pdfs[0])

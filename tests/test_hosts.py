@@ -23,7 +23,7 @@ FAULTS = {
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(server, "_WAITS", (0.01,))
+    monkeypatch.setattr(server, "_BACK_OFF", 0)
     monkeypatch.setenv(ollama_client.TIMEOUT_VARIABLE, "2")
     for number in range(6):
         write(tmp_path / "in" / f"{number}.md", paper(f"Kettle {number}"))

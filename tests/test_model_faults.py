@@ -86,7 +86,7 @@ def test_a_refused_prompt_is_read_in_parts_and_nothing_is_cut(cli, folder, fault
 def test_a_server_that_stays_busy_stops_the_run_and_it_resumes(
     cli, atlas, folder, faulty_ollama, monkeypatch
 ):
-    monkeypatch.setattr(server, "_WAITS", (0.01,))
+    monkeypatch.setattr(server, "_BACK_OFF", 0)
     faulty_ollama.fault = lambda request: "Teapots" in prompt(request) and (503, {})
     result = cli("extract", folder, "--model", "a")
     assert (result.code, "stays busy" in result.err, atlas.status()["failures"]) == (1, True, [])

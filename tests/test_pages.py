@@ -11,7 +11,7 @@ from PIL import Image
 
 import evalatlas
 from evalatlas.shipped import load_starter
-from evalatlas.ui import figure
+from evalatlas.ui.components import figure
 from tests.pages import VIEWS, run_page, shown
 from tests.support import EVERYTHING
 

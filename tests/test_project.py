@@ -13,7 +13,7 @@ import typer
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from evalatlas.cli.commands import build
+from evalatlas import cli
 from extraction.schema import QUESTION_OF
 from tests.support import EXAMPLES, ROOT
 
@@ -22,7 +22,7 @@ PAGES = [ROOT / "app.py", *(ROOT / "pages").glob("*.py")]
 
 def test_every_command_option_and_field_is_documented():
     manual = (ROOT / "docs" / "commands.md").read_text()
-    groups = typer.main.get_command(build()).commands
+    groups = typer.main.get_command(cli.app).commands
     inner = {
         f"{g} {n}": c
         for g, group in groups.items()

@@ -8,15 +8,16 @@ import pytest
 
 from backend.workbench import casf, table
 from backend.workbench.casf import Pool, overlap_metrics
+from evalatlas import File
 from evalatlas.shipped import EXAMPLE_OUTPUTS, EXAMPLE_UNRATED
-from tests.support import ROOT, write
+from tests.support import write
 
 RATED = pd.read_csv(EXAMPLE_OUTPUTS)
 TRUTH = RATED.groupby(["item_id", "output"]).human_accuracy.min()
 
 
 def table_of(frame):
-    return table.read_input(ROOT / "a.csv", frame.to_csv(index=False).encode())
+    return table.read_input(File("a.csv", frame.to_csv(index=False).encode()))
 
 
 def rate(path):

@@ -1,6 +1,5 @@
 import pytest
 
-from backend.records import corrections
 from backend.records.view import View
 from backend.store.log import ConflictError
 from tests.support import paper, record, write
@@ -76,7 +75,7 @@ def test_near_duplicates_are_suggested_until_settled(cli, atlas, store, tmp_path
 
     assert suggested() == [["PPL", "Perplexity"], ["Tea Scores", "TeaScore"]]
     cli("terms", "merge", "metrics", "PPL", "--into=Perplexity")
-    corrections.edit_terms(View(store), "distinct", "metrics", ["Tea Scores"], "TeaScore")
+    atlas.vocabulary.edit("distinct", "metrics", ["Tea Scores"], "TeaScore")
     assert (
         suggested(),
         len(atlas.papers(metric="Perplexity")),
@@ -94,7 +93,7 @@ def test_a_mistyped_or_stale_edit_is_refused(cli, examples, store):
     stale = View(store)
     cli("terms", "rename", "metrics", "BLEU", "x", "--who=someone")
     with pytest.raises(ConflictError, match="someone"):
-        corrections.edit_terms(stale, "merge", "metrics", ["BLEU"], "y", follows=None)
+        atlas.vocabulary.edit("merge", "metrics", ["BLEU"], "y", follows=None)
 
 
 def test_edits_of_terms_leave_other_corrections_as_they_were_meant(cli, atlas, examples):

@@ -6,8 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from backend.records.naming import Naming
+from backend.store.log import new_entry
 from extraction.evidence.mentions import KINDS, mentions_in
-from extraction.terms import identity, normalise, unify
+from extraction.questionnaire import STANDARD
+from extraction.terms import identity, normalise
 from extraction.terms.qcet import qcet_ids
 from extraction.terms.spelling import key
 from extraction.terms.vocabulary import DIRECTORY, vocabulary
@@ -135,14 +138,19 @@ def test_normalising_twice_changes_nothing(kind, spelling):
     assert identity(kind, normalise(kind, spelling)) == identity(kind, spelling)
 
 
-@given(st.sampled_from(KINDS), st.lists(SPELLINGS, unique=True, max_size=8), st.randoms())
-def test_names_do_not_depend_on_order(kind, spellings, chance):
+def names_after_adding(spellings):
+    log = [new_entry(None, "p", "metrics", "add", spelling, "Ada", "") for spelling in spellings]
+    return {spelling: Naming({}, log, STANDARD).name("metrics", spelling) for spelling in spellings}
+
+
+@given(st.lists(SPELLINGS, unique=True, max_size=8), st.randoms())
+def test_names_do_not_depend_on_order(spellings, chance):
     shuffled = chance.sample(spellings, len(spellings))
-    assert unify(kind, dict.fromkeys(spellings, 1)) == unify(kind, dict.fromkeys(shuffled, 1))
+    assert names_after_adding(spellings) == names_after_adding(shuffled)
 
 
 def test_an_unknown_term_goes_by_its_commonest_spelling():
-    assert set(unify("metric", {"teascore": 1, "TeaScore": 3}).values()) == {"TeaScore"}
+    assert set(names_after_adding(["teascore", "teascore", "TeaScore"]).values()) == {"teascore"}
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from sklearn import metrics
 
 from backend.annotation import samples
 from backend.annotation.corrected_shares import corrected_share
-from backend.annotation.samples import Label, Labels
+from backend.annotation.samples import Label, Votes
 from backend.annotation.sheets import with_implied
 from backend.records.view import View
 from evalatlas import UsageError
@@ -286,7 +286,7 @@ def test_a_correction_or_a_second_sample_does_not_move_the_corrected_share(
 
 def test_details_follow_their_question():
     def settled(*labels):
-        return Labels([Label("p", *label) for label in labels], STANDARD).settled()
+        return Votes([Label("p", *label) for label in labels], STANDARD).settled()
 
     overruled = [
         ("uses_metrics", "one", "yes"),

@@ -16,8 +16,9 @@ from backend.analysis import statistics
 from backend.exchange.formats import FORMATS
 from backend.workbench import table as tables
 from backend.workbench.table import read_input
+from evalatlas import File
 from evalatlas.shipped import EXAMPLE_OUTPUTS
-from tests.support import ROOT, write
+from tests.support import write
 
 EXAMPLE = pd.read_csv(EXAMPLE_OUTPUTS)
 
@@ -53,7 +54,7 @@ TEXT = st.text(st.characters(categories=["L", "N", "P", "S", "Zs"]), max_size=8)
 def test_a_written_table_reads_back(rows, kind):
     cells = pd.DataFrame([("007", text, str(n)) for text, n in rows], dtype="str")
     table = tables.Table("a", cells.set_axis(["item_id", "output", "human_x"], axis=1))
-    back = read_input(ROOT / f"a.{kind}", FORMATS[kind].write(table.typed()))
+    back = read_input(File(f"a.{kind}", FORMATS[kind].write(table.typed())))
     assert back.cells.to_numpy().tolist() == table.cells.to_numpy().tolist()
 
 
@@ -182,7 +183,7 @@ def test_a_result_is_placed_among_the_stores_values(cli, atlas, examples):
 def test_tabs_without_quoting_a_plus_and_a_reference_that_is_written_once():
     text = "item_id\toutput\treference\tmetric_chrF\tmetric_chrF++\n"
     text += '1\t"Go, he said\tGo\n1\t"Hi," I said\t\n'
-    table = read_input(ROOT / "a.tsv", text.encode())
+    table = read_input(File("a.tsv", text.encode()))
     assert table.texts("output").tolist() == ['"Go, he said', '"Hi," I said']
     assert table.texts("reference").tolist() == ["Go", "Go"]
     assert table.starting("metric_") == ["metric_chrf", "metric_chrf_plus_plus"]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from extraction.agreement import ReportedValue, statistic_named
-from extraction.readers.ensemble import harmonise
+from extraction.consistency import harmonise
 from extraction.schema import NO, QUESTIONS, YES, Answer, Detail, StatedPair, Term, TermKind
 from extraction.terms import normalise
 from extraction.terms.vocabulary import is_known

@@ -15,12 +15,16 @@ from extraction.agreement import ReportedValue, family_of, in_range, statistic_n
 # With fewer papers, a group gets no mean or quartiles.
 LEAST_PAPERS = 5
 FUNNEL = ("uses_llm_judge", "uses_human_eval", "validates_judge", "judge_agreement")
+FAMILIES = ("correlation", "coefficient", "share", "error", "other")
+_NOT_STATED = "Not stated"
+_OTHERS = "All others"
+_MOST_GROUPS = 10
 _PARTS = ("statistic", "criterion", "judge_model", "value", "dataset", "level", "family")
 _STATED = re.compile(r"(.+?) ?= ?(-?\d*\.?\d+)")
 
 
 def judge_agreement(papers: Papers, confidences: Mapping[tuple[str, str], float]) -> pd.DataFrame:
-    """``confidences`` are by paper and item."""
+    """The judge-agreement table. ``confidences`` are by paper and item."""
     values = reported_values(papers, "judge_agreement")
     own = list(map(confidences.get, zip(values["paper_id"], values["item"], strict=True)))
     return values[["paper_id", *_PARTS]].assign(confidence=pd.array(own, "Float64"))
@@ -47,7 +51,7 @@ def _judged(item: str) -> tuple[Any, ...]:
 
 @lru_cache(maxsize=100_000)
 def _among_people(item: str) -> tuple[Any, ...]:
-    """Readers write "Fleiss' κ = 0.54". A correction may say anything."""
+    """The parts of a value such as "Fleiss' κ = 0.54". All are None for any other text."""
     stated = _STATED.fullmatch(item)
     statistic = statistic_named(stated[1]) if stated else None
     if not (stated and statistic and in_range(statistic.name, float(stated[2]))):
@@ -75,6 +79,35 @@ def summaries(values: pd.DataFrame, by: list[str], per_paper: bool = True) -> pd
     spread = {name: groups.quantile(q) for name, q in (("q1", 0.25), ("median", 0.5), ("q3", 0.75))}
     figures = pd.DataFrame({"mean": groups.mean(), **spread})
     return table.join(figures[table["n_papers"] >= LEAST_PAPERS]).reset_index()
+
+
+def grouped(values: pd.DataFrame, by: str) -> pd.DataFrame:
+    """The values with a ``group``. Unless it is the year, a statistic's rarest ones are joined."""
+    values = values.assign(group=values[by].astype("string").fillna(_NOT_STATED))
+    if by == "year":
+        return values
+    groups = values.groupby(["statistic", "group"])["position"]
+    sizes = groups.nunique() + groups.size() / (len(values) + 1)  # Papers first, then values.
+    ranks = sizes.groupby(level="statistic").rank(method="first", ascending=False)
+    rank = values.join(ranks.rename("rank"), on=["statistic", "group"])["rank"]
+    return values.assign(group=values["group"].where(rank <= _MOST_GROUPS, _OTHERS))
+
+
+def totals(values: pd.DataFrame) -> pd.DataFrame:
+    """The numbers of papers and values, by statistic."""
+    return values.groupby("statistic")["position"].agg(n_papers="nunique", n_values="size")
+
+
+def ordered_summaries(values: pd.DataFrame, per_paper: bool, in_order: bool) -> pd.DataFrame:
+    """Each group's summary, commonest statistic first. Groups go by name if ``in_order``."""
+    groups = summaries(values, ["statistic", "family", "group"], per_paper)
+    groups.loc[groups["group"] == _OTHERS, ["mean", "q1", "median", "q3"]] = np.nan
+    groups = groups.assign(
+        total=-totals(values)["n_papers"].reindex(groups["statistic"]).to_numpy(int),
+        last=groups["group"].isin([_NOT_STATED, _OTHERS]),
+        size=0 if in_order else -groups["n_papers"],
+    ).sort_values(["total", "statistic", "last", "size", "group"])
+    return groups.drop(columns=["total", "last", "size"])
 
 
 def funnel_steps(papers: Papers) -> dict[str, tuple[Papers, Papers]]:

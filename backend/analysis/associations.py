@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from backend.analysis.likelihood import (
-    SIGNIFICANT,
     task_sums,
     with_likelihood,
     with_task_adjustment,
@@ -13,15 +12,11 @@ from backend.analysis.shares import population
 from backend.records.selection import QCET_FIELDS, Papers, Terms
 from extraction.errors import UsageError
 from extraction.questionnaire import Questionnaire
-from extraction.schema import StatedPair
+from extraction.schema import STATED_PAIRS, StatedPair
 
 DEFAULT_PAIR = "metrics:human_criteria"
 MAX_PAIRS = 5_000_000
 
-# LRs beyond this, or below its inverse, look alike.
-LR_LIMIT = 8
-
-STATED_PAIRS = "metric_criteria"
 _STATED_TYPES = {
     "metric": "string",
     "criterion": "string",
@@ -114,32 +109,6 @@ def _fields(pair: str, allowed: list[str]) -> tuple[str, str]:
 def _frequent(papers: Papers, field: str, min_papers: int) -> Terms:
     terms = papers.terms(field)
     return terms.only(terms.matrix.sum(axis=0) >= max(min_papers, 1))
-
-
-def salient(pairs: pd.DataFrame, side: str, most: int) -> list[str]:
-    """The commonest terms, and for up to a third of the places those with the firmest links."""
-    terms = pairs[[side, f"n_{side}"]].drop_duplicates()
-    by_count = terms.sort_values([f"n_{side}", side], ascending=[False, True])[side].unique()
-    common = list(by_count[: most - most // 3])
-    linked = pairs[(pairs["q"] < SIGNIFICANT) & (pairs["lr"] > 1)]
-    firmest = linked.sort_values("g2", ascending=False, kind="stable")[side].unique()
-    return list(dict.fromkeys([*common, *firmest[:most], *by_count[:most]]))[:most]
-
-
-def clustered(cells: pd.DataFrame, side: str, across: list[str]) -> list[str]:
-    """The terms of ``side``, with those of like log LRs next to each other (average linkage)."""
-    from scipy.cluster import hierarchy  # Slow to import, and only heatmaps need it.
-
-    rows, names = pd.factorize(cells[side], sort=True)
-    if len(names) < 3:
-        return list(names)
-    columns = cells.groupby(across).ngroup().to_numpy()
-    profiles = np.zeros((len(names), columns.max() + 1))
-    # Two rare terms that never meet say nothing, and must not cluster as if they repelled.
-    lr = cells["lr"].where((cells["n_both"] > 0) | (cells["q"] < SIGNIFICANT)).fillna(1)
-    profiles[rows, columns] = np.log(lr.clip(1 / LR_LIMIT, LR_LIMIT))
-    tree = hierarchy.linkage(profiles, "average", optimal_ordering=True)
-    return list(names[hierarchy.leaves_list(tree)])
 
 
 def stated_pairs(papers: Papers) -> pd.DataFrame:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import krippendorff
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -23,7 +22,7 @@ def _varies(*columns: Array) -> bool:
 
 
 def tau_b(x: Any, y: Any) -> float:
-    """Over the pairs that have both values."""
+    """Kendall's τ-b over the pairs that have both values."""
     x, y = np.asarray(x, float), np.asarray(y, float)
     both = ~np.isnan(x + y)
     return float(stats.kendalltau(x[both], y[both])[0]) if _varies(x[both], y[both]) else np.nan
@@ -65,7 +64,7 @@ def by_system(x: Array, y: Array, systems: Array) -> Measure:
 
 
 def agreement(x: Array, y: Array, is_ordered: bool) -> Measure:
-    """``x`` and ``y`` hold labels as small whole numbers from 0."""
+    """Raw agreement, kappa and alpha. ``x`` and ``y`` hold labels as small whole numbers from 0."""
     from sklearn.metrics import cohen_kappa_score  # Slow to import.
 
     size = max(x.max(), y.max()) + 1
@@ -80,14 +79,31 @@ def agreement(x: Array, y: Array, is_ordered: bool) -> Measure:
         counts = np.bincount(pair[0] * size + pair[1], minlength=size**2)
         for name, kind in weights.items():
             figures[name] = cohen_kappa_score(*cells, weights=kind, sample_weight=counts)
-        level: Any = "ordinal" if is_ordered else "nominal"
-        return figures | {ALPHA: krippendorff.alpha(pair, level_of_measurement=level)}
+        return figures | {ALPHA: krippendorff_alpha(pair, is_ordered)}
 
     return measure
 
 
+def krippendorff_alpha(ratings: Array, is_ordered: bool = False) -> float:
+    """Krippendorff's alpha, nominal or ordinal. A row is a rater, and NaN a missing rating.
+
+    SciPy, statsmodels and scikit-learn lack it, and the krippendorff package is GPL.
+    """
+    values = np.unique(ratings[~np.isnan(ratings)])
+    counts = (ratings[..., np.newaxis] == values).sum(axis=0)  # By item and value.
+    counts = counts[counts.sum(axis=1) > 1]
+    totals = counts.sum(axis=0)
+    if np.count_nonzero(totals) < 2:
+        return np.nan
+    ranks = np.cumsum(totals) - totals / 2
+    distances = np.subtract.outer(ranks, ranks) ** 2 if is_ordered else 1 - np.eye(len(values))
+    observed = (counts / (counts.sum(axis=1, keepdims=True) - 1)).T @ counts
+    expected = np.outer(totals, totals) / (totals.sum() - 1)
+    return float(1 - (observed * distances).sum() / (expected * distances).sum())
+
+
 def resamples(items: pd.Series, count: int, seed: int) -> Iterator[Array]:
-    """Items are drawn with replacement. An item's rows are not independent, so they go together."""
+    """Bootstrap samples of rows. An item's rows are not independent, so they go together."""
     codes, names = pd.factorize(items, sort=True)
     chance = np.random.default_rng(seed)
     for _ in range(count):

@@ -41,6 +41,15 @@ def distinct_terms(papers: Papers, fields: Sequence[str]) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
+def papers_by_venue(papers: Papers) -> pd.DataFrame:
+    """The number of papers, with a row for each venue and a column for each year."""
+    venues, years = papers.terms("venue"), papers.terms("year")
+    venues, years = (terms.only(terms.matrix.sum(axis=0) > 0) for terms in (venues, years))
+    counts = pd.DataFrame((venues.matrix.T @ years.matrix).toarray(), columns=years.names)
+    counts.insert(0, "venue", venues.names)
+    return counts
+
+
 def volumes(papers: Papers, fields: Sequence[str]) -> pd.DataFrame:
     """By venue and year: papers, the share of those that generate text, and distinct terms."""
     keys = papers.frame("venue", "year").astype("string").fillna(UNKNOWN).groupby(["venue", "year"])

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from backend.analysis.shares import adoption, with_share
+from backend.analysis.shares import adoption, method_shares, with_share
 from backend.annotation.samples import Item, Sample, population_of, samples
 from backend.records.filters import Filters
 from backend.records.selection import Papers
@@ -36,7 +36,7 @@ class Labelled(NamedTuple):
 
 
 class Basis(NamedTuple):
-    """``papers`` are selected and answered by the reader alone.
+    """What corrected shares rest on. ``papers`` are selected and answered by the reader alone.
 
     A correction that followed a label would otherwise hide the reader's error.
     """
@@ -70,7 +70,7 @@ def corrected_share(
 
 
 def basis_for(view: View, filters: Filters) -> Basis | None:
-    """None where no sample has a settled label."""
+    """The basis for these filters, or None where no sample has a settled label."""
     labelled = []
     for sample in samples(view.directory).values():
         if settled := sample.labels(view.questionnaire).settled():
@@ -79,8 +79,8 @@ def basis_for(view: View, filters: Filters) -> Basis | None:
             labelled.append(Labelled(sample, settled, population))
     if not labelled:
         return None
-    own = filters.apply(view.records(filters, corrected=False).papers, view.collections)
-    return Basis(own.having("status", "read", "partial"), labelled)
+    own = filters.apply(view.records(filters, corrected=False).papers, view.catalogue)
+    return Basis(own.read(), labelled)
 
 
 def corrected_rows(basis: Basis, methods: Sequence[str]) -> Iterator[dict[str, Any]]:
@@ -98,6 +98,20 @@ def corrected_rows(basis: Basis, methods: Sequence[str]) -> Iterator[dict[str, A
             figures = corrected_share(len(everyone.naming(method)), len(everyone), said, truth)
             values = zip(COLUMNS, (name, len(pairs), *figures), strict=True)
             yield {"method": method, "n_labelled_yes": truth.sum(), **dict(values)}
+
+
+def by_one_sample(view: View, filters: Filters, name: str) -> pd.DataFrame:
+    """Each question's share as recorded, from this sample's labels alone, and corrected by them."""
+    methods = list(filter(view.questionnaire.is_yes_no, view.questionnaire.questions))
+    rows = []
+    if basis := basis_for(view, filters):
+        own = [found for found in basis.samples if found.sample.name == name]
+        rows = list(corrected_rows(basis._replace(samples=own), methods))
+    if not rows:
+        return pd.DataFrame()
+    table = method_shares(view.papers(filters), methods=methods).merge(pd.DataFrame(rows))
+    alone = with_share(pd.DataFrame({"n": table["n_labelled"], "n_yes": table["n_labelled_yes"]}))
+    return table.join(alone[["share", "low", "high"]].add_prefix("labelled_"))
 
 
 def _pairs(drawn: Papers, settled: dict[Item, Any], method: str) -> list[tuple[bool, bool]]:

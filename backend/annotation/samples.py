@@ -55,8 +55,8 @@ def comparable(field: str, value: Any, questionnaire: Questionnaire) -> Any:
     return value
 
 
-class Labels:
-    """An item needs ``needed`` annotators. Each person's last label counts."""
+class Votes:
+    """Each person's last label of each item. An item is settled once ``needed`` people agree."""
 
     def __init__(
         self, labels: Iterable[Label], questionnaire: Questionnaire, needed: int = 1
@@ -123,7 +123,7 @@ class Sample:
     fields: tuple[str, ...]
     papers: tuple[str, ...]
 
-    def labels(self, questionnaire: Questionnaire) -> Labels:
+    def labels(self, questionnaire: Questionnaire) -> Votes:
         rows = _database(self.directory).select(
             "SELECT paper_id, field, annotator, value, resolves FROM labels WHERE sample = ? ORDER"
             " BY position",
@@ -132,12 +132,12 @@ class Sample:
         labels = (
             Label(p, f, who, json.loads(value), bool(last)) for p, f, who, value, last in rows
         )
-        return Labels(labels, questionnaire, self.needed)
+        return Votes(labels, questionnaire, self.needed)
 
-    def questions(self, labels: Labels) -> list[str]:
+    def questions(self, labels: Votes) -> list[str]:
         return [field for field in self.fields if field in labels.questionnaire.questions]
 
-    def settled_papers(self, labels: Labels) -> int:
+    def settled_papers(self, labels: Votes) -> int:
         """How many have every question settled, and no open dispute."""
         settled, disputed = labels.settled(), {paper_id for paper_id, _ in labels.disputed()}
         questions = self.questions(labels)
@@ -145,7 +145,7 @@ class Sample:
             p not in disputed and all((p, q) in settled for q in questions) for p in self.papers
         )
 
-    def progress(self, labels: Labels) -> str:
+    def progress(self, labels: Votes) -> str:
         done = (f"{name} {len({p for p, _ in labels.by(name)}):,}" for name in labels.annotators)
         return (
             f"{self.settled_papers(labels):,} of {len(self.papers):,} papers are settled."
@@ -224,9 +224,7 @@ def draw(
     allowed = labelable(view.questionnaire)
     if wrong := [field for field in fields if field not in allowed]:
         raise UsageError(f"{wrong[0]!r} cannot be labelled; these can: {', '.join(allowed)}")
-    population = (
-        view.papers(filters).having("status", "read", "partial").column("paper_id").tolist()
-    )
+    population = view.papers(filters).read().column("paper_id").tolist()
     if not 0 < size <= min(len(population), MAX_SIZE):
         raise UsageError(
             f"a sample takes 1 to {MAX_SIZE:,} papers, and the filters leave {len(population):,}"
@@ -246,7 +244,7 @@ def draw(
     return sample_named(view.directory, name)
 
 
-def person(name: str, labels: Labels) -> str:
+def person(name: str, labels: Votes) -> str:
     """As they first wrote it, so that "ada" and "Ada" are not two annotators."""
     if not 0 < len(name := clean_text(name)) <= 100:
         raise UsageError("give the annotator's name, in up to 100 characters")

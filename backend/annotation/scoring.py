@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
-import krippendorff
 import numpy as np
 import pandas as pd
 
 from backend.analysis.shares import method_shares, with_share
-from backend.annotation.samples import Item, Labels
+from backend.analysis.statistics import krippendorff_alpha
+from backend.annotation.samples import Item, Votes
 from backend.records.filters import Filters
 from backend.records.selection import Papers
 from backend.records.view import View
@@ -49,7 +49,7 @@ def outcomes(
 ) -> Iterator[tuple[str, Item, Any, Any, set[Any], set[Any]]]:
     """(reader, item, answer, label, what it claims, what is labelled), where it answered."""
     ids, fields = {paper_id for paper_id, _ in labels}, {field for _, field in labels}
-    for reader in view.own_readers:
+    for reader in view.catalogue.readers:
         records = view.records(Filters(reader=reader), corrected=False)
         answers = answers_of(records.papers.with_ids(ids), fields)
         for item in (item for item in labels if item in answers):
@@ -75,7 +75,7 @@ def accuracy(view: View, labels: Mapping[Item, Any]) -> pd.DataFrame:
     rows = []
     for field in view.questionnaire.question_of:
         total = sum(name == field for _, name in labels)
-        for reader in (r for r in view.own_readers if (field, r) in counts):
+        for reader in (r for r in view.catalogue.readers if (field, r) in counts):
             found = np.array(counts[field, reader], int)
             measures = _measures(found, is_binary=view.questionnaire.is_yes_no(field))
             rows.append(
@@ -120,7 +120,7 @@ def _measures(found: np.ndarray[Any, Any], is_binary: bool) -> list[float]:
     return list(table.ravel())
 
 
-def between_annotators(labels: Labels) -> pd.DataFrame:
+def between_annotators(labels: Votes) -> pd.DataFrame:
     """Of their own labels, before any was resolved."""
     own = {name: labels.by(name) for name in labels.annotators}
     tables = {
@@ -162,7 +162,7 @@ def _own_answers(view: View, papers: Papers) -> dict[str, Papers]:
     """Every reader's records have the same papers in the same rows."""
     return {
         reader: view.records(Filters(reader=reader), corrected=False).papers.where(papers.rows)
-        for reader in view.own_readers
+        for reader in view.catalogue.readers
     }
 
 
@@ -199,6 +199,4 @@ def _kappa(pair: pd.DataFrame) -> float:
 
 
 def _alpha(ratings: pd.DataFrame) -> float:
-    if not _varies(ratings):
-        return np.nan
-    return float(krippendorff.alpha(ratings.to_numpy().T, level_of_measurement="nominal"))
+    return krippendorff_alpha(ratings.to_numpy(float).T)

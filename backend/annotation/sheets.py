@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from backend.annotation.samples import Label, Labels, Sample, comparable, labelable, person
+from backend.annotation.samples import Label, Sample, Votes, comparable, labelable, person
 from backend.records.view import View
-from backend.sources.anthology import id_of, page_url
+from backend.sources.anthology import page_url
 from backend.sources.tables import Row
 from backend.sources.values import clean_text, parse_value, split_list
 from extraction.errors import UsageError
@@ -71,7 +71,7 @@ def read_sheet(
 
     Other people's labels are taken as they are, even where they list terms under a no.
     """
-    questionnaire, ids = view.questionnaire, view.paper_ids()
+    questionnaire = view.questionnaire
     allowed = sample.fields if sample else labelable(questionnaire)
     columns = list(dict.fromkeys(name for row in rows for name in row.cells))
     fields = [name for name in allowed if name in columns]
@@ -88,7 +88,7 @@ def read_sheet(
         if not values:
             continue
         written = str(row.cells.get("paper_id") or row.cells.get("url") or "")
-        paper_id = ids.get(written.casefold()) or ids.get((id_of(written) or "").casefold())
+        paper_id = view.catalogue.find(written)
         if not written or (sample and paper_id not in sample.papers):
             raise row.error(
                 f"column paper_id: {written!r} is not a paper of the"
@@ -166,7 +166,7 @@ def full_sheet(view: View, sample: Sample) -> pd.DataFrame:
 SheetRow = tuple[str, str, str, dict[str, Any]]
 
 
-def _all_rows(sample: Sample, labels: Labels) -> Iterator[SheetRow]:
+def _all_rows(sample: Sample, labels: Votes) -> Iterator[SheetRow]:
     disputed = set(labels.disputed())
     for paper_id in sample.papers:
         rows: dict[tuple[str, str], dict[str, Any]] = {}

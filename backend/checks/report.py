@@ -4,7 +4,7 @@ import json
 import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import pandas as pd
 
@@ -13,6 +13,7 @@ from backend.checks.findings import Finding
 from backend.checks.rules import Draft
 from backend.exchange.markup import aligned, markdown_text
 from backend.records.selection import Papers
+from extraction.errors import UsageError
 from extraction.schema import (
     DETAILS,
     LABELS,
@@ -107,10 +108,31 @@ def source(quote: Evidence) -> str:
     return ", ".join(filter(None, [quote.section, f"page {quote.page}" * bool(quote.page)]))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Report:
+    """What one paper's evaluation has and seems to lack, beside other papers on its task."""
+
     draft: Draft
     peers: Peers
+    caution: ClassVar[str] = CAUTION
+
+    def __repr__(self) -> str:
+        return to_text(self)
+
+    def render(self, file_format: str = "text") -> str:
+        """The report as text, markdown or json."""
+        if file_format not in WRITERS:
+            raise UsageError(f"the formats are {', '.join(WRITERS)}; not {file_format!r}")
+        return WRITERS[file_format](self)
+
+    @staticmethod
+    def explanation(finding: Finding) -> list[str]:
+        """A flag's advice, and what was searched for."""
+        if not finding.is_flag:
+            return []
+        doubt = "" if finding.is_sure else "The paper may have no such evaluation; see the quote."
+        advice = " ".join(filter(None, [doubt, finding.detail, finding.check.advice]))
+        return [advice, f"Searched for: {finding.check.searched}."]
 
     @property
     def title(self) -> str:
@@ -162,7 +184,7 @@ class Report:
                 yield "section", heading
             for finding in findings:
                 yield "item", finding.title
-                yield from (("text", line) for line in explanation(finding))
+                yield from (("text", line) for line in self.explanation(finding))
                 yield from (("quote", f"“{q.quote}” ({source(q)})") for q in finding.evidence)
         if measured := self.measured():
             yield "section", "What it measures"
@@ -170,14 +192,6 @@ class Report:
         yield from (("section", "What other papers do"), ("text", self.comparison_note))
         if self.peers.papers:
             yield "table", self.comparison()
-
-
-def explanation(finding: Finding) -> list[str]:
-    if not finding.is_flag:
-        return []
-    doubt = "The paper may have no such evaluation; see the quote." * (not finding.is_sure)
-    advice = " ".join(filter(None, [doubt, finding.detail, finding.check.advice]))
-    return [advice, f"Searched for: {finding.check.searched}."]
 
 
 def to_text(report: Report) -> str:

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from backend.checks.findings import CheckedPaper, Finding, looked_for
-from backend.pipeline.tasks import File, parse_file
+from backend.pipeline.tasks import parse_file
 from backend.pipeline.workers import run_isolated
+from backend.sources.upload import File
 from extraction.errors import DocumentError
 from extraction.evidence.numbers import AMONG_PEOPLE, COUNT
 from extraction.evidence.scan import Line
 from extraction.readers.builtin.analysis import analyse
 from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE
-from extraction.schema import METHODS, Evidence, Reading, StatedPair
+from extraction.schema import METHODS, STATED_PAIRS, Evidence, Reading, StatedPair
 from extraction.terms import normalise
 from extraction.terms.vocabulary import is_known
 
@@ -134,7 +135,7 @@ def _lists_metrics(line: Line) -> bool:
 
 def _purpose(paper: CheckedPaper, metric: str) -> list[Evidence]:
     """The first sentence that says what the metric is for. It may follow the one that names it."""
-    for term in paper.terms("metric_criteria"):
+    for term in paper.terms(STATED_PAIRS):
         if (pair := StatedPair.parse(term.value)) and normalise("metric", pair.metric) == metric:
             return list(term.evidence[:1])
     lines = paper.signals.scan.lines

@@ -11,15 +11,15 @@ from backend.analysis.associations import associations, stated_pairs
 from backend.analysis.shares import is_criteria
 from backend.annotation.corrected_shares import basis_for, corrected_adoption
 from backend.records.answers import CONFIDENCE_COLUMNS
-from backend.records.corrections import term_fields
 from backend.records.current import term_confidences
 from backend.records.filters import Filters
 from backend.records.quotes import current_quotes
 from backend.records.selection import QCET_FIELDS
+from backend.records.term_edits import term_fields
 from backend.records.view import View
 from backend.store.log import Correction
 from extraction.errors import UsageError
-from extraction.schema import CUSTOM, INFERRED
+from extraction.schema import CUSTOM, INFERRED, STATED_PAIRS
 from extraction.terms.qcet import qcet_ids
 
 # Programs rely on these and their order. New columns go after them.
@@ -30,7 +30,7 @@ _FIRST_COLUMNS = [
     *("judge_models", "judge_methods", "judge_criteria"),
     *("human_guideline", "human_methods", "human_criteria"),
 ]
-_LAST_COLUMNS = ("metric_criteria", INFERRED, *CONFIDENCE_COLUMNS.values())
+_LAST_COLUMNS = (STATED_PAIRS, INFERRED, *CONFIDENCE_COLUMNS.values())
 
 
 def papers_table(papers: pd.DataFrame) -> pd.DataFrame:

@@ -11,8 +11,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from bibtexparser.entrypoint import write_string
+from bibtexparser.library import Library
+from bibtexparser.model import Entry, Field
+from bibtexparser.writer import BibtexFormat
 
-from backend.exchange.markup import LATEX_ESCAPES
+from backend.exchange.markup import bibtex_text
 from backend.records.selection import Papers
 from backend.sources.anthology import page_url
 from backend.sources.tables import LIKE_A_FORMULA
@@ -21,7 +25,14 @@ from extraction.errors import UsageError
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _SHEET_ROWS, _CELL_CHARACTERS = 1_048_575, 32_767
 
-_ESCAPES = str.maketrans(LATEX_ESCAPES)
+_JOURNALS = {
+    "TACL": "Transactions of the Association for Computational Linguistics",
+    "CL": "Computational Linguistics",
+    "NEJLT": "Northern European Journal of Language Technology",
+    "LILT": "Linguistic Issues in Language Technology",
+    "TAL": "Traitement Automatique des Langues",
+    "DND": "Dialogue & Discourse",
+}
 
 
 class Format(NamedTuple):
@@ -114,25 +125,30 @@ FORMATS = {
 
 
 def bibtex(papers: Papers) -> bytes:
-    """Keys are paper ids. What the store does not know is left out."""
+    """A BibTeX entry for each paper, under its id. What the store does not know is left out."""
     table = papers.frame("paper_id", "title", "authors", "venue", "year", "anthology_id")
     rows = table.astype(object).where(pd.notna(table), None).itertuples(index=False)
-    entries = []
-    for paper_id, title, authors, venue, year, anthology_id in rows:
-        fields = {
-            "title": title and f"{{{_bibtex_text(title)}}}",  # The inner braces keep its capitals.
-            "author": authors and _bibtex_text(re.sub(r",? et al\.?$", " and others", authors)),
-            "booktitle": venue and _bibtex_text(f"Proceedings of {venue} {year or ''}"),
-            "year": year,
-            "url": anthology_id and page_url(anthology_id),
-            "key": None
-            if authors
-            else _bibtex_text(paper_id),  # What BibTeX sorts by without authors.
-        }
-        lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items() if value)
-        entries.append(f"@{'inproceedings' if venue else 'misc'}{{{paper_id},\n{lines}}}\n")
-    return "\n".join(entries).encode()
+    layout = BibtexFormat()
+    layout.indent = "  "
+    layout.block_separator = "\n"
+    layout.trailing_comma = True
+    library = Library([_bibtex_entry(row) for row in rows])
+    return write_string(library, bibtex_format=layout).encode()
 
 
-def _bibtex_text(text: str) -> str:
-    return " ".join(text.split()).translate(_ESCAPES)
+def _bibtex_entry(paper: Any) -> Entry:
+    journal = _JOURNALS.get((paper.venue or "").upper())
+    kind = "article" if journal else "inproceedings" if paper.venue else "misc"
+    texts = {
+        "author": paper.authors and re.sub(r",? et al\.?$", " and others", paper.authors),
+        "journal": journal,
+        "booktitle": kind == "inproceedings" and f"Proceedings of {paper.venue} {paper.year or ''}",
+        "year": paper.year,
+        "key": None if paper.authors else paper.paper_id,  # BibTeX sorts by it instead.
+    }
+    values = {
+        "title": paper.title and f"{{{bibtex_text(paper.title)}}}",  # Braces keep its capitals.
+        **{name: bibtex_text(str(text)) for name, text in texts.items() if text},
+        "url": paper.anthology_id and page_url(paper.anthology_id),
+    }
+    return Entry(kind, paper.paper_id, [Field(name, text) for name, text in values.items() if text])

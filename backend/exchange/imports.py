@@ -1,5 +1,6 @@
 """The sources of an import, all parsed before anything is stored."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +16,8 @@ from backend.records.quotes import claims
 from backend.sources import tables
 from backend.sources.anthology import id_of
 from backend.sources.http import Downloader
-from backend.sources.tables import Row, parse_json, read_text
+from backend.sources.tables import Row, parse_json, path_of, read_text
+from backend.sources.upload import File
 from backend.sources.values import check_field, clean_text, parse_decimal, parse_value, split_list
 from extraction.agreement import ReportedValue
 from extraction.documents.decoding import decode
@@ -177,7 +179,7 @@ def _kind(reader: str) -> ReaderKind:
 
 @dataclass
 class Loaded:
-    """``collection`` and ``description`` are what the results go by unless the user names them."""
+    """Parsed results, with the ``collection`` that they go into unless the user names one."""
 
     papers: list[ImportedPaper]
     collection: str
@@ -186,26 +188,30 @@ class Loaded:
     corrections: list[Row] = field(default_factory=list)
 
 
-def load_results(sources: Sequence[str], questionnaire: Questionnaire = STANDARD) -> Loaded:
-    """Raises UsageError for a bad file, and DocumentError if the study cannot be downloaded."""
+def load_results(
+    sources: Sequence[str | Path | File], questionnaire: Questionnaire = STANDARD
+) -> Loaded:
+    """The parsed sources. Raises UsageError for a bad one, and DocumentError for a download."""
     papers, paper_files, passed_over, is_table = [], {}, [], False
     rows: list[Row] = []
     corrections: list[Row] = []
-    for source in sources:
-        path = Path(source)
-        if source == STUDY:
+    for given in sources:
+        source = Path(os.path.expanduser(given)) if isinstance(given, str) else given  # noqa: PTH111
+        path = path_of(source)
+        is_folder = isinstance(source, Path) and source.is_dir()
+        if given == STUDY:
             url = study.study_url()
             content = parse_json(decode(Downloader().get(url)), url)
             papers += study.corpus_papers(content, url)
-        elif not path.exists():
+        elif isinstance(source, Path) and not source.exists():
             raise UsageError(f"{source} is not a file or folder, nor the word {STUDY}")
-        elif path.is_file() and path.suffix.lower() != ".json":
-            found = tables.table_rows(path)
+        elif not is_folder and path.suffix.lower() != ".json":
+            found = tables.table_rows(source)
             (corrections if are_corrections(found) else rows).extend(found)
             is_table = True
         else:
-            for file in sorted(path.rglob("[!.]*.json")) if path.is_dir() else [path]:
-                content = parse_json(read_text(file), file)
+            for file in sorted(path.rglob("[!.]*.json")) if is_folder else [path]:
+                content = parse_json(read_text(file if is_folder else source), file)
                 if study.is_corpus(content):
                     papers += study.corpus_papers(content, file)
                 elif study.is_paper_file(content):
@@ -220,8 +226,9 @@ def load_results(sources: Sequence[str], questionnaire: Questionnaire = STANDARD
     if corrections or (is_table and not papers):
         return Loaded([], "", "", corrections=corrections)
     if not papers:
+        names = ", ".join(s.name if isinstance(s, File) else str(s) for s in sources)
         raise UsageError(
-            f"found no results in {', '.join(sources)}; import takes the study's corpus.json, its"
+            f"found no results in {names}; import takes the study's corpus.json, its"
             " per-paper JSON files, or a papers export"
         )
     if rows:

@@ -2,61 +2,40 @@
 
 import re
 import unicodedata
+from functools import cache
 
 import pandas as pd
+from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
 
-# BibTeX counts braces even after a backslash, so they are spelled out.
-LATEX_ESCAPES = {
-    **{character: "\\" + character for character in "&%$#_"},
-    "\\": r"\textbackslash{}",
-    "{": r"\textbraceleft{}",
-    "}": r"\textbraceright{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-}
-_GREEK = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho varsigma sigma"
-    " tau upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
-)
-_MATHEMATICS = {
-    **dict(zip("αβγδεζηθικλμνξπρςστυφχψωΓΔΘΛΞΠΣΦΨΩ", _GREEK.split(), strict=True)),
-    "×": "times", "±": "pm", "≤": "leq", "≥": "geq", "≠": "neq", "≈": "approx", "∼": "sim",
-    "→": "rightarrow", "←": "leftarrow", "↔": "leftrightarrow", "↑": "uparrow", "↓": "downarrow",
-    "⇒": "Rightarrow", "∞": "infty", "·": "cdot", "•": "bullet", "÷": "div", "∈": "in",
-    "✓": "surd", "✔": "surd", "√": "surd", "✗": "times", "✘": "times", "∗": "ast",
-}  # fmt: skip
-_LETTERS = {
-    "ß": "ss", "æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L",
-    "ı": "i", "§": "S", "¶": "P", "£": "pounds", "€": "texteuro", "©": "copyright", "†": "dag",
-    "°": "textdegree", "¿": "textquestiondown", "¡": "textexclamdown", "…": "dots",
-    "–": "textendash", "—": "textemdash", "‘": "textquoteleft", "’": "textquoteright",
-    "“": "textquotedblleft", "”": "textquotedblright", "„": "textquotedblleft",
-    "«": "textquotedblleft", "»": "textquotedblright",
-}  # fmt: skip
-# All of these work in LaTeX's default font encoding, with no package.
-_SPELLED = {
-    **LATEX_ESCAPES,
-    **{letter: rf"\{name}{{}}" for letter, name in _LETTERS.items()},
-    **{sign: rf"\ensuremath{{\{name}}}" for sign, name in _MATHEMATICS.items()},
-    **{power: rf"\textsuperscript{{{n}}}" for n, power in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
+# Where pylatexenc's spelling fails: BibTeX counts braces even after a backslash, and LaTeX's
+# default font has other glyphs in the places of the rest.
+_ASCII = {
+    "{": r"\textbraceleft",
+    "}": r"\textbraceright",
+    "<": r"\textless",
+    ">": r"\textgreater",
+    "|": r"\textbar",
     '"': r"\texttt{\char34}",
-    "`": r"\textasciigrave{}",
-    "−": r"\ensuremath{-}",
-    "⁄": "/",
-    "‐": "-",
-    **dict(zip("οΑΒΕΖΗΙΚΜΝΟΡΤΥΧđĐðÐħ", "oABEZHIKMNOPTYXdDdDh", strict=True)),
+    "`": r"\textasciigrave",
+}
+# The characters whose spelling by pylatexenc compiles without a package.
+_PLAIN_LATEX = re.compile(
+    r"(?![«»ÐÞðþĄąĐđĘęĮįŉŊŋŲųƕƞΐ])[\0-\u024f\u0386-\u03ce‐‒-’“”†-…′″⁰-₉€™←-↔⇒⇔∈−∗√∞∼≈≠≤≥]"
+)
+# Stand-ins for characters that would need one.
+_STAND_INS = {
+    **dict(zip("«»„ÐðĐđ✓✔✗✘⁄", "“”“DdDd√√××/", strict=True)),
     "þ": "th",
     "Þ": "Th",
+    "\ufe0f": "",
 }
-_ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327\u0326",
-        "`'^~=u.\"rHvdcc",
-        strict=True,
-    )
+_ENCODER = UnicodeToLatexEncoder(
+    conversion_rules=[
+        UnicodeToLatexConversionRule(RULE_DICT, {ord(c): latex for c, latex in _ASCII.items()}),
+        "defaults",
+    ],
+    replacement_latex_protection="braces-after-macro",
+    unknown_char_warning=False,
 )
 # Doubled, these would be set as one dash or quotation mark.
 _LIGATURES = "-',"
@@ -68,7 +47,7 @@ _MARKDOWN = re.compile(r"[\\`*_\[\]<>#|~&$]|^[-+=:]")
 
 
 def markdown_text(text: str) -> str:
-    """On one line. A web address becomes a link, since it cannot be escaped."""
+    """Text as one line of Markdown. A web address becomes a link, since it cannot be escaped."""
     line = " ".join("".join(" " if unicodedata.category(c) == "Cc" else c for c in text).split())
     parts = _ADDRESS.split(line)
     parts[::2] = [_MARKDOWN.sub(r"\\\g<0>", part) for part in parts[::2]]
@@ -77,7 +56,7 @@ def markdown_text(text: str) -> str:
 
 
 def latex_text(text: str) -> str:
-    """As ASCII, in lines and paragraphs that TeX can hold. What it lacks becomes [U+4E2D]."""
+    """Text as ASCII LaTeX, in lines that TeX can hold. A character it lacks becomes [U+4E2D]."""
     lines, paragraph = [""], 0
     for word in unicodedata.normalize("NFC", text).split():
         for place, character in enumerate(word, 1):
@@ -93,29 +72,31 @@ def latex_text(text: str) -> str:
                 lines[-1] += r"\par{}"
                 paragraph = 0
         lines[-1] += " "
-        lines += [""] * (len(lines[-1]) > _LINE)
+        if len(lines[-1]) > _LINE:
+            lines.append("")
     return "\n".join(line.rstrip() for line in lines if line.strip())
 
 
+@cache
 def _spelled(character: str) -> str:
-    if character in _SPELLED:
-        return _SPELLED[character]
-    if not character.isprintable() and unicodedata.category(character) in ("Cc", "Cf"):
+    """One character as LaTeX that needs no package."""
+    if unicodedata.category(character) in ("Cc", "Cf"):
         return ""
-    if character.isascii():
-        return character
-    base, *marks = list(unicodedata.normalize("NFD", character))
-    if marks and base.isalpha() and base in _SPELLED:
-        return _SPELLED[base]
-    if marks and base.isascii() and base.isalpha():
-        marks = [mark for mark in marks if mark in _ACCENTS]  # An ogonek needs other fonts.
-        base = r"\i" if base == "i" and marks and marks[0] < "\u0316" else base
-        for mark in marks:
-            base = rf"\{_ACCENTS[mark]}{{{base}}}"
-        return base
-    if (plain := unicodedata.normalize("NFKC", character)) != character:
+    if (
+        _PLAIN_LATEX.match(character)
+        and (spelled := _ENCODER.unicode_to_latex(character)).isascii()
+    ):
+        return str(spelled)
+    parts = unicodedata.normalize("NFKD", character)
+    plain = _STAND_INS.get(character, "".join(c for c in parts if not unicodedata.combining(c)))
+    if plain != character and (plain.isascii() or character in _STAND_INS or plain < "\u0400"):
         return "".join(map(_spelled, plain))
-    return "" if character == "\ufe0f" else f"[U+{ord(character):04X}]"
+    return f"[U+{ord(character):04X}]"
+
+
+def bibtex_text(text: str) -> str:
+    """Text for a BibTeX field, on one line. Letters beyond ASCII stay, so that names sort."""
+    return "".join(_spelled(c) if c.isascii() else c for c in " ".join(text.split()))
 
 
 def aligned(table: pd.DataFrame) -> list[str]:

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
-from backend.records.corrections import checked_edit, related_fields
+from backend.records.catalogue import Catalogue
+from backend.records.replay import answered_by
+from backend.records.term_edits import checked_edit, related_fields
 from backend.records.view import View
 from backend.sources.anthology import id_of
 from backend.sources.tables import Row
@@ -15,7 +17,6 @@ from backend.store.log import TERM_OPERATIONS, Correction, Log, Operation, in_fo
 from extraction.errors import UsageError
 from extraction.questionnaire import Questionnaire
 from extraction.readers.signature import digest
-from extraction.schema import YES
 from extraction.terms import identity
 
 _ITEMS = ("add", "remove")
@@ -23,7 +24,7 @@ _ITEMS = ("add", "remove")
 
 @dataclass
 class Merged:
-    """``conflicts`` pairs an incoming entry with one of this store's that it contradicts."""
+    """What an import of corrections did. A conflict pairs their entry with one of ours."""
 
     added: int = 0
     known: int = 0
@@ -39,10 +40,10 @@ def are_corrections(rows: list[Row]) -> bool:
 
 
 def import_corrections(view: View, rows: list[Row], take_theirs: bool = False) -> Merged:
-    """All rows are checked first. A field in conflict stays as it is, unless ``take_theirs``."""
+    """Logs all rows or none. A field in conflict stays as it is, unless ``take_theirs``."""
     theirs: dict[str, Correction] = {}
-    ids, repeats = view.paper_ids(), Counter[str]()
-    entries = [(row, _entry(row, view.questionnaire, ids, repeats)) for row in rows]
+    repeats = Counter[str]()
+    entries = [(row, _entry(row, view.catalogue, repeats)) for row in rows]
     for row, entry in entries:
         if theirs.setdefault(entry.id, entry)[2:6] != entry[2:6]:
             raise row.error(f"column id: repeats {entry.id} with other values")
@@ -57,7 +58,8 @@ def import_corrections(view: View, rows: list[Row], take_theirs: bool = False) -
             raise row.error(
                 f"column value: undoes {entry.value!r}, which is not in the file or the store"
             )
-    result = Merged(absent_papers={e.paper_id for e in theirs.values()} - {"", *ids.values()})
+    named = {entry.paper_id for entry in theirs.values() if entry.paper_id}
+    result = Merged(absent_papers={name for name in named if not view.catalogue.find(name)})
     incoming = list(theirs.values())
     Log(view.directory).extend(
         lambda ours: _plan(ours, incoming, view.questionnaire, take_theirs, result)
@@ -116,7 +118,7 @@ def _last_words(entries: list[Correction]) -> list[Correction]:
     for entry in entries:
         is_partial = entry.op in (*_ITEMS, *TERM_OPERATIONS)
         # An add stays beside its removal, since it has also said yes to its question.
-        last[entry.paper_id, entry.field, f"{entry.op} {entry.value}" * is_partial] = entry
+        last[entry.paper_id, entry.field, f"{entry.op} {entry.value}" if is_partial else ""] = entry
     return list(last.values())
 
 
@@ -129,13 +131,8 @@ def _contradict(one: Correction, other: Correction, questionnaire: Questionnaire
             and one.value["to"] != other.value["to"]
         )
     if one.field != other.field:
-        return any(
-            questionnaire.question_of.get(detail.field) == question.field
-            and question.value != YES
-            and detail.op != "remove"
-            and detail.value not in (None, [])
-            for question, detail in ((one, other), (other, one))
-        )
+        ours, theirs = answered_by(one, questionnaire), answered_by(other, questionnaire)
+        return any(ours[question] != theirs[question] for question in ours.keys() & theirs.keys())
     if not questionnaire.is_list(one.field):
         return bool(one.value != other.value)
     kind = questionnaire.details[one.field].kind
@@ -149,9 +146,9 @@ def _contradict(one: Correction, other: Correction, questionnaire: Questionnaire
     return (second <= first) != (part.op == "add") if part.op in _ITEMS else first != second
 
 
-def _entry(
-    row: Row, questionnaire: Questionnaire, ids: dict[str, str], repeats: Counter[str]
-) -> Correction:
+def _entry(row: Row, catalogue: Catalogue, repeats: Counter[str]) -> Correction:
+    questionnaire = catalogue.questionnaire
+
     def text(column: str, parser: Callable[[str], str] = str) -> str:
         return row.parse(column, lambda cell: parser(clean_text(str(cell)))) or ""
 
@@ -163,12 +160,7 @@ def _entry(
     if op not in get_args(Operation):
         raise row.error(f"column op: takes {', '.join(get_args(Operation))}, not {op!r}")
     name, written = text("field", known_field), text("paper_id")
-    paper_id = (
-        ids.get(written.casefold())
-        or ids.get((id_of(written) or "").casefold())
-        or id_of(written)
-        or written
-    )
+    paper_id = catalogue.find(written) or id_of(written) or written
     if not name or (op != "undo" and bool(paper_id) == (op in TERM_OPERATIONS)):
         raise row.error("needs a field, and a paper_id unless it edits terms")
     value = row.parse("value", lambda cell: _value(op, name, cell, questionnaire))

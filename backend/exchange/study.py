@@ -150,9 +150,9 @@ def file_papers(files: dict[Path, dict[str, Any]]) -> list[ImportedPaper]:
     for paper_id in sorted({*models, *verified}):
         readings = models[paper_id]
         if len(readings) > 1:
-            readings.append(
-                imported_reading(f"{STUDY}:vote", vote(readings).answers, f"Our vote over {CREDIT}")
-            )
+            asked = list(dict.fromkeys(a.question for r in readings for a in r.answers))
+            answers = vote(readings, asked).answers
+            readings.append(imported_reading(f"{STUDY}:vote", answers, f"Our vote over {CREDIT}"))
         if verified[paper_id]:
             readings.append(imported_reading(_VERIFIED, verified[paper_id].values(), CREDIT))
         papers.append(ImportedPaper(paper_id, readings))

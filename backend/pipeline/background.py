@@ -1,4 +1,4 @@
-"""The files of a background run."""
+"""Background runs: a process of their own, which outlives the dashboard and can be stopped."""
 
 import logging
 import os
@@ -19,9 +19,9 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from backend.pipeline.job import Failure, Job, Summary
 from backend.pipeline.run import run
-from backend.pipeline.tasks import File
+from backend.pipeline.workers import child_environment
+from backend.sources.upload import File
 from backend.store.manifest import StoreError, read_manifest, replacing
-from evalatlas.paths import child_environment
 from extraction.errors import AtlasError
 
 _JOB = TypeAdapter(Job)
@@ -32,7 +32,7 @@ _KEPT = 200
 
 
 class State(BaseModel):
-    """``steps`` has the papers done and the papers in all. ``broken`` is a process that died."""
+    """How far a run has come. A step has its papers done and in all. "broken" means it died."""
 
     subject: str
     collection: str
@@ -50,6 +50,8 @@ class State(BaseModel):
 
 
 class RunFolder:
+    """The files through which a run and the dashboard talk."""
+
     def __init__(self, store: Path) -> None:
         self.path = store / "run"
         self.stop, self.log, self.uploads = (self.path / n for n in ("stop", "log.txt", "uploads"))
@@ -74,7 +76,7 @@ class RunFolder:
         (self.path / "job.json").write_bytes(_JOB.dump_json(job))
 
     def alive(self, timeout: float) -> FileLock:
-        """The process holds this for as long as it lives."""
+        """The lock that the process holds for as long as it lives."""
         return FileLock(self.path / "alive.lock", timeout=timeout)
 
 
@@ -106,7 +108,7 @@ class Background:
             self.folder.save_job(replace(job, sources=sources))
 
     def resume(self, retry_failed: bool = False) -> None:
-        """The last job again. What is done is not redone."""
+        """Starts the last job again. What is done is not redone."""
         state, job = self.folder.state(), replace(self.folder.job(), retry_failed=retry_failed)
         with self._launching(state.subject if state else "", job):
             self.folder.save_job(job)
@@ -134,7 +136,7 @@ class Background:
                         stdin=subprocess.DEVNULL,
                         stdout=log,
                         stderr=log,
-                        env=child_environment(),
+                        env=os.environ | child_environment(),
                         cwd=self.folder.path,
                         start_new_session=True,
                     )

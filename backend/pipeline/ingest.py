@@ -1,8 +1,9 @@
 """The second step of a run: downloading and parsing files, each once, into the store."""
 
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +11,8 @@ from typing import NamedTuple
 from pebble import ThreadPool
 
 from backend.pipeline import workers
-from backend.pipeline.job import Failure, Job, Progress, Summary
+from backend.pipeline.job import Failure, Progress, Summary
+from backend.pipeline.plan import Plan, Step, matching_texts, step_for, stored_papers
 from backend.pipeline.tasks import (
     CONVERTED,
     PDF_FORMATS,
@@ -20,24 +22,27 @@ from backend.pipeline.tasks import (
     prepare_file,
 )
 from backend.pipeline.workers import Pool, Workers, drain
+from backend.records import catalogue
+from backend.records.catalogue import DEFAULT_COLLECTION, Collection
+from backend.records.filters import Filters
 from backend.records.matching import PaperMatcher, hashed_id
 from backend.sources.anthology import Listed
 from backend.sources.files import Source
 from backend.sources.http import Downloader, DownloadsStoppedError, Grobid, checksum
-from backend.sources.metadata import Claim, Metadata
+from backend.sources.metadata import Claim
 from backend.store.manifest import StoreError, replacing
 from backend.store.rows import Entry, Row, reading_entry
 from backend.store.tables import UNREADABLE
-from backend.store.writer import Writer, pdf_path
+from backend.store.writer import Writer
 from extraction.documents import PARSER_VERSION
-from extraction.errors import DocumentError, UnreadableTextError
+from extraction.errors import DocumentError, UnreadableTextError, UsageError
 
 # The most downloads that models wait for before they get their next papers.
 _WAVE = 500
 
 
 class Downloads:
-    """A file waits on disk until its paper is stored, so a stopped run fetches nothing twice."""
+    """A queue of downloads. A file is kept until its paper is stored, so none is fetched twice."""
 
     def __init__(self, store: Path, downloader: Downloader) -> None:
         self._folder = store / ".downloads"
@@ -53,15 +58,15 @@ class Downloads:
         started: Future[None] = self._thread.schedule(self._fetch, arguments)
         return started
 
-    def stop(self) -> None:
+    def close(self) -> None:
         self._thread.stop()
 
     def tidy(self) -> None:
-        """What another, stopped run has waiting stays."""
+        """Removes the folder, unless a stopped run has files waiting in it."""
         if not any(self._folder.glob("[!.]*.pdf")):
             shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _fetch(self, path: Path, file: str, checksums: Collection[str]) -> None:
+    def _fetch(self, path: Path, file: str, checksums: Sequence[str]) -> None:
         try:
             if path.exists() and (not checksums or checksum(path.read_bytes()) in checksums):
                 return
@@ -77,7 +82,7 @@ class Downloads:
 
 
 class _Task(NamedTuple):
-    """``file`` exists once ``download``, if there is one, has succeeded."""
+    """A file to parse. It exists once ``download``, if there is one, has succeeded."""
 
     source: Source
     file: Path
@@ -85,25 +90,90 @@ class _Task(NamedTuple):
     download: Future[None] | None = None
 
 
-def earlier_parse(matcher: PaperMatcher, source: Source, content_hash: str | None) -> Row | None:
-    """The stored row of this file, or of the PDF that makes this download needless."""
-    if source.path:
-        return matcher.by_file.get(content_hash or "")
-    last = matcher.by_path.get(source.name)
-    rows = matcher.parsed.get(matcher.paper_named(source.anthology_id) or "", [])
-    pdfs = (row for row in reversed(rows) if row["format"] in PDF_FORMATS)
-    return last if last and last["text_hash"] else next(pdfs, None)
+def ingest(
+    plan: Plan, writer: Writer, workers: Workers, progress: Progress, summary: Summary
+) -> Generator[dict[str, str], None, None]:
+    """Stores the plan's sources. Yields the text hashes of the papers to read, as they arrive."""
+    job, matcher = plan.job, PaperMatcher(writer.snapshot())
+    plan.listings.save()
+    collection = _destination(plan, writer, matcher) if plan.found else None
+    yielded: dict[str, str] = {}
+
+    def arrived() -> dict[str, str]:
+        texts = {p: text for p in sorted(summary.papers) if (text := matcher.text_hash(p))}
+        texts = {p: text for p, text in texts.items() if yielded.get(p) != text}
+        if job.filters.task and collection:
+            wanted = Filters(collection=(collection,), task=job.filters.task)
+            matching = matching_texts(wanted, writer.snapshot())
+            texts = {paper_id: text for paper_id, text in texts.items() if paper_id in matching}
+        yielded.update(texts)
+        return texts
+
+    if collection:
+        with closing(Downloads(writer.directory, plan.listings.downloader)) as downloads:
+            for _ in _Files(plan, collection, writer, matcher, summary, downloads).run(
+                workers, progress
+            ):
+                yield arrived()
+    _describe_stored(plan, writer, matcher, summary)
+    if job.sources:
+        yield arrived()
+        return
+    texts = stored_papers(job, writer.snapshot())
+    summary.papers.update(texts)
+    if stale := sum(map(matcher.has_older_parse, texts)):
+        summary.notes.append(
+            f"Papers parsed by an earlier version: {stale:,}. Name their files or Anthology ids"
+            " again to have them parsed anew."
+        )
+    yield texts
 
 
-def is_current(row: Row, job: Job) -> bool:
-    return row["parser"] == PARSER_VERSION and not (job.grobid and row["format"] == "pdf")
+def _destination(plan: Plan, writer: Writer, matcher: PaperMatcher) -> str:
+    """The name of the collection that the sources go into, which is created if it is new."""
+    wanted = plan.job.destination or Collection(DEFAULT_COLLECTION)
+    existing = catalogue.collections(writer.snapshot()).get(wanted.name)
+    if existing is None:
+        writer.add(wanted.entry())
+    elif existing.fictional != wanted.fictional:
+        raise UsageError(f"the collection {wanted.name} cannot hold both fictional and real papers")
+    elif existing.reader and not all(
+        matcher.is_member(matcher.paper_named(source.anthology_id), wanted.name)
+        for source in plan.sources
+    ):
+        raise UsageError(f"{wanted.name} holds imported results; add papers to another collection")
+    return wanted.name
+
+
+def _describe_stored(plan: Plan, writer: Writer, matcher: PaperMatcher, summary: Summary) -> None:
+    """Applies the metadata to earlier papers. Beside sources, a file name means one of those."""
+    metadata = plan.metadata
+    if not metadata.anthology and not metadata.user:
+        return
+    for paper_id, anthology_id in list(matcher.anthology_ids.items()):
+        if paper_id not in summary.papers:
+            parsed = [] if plan.job.sources else matcher.parsed.get(paper_id, [])
+            claims = metadata.claims(paper_id, anthology_id, [row["path"] for row in parsed])
+            writer.add(matcher.note(matcher.unstored_rows(paper_id, claims, None)))
+    summary.notes += [
+        f"Row {row.number} of {row.path} matches {count} papers; give more of the path to tell"
+        " them apart."
+        for row, count in metadata.shared()
+    ]
+    if unmatched := metadata.unmatched():
+        first = unmatched[0]
+        summary.notes.append(
+            f"Metadata rows that match no paper: {len(unmatched):,}, such as row {first.number} of"
+            f" {first.path}."
+        )
 
 
 @dataclass
-class Ingest:
-    job: Job
+class _Files:
+    """Takes each source through its step, and stores the paper or the failure."""
+
+    plan: Plan
     collection: str
-    metadata: Metadata
     writer: Writer
     matcher: PaperMatcher
     summary: Summary
@@ -111,12 +181,12 @@ class Ingest:
     _stored_downloads: list[Path] = field(default_factory=list)
     _not_tried: list[DownloadsStoppedError] = field(default_factory=list)
 
-    def run(self, sources: list[Source], workers: Workers, progress: Progress) -> Iterator[None]:
+    def run(self, workers: Workers, progress: Progress) -> Iterator[None]:
         """Pauses whenever models can start on what has arrived while the rest downloads."""
-        ordered = sorted(sources, key=self._last_failure)
-        tasks = [task for source in ordered if (task := self._plan(source))]
+        ordered = sorted(self.plan.sources, key=self._last_failure)
+        tasks = [task for source in ordered if (task := self._task(source))]
         downloads = any(task.download for task in tasks)
-        label = "reading" if self.job.uses_builtin else "parsing"
+        label = "reading" if self.plan.job.uses_builtin else "parsing"
         label = f"Downloading and {label}" if downloads else label.capitalize()
 
         def commit(count: int) -> None:
@@ -127,7 +197,7 @@ class Ingest:
 
         total = len(tasks)
         while tasks:
-            size = _arrived(tasks) if downloads and self.job.uses_models else len(tasks)
+            size = _arrived(tasks) if downloads and self.plan.job.uses_models else len(tasks)
             wave, tasks = tasks[:size], tasks[size:]
             progress.start(label, total)
             with workers.parsers(size) as pool:
@@ -147,46 +217,35 @@ class Ingest:
         last = self.matcher.by_path.get(source.name)
         return int(last["seq"]) + 1 if not source.path and last and last["error"] else 0
 
-    def _plan(self, source: Source) -> _Task | None:
-        """None for a source that an earlier run has dealt with."""
-        content_hash = file_hash(source.path) if source.path else None
-        last = self.matcher.by_path.get(source.name)
-        known = earlier_parse(self.matcher, source, content_hash)
-        if known and is_current(known, self.job):
-            paper_id, anthology_id = self.matcher.joined(known["paper_id"], source.anthology_id)
-            is_new = source.path and (not last or last["file_hash"] != content_hash)
-            if is_new or (last and last["error"]):
-                self._note_copy(source, known, is_reverted=bool(last))
-            if not source.path:  # A kill may have come between its commit and its removal.
-                self.downloads.path(source.anthology_id or "").unlink(missing_ok=True)
-            self._register(source, paper_id, anthology_id, [])
-            return None
-        listed = self.metadata.anthology.get(source.anthology_id or "")
-        if last and self._would_fail_again(last, source, content_hash, bool(listed)):
-            self.summary.fail(last["paper_id"], Failure(source.name, last["error"], is_new=False))
-            self._write(self.matcher.unstored_rows(last["paper_id"], [], self.collection))
-            return None
-        if source.path:
-            return _Task(source, source.path, content_hash)
-        if known and (kept := pdf_path(self.writer.directory, known["file_hash"])).exists():
-            if file_hash(kept) == known["file_hash"]:
-                return _Task(source, kept, known["file_hash"])
-            self.summary.notes.append(f"{kept} is damaged, and is downloaded again.")
-        name = source.anthology_id or ""
-        return _Task(source, self.downloads.path(name), None, self.downloads.start(name, listed))
+    def _task(self, source: Source) -> _Task | None:
+        """The work to do for a source, or None if an earlier run has dealt with it."""
+        step = step_for(source, self.plan, self.matcher, self.writer.directory, self.summary.notes)
+        if step.row and step.action == "stored":
+            self._take_stored(step, step.row)
+        elif step.row:
+            paper_id = step.row["paper_id"]
+            self.summary.fail(paper_id, Failure(source.name, step.row["error"], is_new=False))
+            self._write(self.matcher.unstored_rows(paper_id, [], self.collection))
+        elif step.file:
+            return _Task(source, step.file, step.file_hash)
+        else:
+            name = source.anthology_id or ""
+            download = self.downloads.start(name, self.plan.metadata.anthology.get(name))
+            return _Task(source, self.downloads.path(name), None, download)
+        return None
 
-    def _would_fail_again(
-        self, last: Row, source: Source, content_hash: str | None, is_verified: bool
-    ) -> bool:
-        """A download is known to be the same file only if its checksum was right."""
-        is_same = last["file_hash"] == content_hash if source.path else is_verified
-        was_converted = last["format"] == CONVERTED
-        is_same_way = last["parser"] == PARSER_VERSION and was_converted == bool(self.job.grobid)
-        is_settled = last["error"] and last["file_hash"] and not self.job.retry_failed
-        return bool(is_settled and is_same and is_same_way)
+    def _take_stored(self, step: Step, known: Row) -> None:
+        source, last = step.source, self.matcher.by_path.get(step.source.name)
+        paper_id, anthology_id = self.matcher.joined(known["paper_id"], source.anthology_id)
+        is_new = source.path and (not last or last["file_hash"] != step.file_hash)
+        if is_new or (last and last["error"]):
+            self._note_copy(source, known, is_reverted=bool(last))
+        if not source.path:  # A kill may have come between its commit and its removal.
+            self.downloads.path(source.anthology_id or "").unlink(missing_ok=True)
+        self._register(source, paper_id, anthology_id, [])
 
     def _failed_format(self, error: DocumentError) -> str | None:
-        if self.job.grobid:
+        if self.plan.job.grobid:
             return CONVERTED
         return UNREADABLE if isinstance(error, UnreadableTextError) else None
 
@@ -198,11 +257,11 @@ class Ingest:
         )
 
     def _start(self, task: _Task, pool: Pool) -> Future[Prepared]:
-        convert = Grobid.at(self.job.grobid).convert if self.job.grobid else None
+        convert = Grobid.at(self.plan.job.grobid).convert if self.plan.job.grobid else None
 
         def submit() -> Future[Prepared]:
             file = load_file(task.file) if pool.is_remote else task.file
-            return pool.submit(prepare_file, file, self.job.uses_builtin, convert)
+            return pool.submit(prepare_file, file, self.plan.job.uses_builtin, convert)
 
         def once_here() -> Prepared:
             if task.download:
@@ -251,7 +310,7 @@ class Ingest:
         own = self.matcher.paper_named(named) or named or hashed_id(task.file_hash or "")
         paper_id = earlier or own
         entry = {"sources": [row | {"paper_id": paper_id}]}
-        if task.source.path or named in self.metadata.anthology:
+        if task.source.path or named in self.plan.metadata.anthology:
             self._register(task.source, paper_id, named, [], entry)
         else:  # An id that no volume lists may be mistyped, so it adds no paper.
             self._write(entry)
@@ -272,7 +331,7 @@ class Ingest:
                 f" {paper_id}."
             )
         file = {"origin": "file", "title": None if anthology_id else Path(source.name).name}
-        claims = [*own, *self.metadata.claims(paper_id, anthology_id, [source.name])]
+        claims = [*own, *self.plan.metadata.claims(paper_id, anthology_id, [source.name])]
         if paper_id not in self.matcher.anthology_ids:
             claims.insert(0, file)
         self._write(*entries, self.matcher.unstored_rows(paper_id, claims, self.collection))

@@ -7,13 +7,14 @@ from typing import NamedTuple, Protocol
 from backend.records.catalogue import Collection
 from backend.records.filters import Filters
 from extraction.questionnaire import CustomQuestion, Questionnaire
-from extraction.readers.model.reader import Context
-from extraction.schema import QUESTIONS
+from extraction.readers.base import Context, ReaderOptions
+from extraction.readers.ensemble import uncertain_questions
+from extraction.schema import QUESTIONS, Reading
 
 
 @dataclass(frozen=True)
 class Job:
-    """With no ``sources``, the job is the stored papers that have text and pass ``filters``."""
+    """The options of a run. With no ``sources``, it reads the stored papers of ``filters``."""
 
     sources: tuple[str, ...] = ()
     metadata: tuple[Path, ...] = ()
@@ -37,7 +38,7 @@ class Job:
 
     @property
     def uses_builtin(self) -> bool:
-        """It never stands in for a model: it runs alone, first, or for what no model is asked."""
+        """Whether the builtin reader runs first. It never stands in for a model that fails."""
         is_needed = self.filters.task or not self.questions
         return self.only_uncertain or not self.models or bool(self.sources and is_needed)
 
@@ -50,20 +51,32 @@ class Job:
         return Questionnaire(self.custom)
 
     @property
-    def custom_questions(self) -> list[str]:
-        """Each gets a reading of its own, so that adding one asks no other again."""
-        return list(self.questionnaire.own.values())
+    def reader_options(self) -> ReaderOptions:
+        return ReaderOptions(self.hosts, self.context, self.questionnaire)
+
+    def rounds(self, builtin: Reading | None) -> list[tuple[str, ...]]:
+        """The groups of questions that a paper is asked, each of which gets a reading of its own.
+
+        The standard ones come first, and may be none. Each of the user's is a group, so that adding
+        one asks no other again. ``only_uncertain`` needs the paper's ``builtin`` reading.
+        """
+        standard = self.questions
+        if self.only_uncertain and builtin:
+            standard = uncertain_questions(builtin, standard)
+        return [standard, *((name,) for name in self.questionnaire.own.values())]
 
 
 class Failure(NamedTuple):
+    """A file or paper that failed, in this run or an earlier one."""
+
     source: str
     reason: str
     is_new: bool = True
 
 
-@dataclass
+@dataclass(repr=False)
 class Summary:
-    """Sets of paper ids. ``worked`` are those on which this run did anything."""
+    """What a run did. The sets hold paper ids; ``worked`` are those that it did anything for."""
 
     papers: set[str] = field(default_factory=set)
     worked: set[str] = field(default_factory=set)
@@ -72,6 +85,9 @@ class Summary:
     notes: list[str] = field(default_factory=list)
     prompt_tokens: int = 0
     output_tokens: int = 0
+
+    def __repr__(self) -> str:
+        return f"<Summary: {self.tally()}>"
 
     def fail(self, paper_id: str, failure: Failure) -> None:
         self.papers.add(paper_id)
@@ -84,8 +100,20 @@ class Summary:
 
 
 class Progress(Protocol):
+    """Receives the progress of slow work, to show it."""
+
     def start(self, label: str, total: int) -> None:
         """Turn to this step. If it has been started before, ``total`` adds to it."""
 
     def advance(self, steps: int) -> None:
         """Called once that many more papers are safely stored."""
+
+
+class NoProgress:
+    """A Progress that shows nothing."""
+
+    def start(self, label: str, total: int) -> None:
+        pass
+
+    def advance(self, steps: int) -> None:
+        pass

@@ -1,38 +1,68 @@
-"""Which papers and readers a job stands for. Nothing here writes."""
+"""The first step of a run, and of a dry run: its papers and readers. Nothing here writes."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from backend.pipeline.job import Job
-from backend.pipeline.workers import Workers
+from backend.pipeline.tasks import CONVERTED, PDF_FORMATS, file_hash
 from backend.records.filters import Filters
+from backend.records.matching import PaperMatcher
 from backend.records.view import View
 from backend.sources.anthology import Volume
 from backend.sources.files import ANTHOLOGY, Source, expand
 from backend.sources.http import Downloader
 from backend.sources.metadata import Metadata, load_metadata
 from backend.sources.volumes import Conferences, Listings, named_volume
+from backend.store.manifest import read_manifest
+from backend.store.rows import Row
 from backend.store.snapshot import Snapshot
+from backend.store.writer import pdf_path
+from extraction.documents import PARSER_VERSION
 from extraction.errors import UsageError
-from extraction.readers.model.ollama_client import Model
-from extraction.readers.model.reader import WINDOWS, ModelReader
+from extraction.readers.base import Reader
 from extraction.readers.signature import digest
 from extraction.schema import QUESTIONS
 
 T = TypeVar("T")
 
 
-def check(job: Job) -> None:
+@dataclass(frozen=True)
+class Plan:
+    """A job's readers and sources. ``found`` counts the sources before filters and the sample."""
+
+    job: Job
+    readers: list[Reader]
+    verifier: Reader | None
+    sources: list[Source]
+    found: int
+    metadata: Metadata
+    listings: Listings
+
+
+def make_plan(job: Job, store: Path, notes: list[str], create: Callable[[str], Reader]) -> Plan:
+    """Fetches the lists of the volumes that the job names. ``create`` gives a reader by name."""
+    _check_options(job)
+    read_manifest(store)  # A newer or damaged store is refused before anything is fetched.
+    sources = _gather(job, store, notes)
+    readers = [create(name) for name in job.models]
+    verifier = create(job.verifier) if job.verifier else None
+    if job.custom and not any(reader.takes_instructions for reader in readers):
+        raise UsageError(
+            "a question of your own needs --model; the builtin reader cannot answer it"
+        )
+    if verifier and not verifier.takes_instructions:
+        raise UsageError(f"the reader {verifier.name} cannot verify; name an Ollama model")
+    return Plan(job, readers, verifier, *sources)
+
+
+def _check_options(job: Job) -> None:
     """Raises UsageError for options that do not go together."""
     if unknown := [name for name in job.questions if name not in QUESTIONS]:
         raise UsageError(f"there is no question {unknown[0]!r}; they are {', '.join(QUESTIONS)}")
     if twice := [name for name in job.models if job.models.count(name) > 1]:
         raise UsageError(f"--model {twice[0]} is given twice, and a model has one vote")
-    if job.custom and not job.models:
-        raise UsageError(
-            "a question of your own needs --model; the builtin reader cannot answer it"
-        )
     if job.grobid and not job.sources:
         raise UsageError(
             "--grobid converts the PDFs that you name; give their files, ids or volumes"
@@ -47,23 +77,9 @@ def check(job: Job) -> None:
         raise UsageError(f"{option} needs --model or --verifier")
 
 
-def model_reader(job: Job, name: str, workers: Workers) -> ModelReader:
-    """Raises ReaderUnavailableError if no server has the model."""
-    model = workers.call(Model.find, name, job.hosts, WINDOWS[job.context])
-    return ModelReader(model, job.context, job.questionnaire)
-
-
-class Gathered(NamedTuple):
-    """``found`` counts the papers before filters and the sample."""
-
-    papers: list[Source]
-    found: int
-    metadata: Metadata
-    listings: Listings
-
-
-def gather(job: Job, store: Path, notes: list[str]) -> Gathered:
-    """The job's files and downloads. Fetches the lists of the volumes that it names."""
+def _gather(
+    job: Job, store: Path, notes: list[str]
+) -> tuple[list[Source], int, Metadata, Listings]:
     found = expand(job.sources, store)
     metadata = load_metadata([*found.metadata, *job.metadata])
     if found.ignored:
@@ -89,7 +105,7 @@ def gather(job: Job, store: Path, notes: list[str]) -> Gathered:
     listed = (metadata.anthology.get(s.anthology_id or "") for s in kept if s.path is None)
     if retracted := [paper.anthology_id for paper in listed if paper and paper.is_retracted]:
         notes.append(f"Retracted, and counted as in the study: {', '.join(retracted)}.")
-    return Gathered(kept, len(papers) + len(selected), metadata, listings)
+    return kept, len(papers) + len(selected), metadata, listings
 
 
 def _listed(volumes: list[Volume], metadata: Metadata, notes: list[str]) -> list[Source]:
@@ -111,6 +127,59 @@ def _passes(job: Job, source: Source, metadata: Metadata) -> bool:
         if value is not None
     }
     return job.filters.admits(known.get("venue"), known.get("year"))
+
+
+class Step(NamedTuple):
+    """What one source needs. ``row`` is its stored parse, or for "failed" its last failure."""
+
+    action: Literal["stored", "failed", "parse", "download"]
+    source: Source
+    file: Path | None = None
+    file_hash: str | None = None
+    row: Row | None = None
+
+
+def step_for(
+    source: Source, plan: Plan, matcher: PaperMatcher, store: Path, notes: list[str]
+) -> Step:
+    content_hash = file_hash(source.path) if source.path else None
+    known = _earlier_parse(matcher, source, content_hash)
+    if known and _is_current(known, plan.job):
+        return Step("stored", source, source.path, content_hash, known)
+    last = matcher.by_path.get(source.name)
+    if last and _would_fail_again(last, source, content_hash, plan):
+        return Step("failed", source, row=last)
+    if source.path:
+        return Step("parse", source, source.path, content_hash)
+    if known and (kept := pdf_path(store, known["file_hash"])).exists():
+        if file_hash(kept) == known["file_hash"]:
+            return Step("parse", source, kept, known["file_hash"])
+        notes.append(f"{kept} is damaged, and is downloaded again.")
+    return Step("download", source)
+
+
+def _earlier_parse(matcher: PaperMatcher, source: Source, content_hash: str | None) -> Row | None:
+    """The stored row of this file, or of the PDF that makes this download needless."""
+    if source.path:
+        return matcher.by_file.get(content_hash or "")
+    last = matcher.by_path.get(source.name)
+    rows = matcher.parsed.get(matcher.paper_named(source.anthology_id) or "", [])
+    pdfs = (row for row in reversed(rows) if row["format"] in PDF_FORMATS)
+    return last if last and last["text_hash"] else next(pdfs, None)
+
+
+def _is_current(row: Row, job: Job) -> bool:
+    return row["parser"] == PARSER_VERSION and not (job.grobid and row["format"] == "pdf")
+
+
+def _would_fail_again(last: Row, source: Source, content_hash: str | None, plan: Plan) -> bool:
+    """A download is known to be the same file only if the Anthology lists its checksum."""
+    is_listed = source.anthology_id in plan.metadata.anthology
+    is_same = last["file_hash"] == content_hash if source.path else is_listed
+    was_converted = last["format"] == CONVERTED
+    is_same_way = last["parser"] == PARSER_VERSION and was_converted == bool(plan.job.grobid)
+    is_settled = last["error"] and last["file_hash"] and not plan.job.retry_failed
+    return bool(is_settled and is_same and is_same_way)
 
 
 def stored_papers(job: Job, snapshot: Snapshot) -> dict[str, str]:

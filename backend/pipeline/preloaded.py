@@ -2,7 +2,8 @@
 
 import gc
 
-from backend.pipeline.tasks import File, parse_file
+from backend.pipeline.tasks import parse_file
+from backend.sources.upload import File
 
 # Reading anything builds the vocabularies' patterns, which takes longer than most papers.
 parse_file(

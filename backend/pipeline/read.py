@@ -1,108 +1,94 @@
-"""Readers' passes over stored papers. One reader finishes before the next starts."""
+"""The last step of a run: each reader's pass over the papers, then the vote and the verifier."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from backend.pipeline import workers
 from backend.pipeline.job import Failure, Job, Progress, Summary
-from backend.pipeline.tasks import BUILTIN, failed_builtin, read_builtin
-from backend.pipeline.workers import Pool, Workers
+from backend.pipeline.plan import Plan
+from backend.pipeline.tasks import BUILTIN, read_safely
+from backend.pipeline.workers import Workers
 from backend.store.rows import load_documents, load_readings, reading_entry
 from backend.store.snapshot import Snapshot
 from backend.store.writer import Writer
 from extraction.documents import Document
 from extraction.errors import DocumentError
-from extraction.readers.ensemble import uncertain_questions, vote
-from extraction.readers.model.reader import ModelReader
-from extraction.schema import Reading
+from extraction.readers.base import Reader, failed_reading
+from extraction.readers.ensemble import vote
+from extraction.schema import QUESTIONS, Reading
 
 # Papers whose texts or readings are in memory at a time.
 _CHUNK = 200
 
 
 class _Task(NamedTuple):
+    """A reading that is still to be made."""
+
+    reader: Reader
     paper_id: str
     text_hash: str
+    questions: tuple[str, ...]
     signature: str
 
 
 # By paper: the signature of the reading that a pass gave it.
 Signatures = dict[str, str]
+# By paper: the questions that it is asked.
+Asked = dict[str, tuple[str, ...]]
 
 
 @dataclass
 class Passes:
-    """``texts`` has the text hash of each paper of the job."""
+    """Reads papers, one reader after another. ``texts`` has each paper's text hash."""
 
-    job: Job
+    plan: Plan
     texts: dict[str, str]
     writer: Writer
     workers: Workers
     summary: Summary
     progress: Progress
 
-    def run(self, models: list[ModelReader], verifier: ModelReader | None) -> None:
-        drafts = self._builtin() if self.job.uses_builtin else {}
-        questions = dict.fromkeys(self.texts, self.job.questions)
-        if self.job.only_uncertain:
-            unsure = {
-                p: uncertain_questions(r, self.job.questions) for p, r in self._stored(drafts)
-            }
-            questions = {paper_id: asked for paper_id, asked in unsure.items() if asked}
-        if self.job.questions:
-            self._ask(models, verifier, questions, drafts)
-        for name in self.job.custom_questions:
-            self._ask(models, verifier, dict.fromkeys(self.texts, (name,)), {})
+    def run(self) -> None:
+        job, builtin = self.plan.job, {}
+        if job.uses_builtin:
+            builtin = self._pass(BUILTIN, dict.fromkeys(self.texts, tuple(QUESTIONS)), {})
+        rounds = dict.fromkeys(self.texts, job.rounds(None))
+        if job.only_uncertain:
+            rounds = {paper_id: job.rounds(reading) for paper_id, reading in self._stored(builtin)}
+        for groups in zip(*rounds.values(), strict=True):
+            self._round(
+                {p: asked for p, asked in zip(rounds, groups, strict=True) if asked}, builtin
+            )
 
-    def _ask(
-        self,
-        models: list[ModelReader],
-        verifier: ModelReader | None,
-        questions: dict[str, tuple[str, ...]],
-        drafts: Signatures,
-    ) -> None:
-        ballots = [self._model(reader, questions, {}) for reader in models]
+    def _round(self, asked: Asked, drafts: Signatures) -> None:
+        """Asks one group of questions. Without other readers, the verifier checks ``drafts``."""
+        ballots = [self._pass(reader, asked, {}) for reader in self.plan.readers]
         if ballots:
-            drafts = self._vote(ballots) if len(ballots) > 1 else ballots[0]
-        if verifier:
-            self._model(verifier, questions, {p: drafts[p] for p in questions})
+            drafts = self._vote(ballots, asked) if len(ballots) > 1 else ballots[0]
+        if self.plan.verifier:
+            self._pass(
+                self.plan.verifier, asked, {paper_id: drafts[paper_id] for paper_id in asked}
+            )
 
-    def _builtin(self) -> Signatures:
-        signatures = {p: BUILTIN.signature(text_hash) for p, text_hash in self.texts.items()}
-        if tasks := self._open_tasks(signatures):
-            with self.workers.parsers(len(tasks)) as pool:
-                self._read("Reading", tasks, pool, lambda _, text: pool.submit(read_builtin, text))
+    def _pass(self, reader: Reader, asked: Asked, drafts: Signatures) -> Signatures:
+        checked = self._stored(drafts) if drafts else ((paper_id, None) for paper_id in asked)
+        signatures = {p: reader.signature(self.texts[p], asked[p], draft) for p, draft in checked}
+        tasks = [
+            _Task(reader, paper_id, self.texts[paper_id], asked[paper_id], signatures[paper_id])
+            for paper_id in self._unread(signatures)
+        ]
+        if tasks:
+            self._read(self.workers.call(reader.prepared), tasks, drafts)
         return signatures
 
-    def _model(
-        self, reader: ModelReader, questions: dict[str, tuple[str, ...]], drafts: Signatures
-    ) -> Signatures:
-        checked = self._stored(drafts) if drafts else ((paper_id, None) for paper_id in questions)
-        signatures = {
-            p: reader.signature(self.texts[p], questions[p], draft) for p, draft in checked
-        }
-        if tasks := self._open_tasks(signatures):
-            reader.model.thinks = self.workers.call(reader.model.probe)
-            snapshot = self.writer.snapshot()
-            done = readings_done(snapshot)
-
-            def start(paper_id: str, document: Document) -> Future[Reading]:
-                seqs = [done[paper_id, drafts[paper_id]].seq] if drafts else []
-                draft = next(iter(load_readings(snapshot, seqs).values()), None)
-                return pool.submit(reader.read, document, questions[paper_id], draft)
-
-            label = f"{'Verifying' if drafts else 'Reading'} with {reader.model.name}"
-            with self.workers.callers(len(reader.model.hosts.urls)) as pool:
-                self._read(label, tasks, pool, start)
-        return signatures
-
-    def _vote(self, ballots: list[Signatures]) -> Signatures:
+    def _vote(self, ballots: list[Signatures], asked: Asked) -> Signatures:
         done = readings_done(self.writer.snapshot())
-        signatures, questionnaire = {}, self.job.questionnaire
+        signatures, questionnaire = {}, self.plan.job.questionnaire
         for count, votes in enumerate(zip(*map(self._stored, ballots), strict=True), 1):
-            paper_id, result = votes[0][0], vote([r for _, r in votes], questionnaire)
+            paper_id = votes[0][0]
+            result = vote([reading for _, reading in votes], asked[paper_id], questionnaire)
             signatures[paper_id] = result.signature
             if (paper_id, result.signature) not in done:
                 self.writer.add(reading_entry(paper_id, result))
@@ -111,39 +97,50 @@ class Passes:
                 self.writer.commit()
         return signatures
 
-    def _open_tasks(self, signatures: Signatures) -> list[_Task]:
+    def _unread(self, signatures: Signatures) -> Iterator[str]:
+        """The papers that lack their reading. Earlier failures that stand go into the summary."""
         done = readings_done(self.writer.snapshot())
-        tasks = []
         for paper_id, signature in signatures.items():
             earlier = done.get((paper_id, signature))
-            if earlier is None or (earlier.failure and self.job.retry_failed):
-                tasks.append(_Task(paper_id, self.texts[paper_id], signature))
+            if earlier is None or not earlier.stands(self.plan.job):
+                yield paper_id
             elif earlier.failure:
                 is_new = paper_id in self.summary.worked
                 self.summary.fail(paper_id, Failure(paper_id, earlier.failure, is_new))
-        return tasks
 
-    def _read(
-        self,
-        label: str,
-        tasks: list[_Task],
-        pool: Pool,
-        start: Callable[[str, Document], Future[Reading]],
-    ) -> None:
+    def _read(self, reader: Reader, tasks: list[_Task], drafts: Signatures) -> None:
+        snapshot = self.writer.snapshot()
+        done = readings_done(snapshot) if drafts else {}
+
+        def start(task: _Task, document: Document) -> Future[Reading]:
+            seqs = [done[task.paper_id, drafts[task.paper_id]].seq] if drafts else []
+            draft = load_readings(snapshot, seqs)[seqs[0]] if seqs else None
+            return pool.submit(read_safely, reader, document, task.questions, draft)
+
         def commit(count: int) -> None:
             self.writer.commit()
             self.progress.advance(count)
 
-        self.progress.start(label, len(tasks))
-        documents = stored_documents(self.writer.snapshot(), [task.text_hash for task in tasks])
-        started = ((t, start(t.paper_id, d)) for t, d in zip(tasks, documents, strict=True))
-        workers.drain(started, self._take, commit, pool, in_order=False)
+        verb = "Verifying" if drafts else "Reading"
+        self.progress.start(
+            verb if reader.name == BUILTIN.name else f"{verb} with {reader.name}", len(tasks)
+        )
+        documents = stored_documents(snapshot, [task.text_hash for task in tasks])
+        with (
+            self.workers.callers(reader.servers)
+            if reader.servers
+            else self.workers.parsers(len(tasks))
+        ) as pool:
+            started = ((t, start(t, d)) for t, d in zip(tasks, documents, strict=True))
+            workers.drain(started, self._take, commit, pool, in_order=False)
 
     def _take(self, task: _Task, future: Future[Reading]) -> None:
         try:
             reading = workers.outcome(future)
         except DocumentError as error:
-            reading = failed_builtin(task.text_hash, str(error))
+            reading = failed_reading(
+                task.reader, task.text_hash, task.questions, task.signature, str(error)
+            )
         self.writer.add(reading_entry(task.paper_id, reading))
         self.summary.worked.add(task.paper_id)
         self.summary.prompt_tokens += reading.prompt_tokens
@@ -171,8 +168,14 @@ def stored_documents(snapshot: Snapshot, text_hashes: list[str]) -> Iterator[Doc
 
 
 class Done(NamedTuple):
+    """A stored reading."""
+
     seq: int
     failure: str | None
+
+    def stands(self, job: Job) -> bool:
+        """Whether this job leaves it as it is."""
+        return not (self.failure and job.retry_failed)
 
 
 def readings_done(snapshot: Snapshot) -> dict[tuple[str, str], Done]:

@@ -2,12 +2,12 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
+from backend.sources.upload import File
 from backend.store.rows import Entry, Row, document_entry
 from extraction.documents import Document, format_of, parse
 from extraction.documents.document import Imprint
@@ -16,11 +16,9 @@ from extraction.documents.limits import MAX_BYTES, check_size
 from extraction.documents.minhash import sketch
 from extraction.documents.pdf import check_pdf
 from extraction.errors import AtlasError, DocumentError
+from extraction.readers.base import Reader, failed_reading
 from extraction.readers.builtin import BuiltinReader
-from extraction.readers.ensemble import uncertain_questions
-from extraction.readers.model.prompts import estimate_tokens
-from extraction.readers.model.reader import ModelReader
-from extraction.schema import MAIN_QUESTIONS, Answer, Reading
+from extraction.schema import QUESTIONS, Reading
 
 BUILTIN = BuiltinReader()
 # The format of a PDF whose text came from GROBID.
@@ -44,7 +42,7 @@ class Prepared(NamedTuple):
 
 
 def file_hash(path: Path) -> str:
-    """A file that is empty, too large or unreadable has no content to go by, only its name."""
+    """The SHA-256 of the content; of the name, if the file is empty, too large or unreadable."""
     try:
         size = path.stat().st_size
         if is_latex(path):  # An edit to a file that it inputs makes a new version.
@@ -60,13 +58,8 @@ def file_hash(path: Path) -> str:
     return hashlib.sha256(f"{size} {path.name!a}".encode()).hexdigest()
 
 
-class File(NamedTuple):
-    name: str
-    content: bytes
-
-
 def load_file(path: Path) -> File:
-    """LaTeX comes with the files that it inputs filled in."""
+    """The file in memory. LaTeX comes with the files that it inputs filled in."""
     try:
         check_size(path.stat().st_size)
         if is_latex(path):
@@ -79,7 +72,7 @@ def load_file(path: Path) -> File:
 def parse_file(
     file: Path | File, read: bool, convert: Callable[[bytes], bytes] | None = None
 ) -> Parsed:
-    """``convert`` makes TEI of a PDF.
+    """The file's document, and its builtin reading if ``read``. ``convert`` makes TEI of a PDF.
 
     Raises DocumentError, also for a fault of ours: one file must not end a batch.
     """
@@ -106,55 +99,19 @@ def prepare_file(
     return Prepared(source, document.imprint, document_entry(document), reading)
 
 
-def read_builtin(document: Document) -> Reading:
+def read_safely(
+    reader: Reader, document: Document, questions: Sequence[str], draft: Reading | None = None
+) -> Reading:
+    """The reader's reading. A fault in its code fails this paper, and does not end the batch."""
     try:
-        return BUILTIN.read(document)
+        return reader.read(document, questions, draft)
+    except AtlasError:
+        raise
     except Exception as error:
-        return failed_builtin(document.hash, f"the builtin reader failed: {error!r}")
+        signature = reader.signature(document.hash, questions, draft)
+        reason = f"the {reader.name} reader failed: {error!r}"
+        return failed_reading(reader, document.hash, questions, signature, reason)
 
 
-def failed_builtin(text_hash: str, reason: str) -> Reading:
-    return Reading(
-        reader=BUILTIN.name,
-        kind="builtin",
-        signature=BUILTIN.signature(text_hash),
-        text_hash=text_hash,
-        answers=tuple(Answer(question=q, status="failed", note=reason) for q in MAIN_QUESTIONS),
-    )
-
-
-class Cost(NamedTuple):
-    """One pass over one paper. A verifier's has no signature."""
-
-    name: str
-    signature: str | None
-    calls: int
-    tokens: int
-
-
-def cost_of(
-    paper: Path | Document,
-    readers: list[ModelReader],
-    verifier: ModelReader | None,
-    questions: tuple[str, ...],
-    custom: list[str],
-    only_uncertain: bool,
-    uses_builtin: bool,
-) -> tuple[str, list[Cost]]:
-    """The paper's text hash and costs. The builtin reading stands in for the verifier's draft."""
-    document = paper if isinstance(paper, Document) else parse_file(paper, read=False).document
-    builtin = read_builtin(document) if only_uncertain or verifier else None
-    costs = []
-    if uses_builtin:
-        costs.append(Cost(BUILTIN.name, BUILTIN.signature(document.hash), 0, 0))
-    if builtin and only_uncertain:
-        questions = uncertain_questions(builtin, questions)
-    passes = [*((reader, None) for reader in readers), (verifier, builtin)]
-    for asked, (reader, draft) in product([questions, *((name,) for name in custom)], passes):
-        if reader and asked:
-            calls = reader.calls(document, asked, draft)
-            tokens = sum(estimate_tokens(reader.messages(document, call, draft)) for call in calls)
-            name = f"{reader.model.name} (verifier)" if draft else reader.model.name
-            signature = None if draft else reader.signature(document.hash, asked)
-            costs.append(Cost(name, signature, len(calls), tokens))
-    return document.hash, costs
+def read_builtin(document: Document) -> Reading:
+    return read_safely(BUILTIN, document, tuple(QUESTIONS))

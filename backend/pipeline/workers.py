@@ -1,11 +1,9 @@
-"""Running tasks side by side, and committing their results as they come."""
+"""Worker processes and threads, and the loop that commits their results as they come."""
 
 import gc
 import multiprocessing
 import os
-import pickle
 import signal
-import subprocess
 import sys
 import threading
 import time
@@ -14,17 +12,21 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cache
+from importlib.machinery import ModuleSpec
 from multiprocessing import forkserver, resource_tracker
+from multiprocessing.context import SpawnContext, SpawnProcess
+from multiprocessing.process import BaseProcess
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from pebble import ProcessExpired, ProcessPool, ThreadPool, concurrent
 
-from extraction.errors import AtlasError, DocumentError
+from extraction.errors import DocumentError
 
 # Seconds that a worker may spend on one paper.
 PAPER_TIMEOUT = 120
 _COMMIT_EVERY = 2.0
 _AHEAD = 8
+_STARTING = threading.Lock()
 
 T = TypeVar("T")
 Submit = Callable[..., Future[Any]]
@@ -36,7 +38,7 @@ def all_cores() -> int:
 
 @contextmanager
 def processes(workers: int) -> Iterator[Submit]:
-    """A worker that hangs or crashes is replaced, and only its paper fails."""
+    """A pool of worker processes. One that hangs or crashes is replaced, and its task fails."""
     pool = ProcessPool(workers, initializer=_prepare_worker, context=_context())
     try:
         yield lambda function, *args: pool.schedule(function, list(args), timeout=PAPER_TIMEOUT)
@@ -46,41 +48,99 @@ def processes(workers: int) -> Iterator[Submit]:
 
 
 def warm_up() -> None:
-    """Have the workers' start-up run beside the caller's own."""
+    """Begins the workers' slow start-up now, so that it runs beside the caller's own."""
     _context()
+
+
+def run_isolated(function: Callable[..., T], *arguments: Any) -> T:
+    """Calls a function in a worker. Raises its AtlasError, or DocumentError for a hang or crash."""
+    with processes(1) as submit:
+        result: T = outcome(submit(function, *arguments))
+        return result
+
+
+class _WithoutMain(BaseProcess):
+    """A process that does not run the caller's script again as it starts.
+
+    So a script needs no ``if __name__ == "__main__"``, and a dashboard's page is not drawn twice.
+    """
+
+    def start(self) -> None:
+        with _STARTING:
+            main = sys.modules["__main__"]
+            spec = getattr(main, "__spec__", None)
+            main.__spec__ = ModuleSpec("__main__", None)  # multiprocessing skips this name.
+            try:
+                super().start()
+            finally:
+                main.__spec__ = spec
+
+
+class _SpawnedProcess(_WithoutMain, SpawnProcess):
+    pass
+
+
+class _Spawn(SpawnContext):
+    Process = _SpawnedProcess
+
+
+if sys.platform == "linux":
+    from multiprocessing.context import ForkServerContext, ForkServerProcess
+
+    class _ForkedProcess(_WithoutMain, ForkServerProcess):
+        pass
+
+    class _ForkServer(ForkServerContext):
+        Process = _ForkedProcess
 
 
 @cache
 def _context() -> Any:
-    """Where it can, one process does the slow start-up and every worker is a fork of it."""
-    if "forkserver" not in multiprocessing.get_all_start_methods():
-        return multiprocessing.get_context("spawn")
+    """How every worker starts: on Linux as a fork of one warm process, and elsewhere afresh.
+
+    On macOS a fork can crash in system libraries, even a fork server's.
+    """
+    if sys.platform != "linux":
+        return _Spawn()
+    with _STARTING:
+        try:
+            _start_fork_server()
+        except OSError:  # Its socket needs a temporary folder with a short path.
+            return _Spawn()
+    return _ForkServer()
+
+
+def _start_fork_server() -> None:
     forkserver.set_forkserver_preload(["backend.pipeline.preloaded"])
-    # It would otherwise import from the current folder, which may have a "backend" of its own.
     before = dict(os.environ)
-    os.environ.update(PYTHONSAFEPATH="1", PYTHONPATH=os.pathsep.join(filter(None, sys.path)))
+    os.environ.update(child_environment())
     resource_tracker.ensure_running()  # First, since it unblocks Ctrl-C as it starts.
     interrupt = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         forkserver.ensure_running()
-    except OSError:  # Its socket needs a temporary folder with a short path.
-        return multiprocessing.get_context("spawn")
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, interrupt)
-        for name in ("PYTHONSAFEPATH", "PYTHONPATH"):
+        for name in child_environment():
             del os.environ[name]
         os.environ.update(before)
-    return multiprocessing.get_context("forkserver")
+
+
+def child_environment() -> dict[str, str]:
+    """The variables that make a new Python import this copy, whatever its current folder holds."""
+    return {"PYTHONSAFEPATH": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
 
 
 def in_thread(function: Callable[..., T], *arguments: Any) -> Future[T]:
-    """The thread does not hold up the exit."""
+    """Calls a function in a daemon thread."""
     future: Future[T] = concurrent.thread(function)(*arguments)
     return future
 
 
 class Pool(NamedTuple):
-    """``size`` says how many tasks can run now. A remote worker cannot open our files."""
+    """Where tasks are submitted. ``size`` is how many can run now.
+
+    A remote worker cannot open our files.
+    """
 
     submit: Submit
     size: Callable[[], int]
@@ -88,11 +148,13 @@ class Pool(NamedTuple):
 
 
 class Workers(Protocol):
+    """Where a run's work is done: on this machine, or on a cluster."""
+
     def parsers(self, tasks: int) -> AbstractContextManager[Pool]:
-        """For work that may hang or crash."""
+        """A pool of processes, for work that may hang or crash."""
 
     def callers(self, hosts: int) -> AbstractContextManager[Pool]:
-        """For calls to so many servers."""
+        """A pool of threads, for calls to so many servers."""
 
     def call(self, function: Callable[..., T], *arguments: Any) -> T:
         """One call, made from where the callers are."""
@@ -124,7 +186,7 @@ class Local:
 
 
 def _prepare_worker() -> None:
-    """It ends with its parent, even after a kill -9 that gives the parent no chance to stop it."""
+    """Makes the worker end with its parent, even one that is killed outright."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(50_000)  # A paper makes many small objects, and few cycles.
 
@@ -186,36 +248,3 @@ def drain(
             commit(taken)
             taken, due = 0, time.monotonic() + _COMMIT_EVERY
     commit(taken)
-
-
-def run_isolated(function: Callable[..., T], *arguments: Any) -> T:
-    """Raises the call's own AtlasError, or DocumentError if it hangs or crashes."""
-    try:
-        done = subprocess.run(
-            [sys.executable, "-P", "-m", __name__],
-            input=pickle.dumps((function, arguments)),
-            stdout=subprocess.PIPE,
-            timeout=PAPER_TIMEOUT,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-        )
-    except subprocess.TimeoutExpired as error:
-        raise hung() from error
-    if done.returncode:
-        raise crashed(done.returncode)
-    result: T | AtlasError = pickle.loads(done.stdout)
-    if isinstance(result, AtlasError):
-        raise result
-    return result
-
-
-def _serve() -> None:
-    function, arguments = pickle.load(sys.stdin.buffer)
-    try:
-        result = function(*arguments)
-    except AtlasError as error:
-        result = error
-    pickle.dump(result, sys.stdout.buffer)
-
-
-if __name__ == "__main__":
-    _serve()

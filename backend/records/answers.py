@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from backend.records import catalogue
+from backend.records.catalogue import CURRENT_TEXTS, WITHDRAWN_TEXTS, Catalogue
 from backend.records.naming import Naming
 from backend.store.snapshot import Snapshot
 from extraction.schema import DETAILS, INFERRED, MAIN_QUESTIONS, QUESTIONS, ReaderKind
@@ -142,12 +142,12 @@ class Answers:
 
     table: pa.Table
     chosen: pa.Table
-    naming: Naming
 
 
-def own_answers(snapshot: Snapshot, naming: Naming, reader: str) -> Answers:
+def own_answers(catalogue: Catalogue, naming: Naming, reader: str) -> Answers:
+    snapshot = catalogue.snapshot
     chosen = _choose(snapshot, reader)
-    papers = catalogue.papers(snapshot).rename_columns({"groups": "collections"})
+    papers = catalogue.papers.rename_columns({"groups": "collections"})
     columns = dict.fromkeys(
         [
             *("paper_id", "title", "venue", "year", "status", "reader", *QUESTIONS, *DETAILS),
@@ -158,7 +158,7 @@ def own_answers(snapshot: Snapshot, naming: Naming, reader: str) -> Answers:
     )
     table = answer_columns(papers, chosen, snapshot.table("answers"), naming).select(list(columns))
     kinds = {f.name: LIST if pa.types.is_list(f.type) else pa.string() for f in table.schema}
-    return Answers(table.cast(pa.schema(kinds)), chosen, naming)
+    return Answers(table.cast(pa.schema(kinds)), chosen)
 
 
 def _choose(snapshot: Snapshot, reader: str) -> pa.Table:
@@ -169,10 +169,10 @@ def _choose(snapshot: Snapshot, reader: str) -> pa.Table:
     """
     return snapshot.query(
         f"""
-        SELECT paper_id, question, seq, reader, keep_terms, status, value, confidence
+        SELECT paper_id, question, seq, reader, kind, keep_terms, status, value, confidence
         FROM answers JOIN readings USING (seq)
-        ANTI JOIN ({catalogue.WITHDRAWN_TEXTS}) withdrawn USING (text_hash)
-        LEFT JOIN ({catalogue.CURRENT_TEXTS}) texts_now USING (paper_id)
+        ANTI JOIN ({WITHDRAWN_TEXTS}) withdrawn USING (text_hash)
+        LEFT JOIN ({CURRENT_TEXTS}) texts_now USING (paper_id)
         WHERE field = question AND status != 'not_asked' AND $1 IN ($2, reader, source)
         QUALIFY row_number() OVER (
             PARTITION BY paper_id, question

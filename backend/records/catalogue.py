@@ -1,14 +1,18 @@
 """What a store holds: its papers, collections, custom questions and failures."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import pyarrow as pa
 
+from backend.records.naming import NameCounts, stored_name_counts
+from backend.sources.anthology import id_of
 from backend.store.rows import Entry
 from backend.store.snapshot import Snapshot
 from backend.store.tables import ORIGINS, UNREADABLE
 from backend.store.writer import Writer
+from extraction.errors import UsageError
 from extraction.questionnaire import CustomQuestion, Questionnaire
 
 DEFAULT_COLLECTION = "my-papers"
@@ -16,7 +20,7 @@ DEFAULT_COLLECTION = "my-papers"
 
 @dataclass(frozen=True)
 class Collection:
-    """``reader`` is set for a collection of imported results, which it shows by default."""
+    """A named group of papers. One of imported results has the ``reader`` that it shows."""
 
     name: str
     description: str = ""
@@ -52,7 +56,7 @@ CURRENT_TEXTS = f"""
 """
 
 
-def papers(snapshot: Snapshot) -> pa.Table:
+def _papers(snapshot: Snapshot) -> pa.Table:
     """Each paper's metadata, collections and current text.
 
     A file that failed stands for a paper only until a file at the same path succeeds.
@@ -80,7 +84,7 @@ def papers(snapshot: Snapshot) -> pa.Table:
     )
 
 
-def failures(snapshot: Snapshot) -> list[dict[str, str | None]]:
+def _failures(snapshot: Snapshot) -> list[dict[str, str | None]]:
     """Files that could not be taken in, and readings with a failed question, until they succeed."""
     found: list[dict[str, str | None]] = snapshot.query(
         f"""
@@ -101,8 +105,56 @@ def stored_questionnaire(snapshot: Snapshot) -> Questionnaire:
     return Questionnaire(map(CustomQuestion.model_validate_json, definitions))
 
 
+class Catalogue:
+    """What follows from a snapshot's tables alone, whatever has been corrected."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.questionnaire = stored_questionnaire(snapshot)
+        self.collections = collections(snapshot)
+
+    @cached_property
+    def papers(self) -> pa.Table:
+        return _papers(self.snapshot)
+
+    @cached_property
+    def failures(self) -> list[dict[str, str | None]]:
+        return _failures(self.snapshot)
+
+    @cached_property
+    def name_counts(self) -> NameCounts:
+        return stored_name_counts(self.snapshot, self.questionnaire)
+
+    @cached_property
+    def readers(self) -> list[str]:
+        return sorted(self.snapshot.table("readings")["reader"].unique().to_pylist())
+
+    @cached_property
+    def imports(self) -> list[str]:
+        """The names, such as "import:study", that choose the readings of one import."""
+        return sorted(self.snapshot.table("readings")["source"].unique().drop_null().to_pylist())
+
+    @cached_property
+    def _ids(self) -> dict[str, str]:
+        ids, anthology_ids = (self.papers[c].to_pylist() for c in ("paper_id", "anthology_id"))
+        pairs = [*zip(anthology_ids, ids, strict=True), *zip(ids, ids, strict=True)]
+        folded = {name.casefold(): paper_id for name, paper_id in pairs if name}
+        return folded | {paper_id: paper_id for paper_id in ids}
+
+    def find(self, reference: str) -> str | None:
+        """The id of the paper with this id, Anthology id or URL, in any letter case."""
+        found = self._ids.get(reference) or self._ids.get(reference.casefold())
+        return found or self._ids.get((id_of(reference) or "").casefold())
+
+    def paper_id(self, reference: str) -> str:
+        """As ``find``, but raises UsageError."""
+        if not (found := self.find(str(reference))):
+            raise UsageError(f"the store has no paper {reference!r}")
+        return found
+
+
 def add_questions(directory: Path, questions: list[CustomQuestion]) -> None:
-    """Raises UsageError for one that stored answers would not fit."""
+    """Stores a user's questions. Raises UsageError for one that stored answers would not fit."""
     with Writer(directory) as writer:
         known = stored_questionnaire(writer.snapshot())
         known.extended(questions)

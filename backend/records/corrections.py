@@ -1,218 +1,107 @@
-"""Correcting a paper's field or editing terms. One edit is one transaction."""
+"""Correcting a paper's field, and undoing that. One edit is one transaction."""
 
-import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-import pandas as pd
-from rapidfuzz import fuzz, process
+import pyarrow.compute as pc
 
 from backend.records.filters import Filters
-from backend.records.naming import family_of
-from backend.records.selection import Papers
 from backend.records.view import View
-from backend.sources.values import MAX_ITEMS, check_field, clean_text, parse_item, parse_value
-from backend.store.log import LATEST, Correction, Log, Operation, in_force
+from backend.sources.values import check_field, clean_text, parse_items, parse_value
+from backend.store.log import LATEST, Correction, Log, Operation, as_edits, in_force
 from extraction.errors import UsageError
-from extraction.questionnaire import Questionnaire
-from extraction.terms import identity, normalise
-from extraction.terms.spelling import key
-from extraction.terms.vocabulary import is_known
+from extraction.terms import identity
 
-_COMPARED, _ALIKE = 3000, 85
+
+class Author(NamedTuple):
+    """Who makes an edit and why. ``follows`` is the field's last entry that they have seen."""
+
+    who: str | None = None
+    why: str = ""
+    follows: str | None = LATEST
 
 
 def correct(
-    view: View,
-    paper: str,
-    field: str,
-    value: Any,
-    op: Operation = "set",
-    *,
-    who: str | None = None,
-    why: str = "",
-    follows: str | None = LATEST,
+    view: View, paper: str, field: str, value: Any, op: Operation, author: Author
 ) -> Correction:
-    """Raises UsageError for a bad request, and ConflictError if ``follows`` is out of date."""
-    check_field(field, view.questionnaire)
-    paper_id = view.paper(paper, Filters())["paper_id"].iloc[0]
-    if op in ("add", "remove"):
-        if not view.questionnaire.is_list(field):
-            raise UsageError(f"{field} is not a list, so set it instead")
-        value = parse_item(field, value)
-        if op == "remove":
-            _check_present(view, paper_id, field, value)
-            value = _before_edits(view, paper_id, field, value)
-    elif op in ("set", "confirm"):
-        value = parse_value(field, value, view.questionnaire)
-    else:
+    """Logs one edit. Raises UsageError for a bad one, and ConflictError for an outdated one."""
+    if op == "add":
+        return correct_list(view, paper, field, value, [], author)
+    if op == "remove":
+        return correct_list(view, paper, field, [], value, author)
+    if op not in ("set", "confirm"):
         raise UsageError(f"the operation must be set, add, remove or confirm, not {op!r}")
-    return _append(view, paper_id, field, op, value, who, why, follows)
+    change = (op, parse_value(field, value, view.questionnaire))
+    return append_edit(view, view.catalogue.paper_id(paper), field, [change], author)
 
 
-def undo(
-    view: View,
-    entry_id: str,
-    *,
-    who: str | None = None,
-    why: str = "",
-    follows: str | None = LATEST,
+def correct_list(
+    view: View, paper: str, field: str, add: Any, remove: Any, author: Author
 ) -> Correction:
-    entry = next((entry for entry in in_force(view.log) if entry.id == entry_id), None)
-    if entry is None:
-        raise UsageError(f"there is no correction {entry_id!r} in force")
-    return _append(view, entry.paper_id, entry.field, "undo", entry.id, who, why, follows)
+    """Logs additions and removals as one edit: all of them, or none if any is wrong.
+
+    Each item gets an entry, so that a later reading's other items still show.
+    """
+    check_field(field, view.questionnaire)
+    paper_id = view.catalogue.paper_id(paper)
+    if not view.questionnaire.is_list(field):
+        raise UsageError(f"{field} is not a list, so set it instead")
+    changes: list[tuple[Operation, str]] = [
+        *(("remove", item) for item in _removed(view, paper_id, field, remove)),
+        *(("add", item) for item in parse_items(field, add, view.questionnaire)),
+    ]
+    if not changes:
+        raise UsageError(f"name at least one item of {field} to add or remove")
+    return append_edit(view, paper_id, field, list(dict.fromkeys(changes)), author)
+
+
+def undo(view: View, entry_id: str, author: Author) -> Correction:
+    """Logs that the whole edit with this entry no longer holds."""
+    for edit in as_edits(in_force(view.log)):
+        if any(entry.id == entry_id for entry in edit):
+            changes: list[tuple[Operation, str]] = [("undo", entry.id) for entry in edit]
+            return append_edit(view, edit[0].paper_id, edit[0].field, changes, author)
+    raise UsageError(f"there is no correction {entry_id!r} in force")
 
 
 def last_in_force(view: View, paper: str, field: str) -> Correction:
     check_field(field, view.questionnaire)
-    paper_id = str(view.paper(paper, Filters())["paper_id"].iloc[0])
+    paper_id = view.catalogue.paper_id(paper)
     for entry in in_force(view.log)[::-1]:
         if (entry.paper_id, entry.field) == (paper_id, field):
             return entry
     raise UsageError(f"{field} of {paper_id} has no correction to undo")
 
 
-def _check_present(view: View, paper_id: str, field: str, value: str) -> None:
-    """A mistyped term would otherwise be logged and remove nothing."""
+def append_edit(
+    view: View, paper_id: str, field: str, changes: Sequence[tuple[Operation, Any]], author: Author
+) -> Correction:
+    who, why = clean_text(author.who or ""), clean_text(author.why or "")
+    return Log(view.directory).append(
+        paper_id, field, changes, who=who, why=why, follows=author.follows
+    )
+
+
+def _removed(view: View, paper_id: str, field: str, given: Any) -> list[str]:
+    """The items to log as removed. Raises UsageError for one that the paper lacks, as a typo."""
+    if not (items := parse_items(field, given, view.questionnaire)):
+        return []
     kind = view.questionnaire.details[field].kind
-    terms = [
-        t.value
-        for r in view.readings(paper_id)
-        for a in r.answers
-        for t in a.terms
-        if t.field == field
-    ]
     current = view.paper(paper_id, Filters())[field].iloc[0]
-    if identity(kind, value) not in {identity(kind, term) for term in [*terms, *current]}:
-        raise UsageError(
-            f"{field} of {paper_id} has no {value!r}; it has: {'; '.join(current) or 'nothing'}"
-        )
-
-
-def _before_edits(view: View, paper_id: str, field: str, term: str) -> str:
-    """A renamed term is removed under the paper's spelling, so it stays out after an undo."""
-    records, kind = view.records(Filters()), view.questionnaire.details[field].kind
-    terms = (t for r in view.readings(paper_id) for a in r.answers for t in a.terms)
-    own = [
-        t.value for t in terms if t.field == field and records.naming.name(field, t.value) == term
-    ]
-    is_renamed = own and all(identity(kind, spelling) != identity(kind, term) for spelling in own)
-    return own[0] if is_renamed else term
-
-
-def _append(
-    view: View,
-    paper_id: str,
-    field: str,
-    op: Operation,
-    value: Any,
-    who: str | None,
-    why: str,
-    follows: str | None,
-) -> Correction:
-    return Log(view.directory).append(
-        paper_id, field, op, value, who=clean_text(who or ""), why=clean_text(why), follows=follows
-    )
-
-
-def term_fields(questionnaire: Questionnaire) -> list[str]:
-    details = questionnaire.details.values()
-    return [d.name for d in details if d.is_list and d.kind not in ("text", "agreement", "pair")]
-
-
-def related_fields(field: str, questionnaire: Questionnaire) -> list[str]:
-    """Those that an edit of this field's terms applies to. Raises UsageError."""
-    fields = term_fields(questionnaire)
-    if field not in fields:
-        raise UsageError(f"terms are in {', '.join(fields)}; not in {field!r}")
-    return [f for f in fields if family_of(f, questionnaire) == family_of(field, questionnaire)]
-
-
-def checked_edit(sources: Any, target: Any) -> dict[str, Any]:
-    """The value of a log entry that edits terms."""
-    names = [clean_text(str(name)) for name in sources] if isinstance(sources, list | tuple) else []
-    target = clean_text(target) if isinstance(target, str) else ""
-    if not (target and names and all(names)) or len(names) > MAX_ITEMS:
-        raise UsageError(f"an edit takes 1 to {MAX_ITEMS} terms or spellings, and a name")
-    return {"from": names, "to": target}
-
-
-def edit_terms(
-    view: View,
-    op: Operation,
-    field: str,
-    sources: Sequence[str],
-    target: str,
-    *,
-    who: str | None = None,
-    why: str = "",
-    follows: str | None = LATEST,
-) -> Correction:
-    """``merge`` gives terms one name, and ``split`` gives spellings a term of their own.
-
-    ``distinct`` only records that a suggestion was wrong.
-    """
-    fields, value = related_fields(field, view.questionnaire), checked_edit(sources, target)
-    if op == "split":
-        written = view.snapshot.query(
-            "SELECT DISTINCT value FROM answers WHERE list_contains(?, field)", [fields]
-        )
-        used = set(written["value"].to_pylist())
-    else:
-        records = [view.records(Filters(reader=reader)) for reader in view.own_readers]
-        used = {term for r in records for f in fields for term in r.papers.commonest(f)}
-    if missing := [name for name in value["from"] if name not in used]:
-        close = process.extractOne(missing[0], sorted(used), processor=str.lower, score_cutoff=70)
-        hint = f"; did you mean {close[0]!r}?" if close else ""
-        raise UsageError(
-            f"{field} has no {'spelling' if op == 'split' else 'term'} {missing[0]!r}{hint}"
-        )
-    if op == "merge" and value["from"] == [value["to"]]:
-        raise UsageError("that changes nothing")
-    # Logged under the first of its fields, so that two people's edits of one kind meet.
-    return Log(view.directory).append(
-        "", fields[0], op, value, who=clean_text(who or ""), why=clean_text(why), follows=follows
-    )
-
-
-def edits_of(view: View, field: str) -> list[Correction]:
-    """The log's entries about this field's terms, undos included."""
-    first = related_fields(field, view.questionnaire)[0]
-    return [entry for entry in view.log if (entry.paper_id, entry.field) == ("", first)]
-
-
-def near_duplicates(view: View, papers: Papers, field: str) -> pd.DataFrame:
-    """Pairs of the commonest terms that look alike, the rarer first.
-
-    Two entries of the vocabulary are never suggested, nor names that differ in a number.
-    """
-    related_fields(field, view.questionnaire)
-    kind, counts = view.questionnaire.details[field].kind, papers.counts(field)[:_COMPARED]
-    names = list(counts.index)
-    keys, meanings = [key(name) for name in names], [identity(kind, name) for name in names]
-    scores = process.cdist(keys, keys, scorer=fuzz.ratio, score_cutoff=_ALIKE, dtype=np.uint8)
-    codes, _ = pd.factorize(np.array(meanings, object))
-    scores[codes[:, None] == codes] = 100
-    # What was split off, or marked as different, is not suggested again.
-    settled = {
-        frozenset({entry.value["to"], name if entry.op == "distinct" else normalise(kind, name)})
-        for entry in in_force(edits_of(view, field))
-        for name in entry.value["from"]
-    }
-    rows = {}
-    for rare, common in zip(*np.nonzero(np.tril(scores, -1)), strict=True):
-        pair = (names[rare], names[common])
-        are_entries = all(is_known(kind, normalise(kind, name)) for name in pair)
-        same_numbers = re.findall(r"\d+", pair[0]) == re.findall(r"\d+", pair[1])
-        is_plausible = meanings[rare] == meanings[common] or (same_numbers and not are_entries)
-        if is_plausible and frozenset(pair) not in settled and rare not in rows:
-            rows[rare] = (
-                pair[0],
-                counts.iloc[rare],
-                pair[1],
-                counts.iloc[common],
-                scores[rare, common],
+    seqs = view.snapshot.lookup("readings", "paper_id", [paper_id])["seq"].to_pylist()
+    answers = view.snapshot.lookup("answers", "seq", seqs).sort_by([("seq", "descending")])
+    written = answers.filter(pc.field("field") == field)["value"].to_pylist()
+    if isinstance(given, str) and given in current:  # One term that has a semicolon in it.
+        items = [given]
+    present = {identity(kind, term) for term in [*written, *current]}
+    removed = []
+    for item in items:
+        if identity(kind, item) not in present:
+            raise UsageError(
+                f"{field} of {paper_id} has no {item!r}; it has: {'; '.join(current) or 'nothing'}"
             )
-    return pd.DataFrame(rows.values(), columns=["term", "n", "like", "n_like", "similarity"])
+        # A renamed term is removed under the paper's spelling, so it stays out after an undo.
+        own = [spelling for spelling in written if view.naming.name(field, spelling) == item]
+        is_renamed = own and all(identity(kind, s) != identity(kind, item) for s in own)
+        removed.append(own[0] if is_renamed else item)
+    return removed

@@ -1,20 +1,23 @@
 """Filters: the one definition of a selection, for pages, commands and the Python API."""
 
+import dataclasses
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
+import pandas as pd
 
 from backend.records.answers import BEST
-from backend.records.catalogue import Collection
+from backend.records.catalogue import Catalogue, Collection
 from backend.records.selection import Mask, Papers
-from backend.sources.values import UNKNOWN, check_field, parse_value, parse_year
+from backend.sources.values import UNKNOWN, check_field, parse_switch, parse_value, parse_year
 from extraction.errors import UsageError
 from extraction.questionnaire import Questionnaire
 from extraction.schema import CUSTOM, PRACTICES, QUESTIONS, YES
 from extraction.terms import identity
 
+_OFFERED = 300
 TOP_TASKS = 30
 EXCLUDED_TASKS = (
     "Automatic Speech Recognition",
@@ -55,9 +58,39 @@ def in_study_scope(papers: Papers) -> Papers:
     return replace(papers.having("tasks", *top), tasks=top)
 
 
-@dataclass(frozen=True)
+Texts = str | Iterable[str] | None
+Years = int | str | Iterable[int | str | None] | None
+
+
+class FilterOptions(TypedDict, total=False):
+    """The filters as keywords. One that takes several values also takes a single one."""
+
+    collection: Texts
+    venue: Texts
+    year: Years
+    task: Texts
+    metric: Texts
+    criterion: Texts
+    judge_model: Texts
+    language: Texts
+    method: Texts
+    paper_type: Texts
+    where: Texts
+    reader: str | None
+    search: str | None
+    generation_only: bool
+    study_scope: bool
+    single_task: bool
+    paper_id: Texts
+
+
+@dataclass(frozen=True, init=False, repr=False)
 class Filters:
-    """A paper must pass every filter: any one of its values, but all of ``method``."""
+    """A choice of papers. A paper must pass each filter: any of its values, but all of ``method``.
+
+    A year may be a range such as "2020-2023". An empty filter passes every paper, except that an
+    empty list for ``paper_id`` passes none.
+    """
 
     collection: tuple[str, ...] = ()
     venue: tuple[str, ...] = ()
@@ -75,29 +108,41 @@ class Filters:
     generation_only: bool = False
     study_scope: bool = False
     single_task: bool = False
+    paper_id: tuple[str, ...] | None = None
 
-    @classmethod
-    def of(cls, **given: Any) -> Self:
-        """A filter with several values also takes a single one, and a year may be "2020-2023"."""
-        values = vars(cls())
+    def __init__(self, **given: Unpack[FilterOptions]) -> None:
+        values: dict[str, Any] = {field.name: field.default for field in dataclasses.fields(self)}
         for name, value in given.items():
             if name not in values:
                 raise UsageError(f"there is no filter {name!r}; they are {', '.join(values)}")
-            if isinstance(values[name], tuple):
+            if value is None:
+                continue
+            if isinstance(values[name], tuple) or name == "paper_id":
                 values[name] = _several(value)
+            elif values[name] is False:
+                values[name] = parse_switch(name, value)
             elif value:
-                values[name] = True if values[name] is False else str(value).strip()
+                values[name] = str(value).strip()
         values["year"] = tuple(year for text in values["year"] for year in _years(text))
         methods = [METHOD_NAMES.get(name.lower(), name) for name in values["method"]]
         values["method"] = _one_of("method", methods, PRACTICES)
         values["paper_type"] = _one_of("paper type", values["paper_type"], PAPER_TYPES)
-        return cls(**values)
+        vars(self).update(values)
+
+    def __repr__(self) -> str:
+        given = (f for f in dataclasses.fields(self) if getattr(self, f.name) != f.default)
+        return f"Filters({', '.join(f'{f.name}={getattr(self, f.name)!r}' for f in given)})"
+
+    def but(self, **changes: Unpack[FilterOptions]) -> "Filters":
+        """These filters with some replaced."""
+        values: dict[str, Any] = {**vars(self), **changes}
+        return Filters(**values)
 
     def describe(self) -> str:
-        """Empty where nothing is filtered."""
+        """The filters in words. Empty where nothing is filtered."""
         parts = []
-        for name, value in vars(self).items():
-            label = name.replace("_", " ")
+        for name in (field.name for field in dataclasses.fields(self)):
+            label, value = name.replace("_", " "), getattr(self, name)
             if value is True:
                 parts.append(label)
             elif value:
@@ -106,7 +151,7 @@ class Filters:
         return "; ".join(parts)
 
     def reader_for(self, collections: Mapping[str, Collection]) -> str:
-        """Raises UsageError for a collection that does not exist."""
+        """The reader whose answers are shown. Raises UsageError for an unknown collection."""
         if missing := [name for name in self.collection if name not in collections]:
             known = ", ".join(collections) or "none"
             raise UsageError(f"there is no collection {missing[0]!r}; the store has: {known}")
@@ -119,22 +164,27 @@ class Filters:
     def _admits_venue(self, name: str) -> bool:
         return not self.venue or any(name.casefold() == v.casefold() for v in self.venue)
 
-    def apply(self, papers: Papers, collections: Mapping[str, Collection]) -> Papers:
-        """Fictional collections are left out unless they are asked for by name."""
-        groups = self.collection or [c.name for c in collections.values() if not c.fictional]
-        papers = papers.having("collections", *groups)
+    def apply(self, papers: Papers, catalogue: Catalogue) -> Papers:
+        """The papers that pass. Fictional ones need their collection or their id to be named."""
+        is_named = self.paper_id is not None
+        usual = [c.name for c in catalogue.collections.values() if is_named or not c.fictional]
+        papers = papers.having("collections", *(self.collection or usual))
         if self.study_scope:  # First, so that no other filter changes which tasks are the top.
             papers = in_study_scope(papers)
+        if self.paper_id is not None:
+            papers = papers.with_ids([*filter(None, map(catalogue.find, self.paper_id))])
         if self.venue:
             papers = papers.having("venue", *filter(self._admits_venue, papers.commonest("venue")))
         if self.year:
             papers = papers.having("year", *(str(year or UNKNOWN) for year in self.year))
         if self.paper_type:
             papers = papers.having("paper_type", *self.paper_type)
-        for name, fields in TERM_FILTERS.items():
+        for name, columns in TERM_FILTERS.items():
             if wanted := getattr(self, name):
-                papers = papers.where(_with_terms(papers, fields, wanted))
-        for question in (*self.method, *["is_nlg"] * self.generation_only):
+                papers = papers.where(_with_terms(papers, columns, wanted))
+        if self.generation_only:
+            papers = papers.naming("is_nlg")
+        for question in self.method:
             papers = papers.naming(question)
         for field, wanted in _conditions(self.where, papers.index.questionnaire).items():
             papers = papers.where(_answering(papers, field, wanted))
@@ -143,6 +193,21 @@ class Filters:
         for word in self.search.split():
             papers = papers.where(papers.index.mentioning(word)[papers.rows])
         return papers
+
+
+def filter_choices(papers: Papers) -> dict[str, list[str]]:
+    """The values that these papers have for each filter. Of terms, only the commonest."""
+    choices = {name: sorted(papers.commonest(name)) for name in ("venue", "year")}
+    for name, fields in TERM_FILTERS.items():
+        counts = pd.concat(map(papers.counts, fields)).groupby(level=0).sum()
+        choices[name] = list(counts.nlargest(_OFFERED).index)
+    questionnaire = papers.index.questionnaire
+    choices["where"] = [
+        f"{field.removeprefix(CUSTOM)}={value}"
+        for field in questionnaire.own
+        for value in questionnaire.choices(field) or papers.commonest(field, _OFFERED)
+    ]
+    return choices | {"method": list(METHOD_NAMES), "paper_type": list(PAPER_TYPES)}
 
 
 def _conditions(written: Iterable[str], questionnaire: Questionnaire) -> dict[str, list[str]]:
@@ -197,10 +262,9 @@ def _with_terms(papers: Papers, fields: tuple[str, ...], wanted: tuple[str, ...]
 
 
 def _several(value: Any) -> tuple[str, ...]:
-    if value is None:
-        return ()
     many = isinstance(value, Iterable) and not isinstance(value, str)
-    return tuple(str(item).strip() for item in (value if many else [value]))
+    items = value if many else [value]
+    return tuple(UNKNOWN if item is None else str(item).strip() for item in items)
 
 
 def _one_of(what: str, given: Iterable[str], allowed: tuple[str, ...]) -> tuple[str, ...]:
@@ -213,8 +277,10 @@ def _one_of(what: str, given: Iterable[str], allowed: tuple[str, ...]) -> tuple[
 def _years(text: str) -> list[int | None]:
     if text.lower() == UNKNOWN:
         return [None]
-    first, _, last = text.replace("–", "-").partition("-")
-    years = range(parse_year(first.strip()), parse_year((last or first).strip()) + 1)
+    first, dash, last = (part.strip() for part in text.replace("–", "-").partition("-"))
+    if dash and not (first and last):
+        raise UsageError(f"the years {text!r} need a first and a last, as in 2020-2023")
+    years = range(parse_year(first), parse_year(last or first) + 1)
     if not years:
         raise UsageError(f"the years {text!r} run backwards")
     return list(years)

@@ -1,72 +1,116 @@
 """The term that each spelling stands for: by the vocabulary, then by the user's edits of terms."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 
 from backend.store.log import TERM_OPERATIONS, Correction, in_force
 from backend.store.snapshot import Snapshot
 from extraction.agreement import ReportedValue
 from extraction.questionnaire import Questionnaire
 from extraction.schema import StatedPair
-from extraction.terms import normalise, unify
+from extraction.terms import identity, normalise
 from extraction.terms.spelling import plain_key
 
 # As a reading has it, and whether it is exempt from the vocabulary.
 Spelling = tuple[str, bool]
+# By a term's family and identity: how often each of its names is used.
+NameCounts = dict[tuple[str, str], Counter[str]]
 _PARTS = {"criterion": "judge_criteria", "judge_model": "judge_models", "dataset": "datasets"}
+_PAIR_PARTS = ("metrics", "human_criteria")
 
 
 def family_of(field: str, questionnaire: Questionnaire) -> str:
-    """Fields of one kind share their terms. A user's own list shares them with no other."""
+    """The group of fields that share this one's terms. A user's own list is alone in its group."""
     kind = questionnaire.details[field].kind
     return field if kind == "name" else kind
 
 
+def stored_name_counts(snapshot: Snapshot, questionnaire: Questionnaire) -> NameCounts:
+    rows = snapshot.query(
+        """
+        SELECT field, value, count(*) AS n FROM answers JOIN readings USING (seq)
+        WHERE field != question AND NOT keep_terms GROUP BY ALL
+        """
+    )
+    return _name_counts(zip(*rows.to_pydict().values(), strict=True), questionnaire)
+
+
+def _name_counts(uses: Iterable[tuple[str, str, int]], questionnaire: Questionnaire) -> NameCounts:
+    counts: NameCounts = defaultdict(Counter)
+    for field, spelling, n in _with_pairs_split(uses, questionnaire):
+        kind = questionnaire.details[field].kind
+        term = (family_of(field, questionnaire), identity(kind, spelling))
+        counts[term][normalise(kind, spelling)] += n
+    return dict(counts)
+
+
+def _with_pairs_split(
+    uses: Iterable[tuple[str, str, int]], questionnaire: Questionnaire
+) -> Iterator[tuple[str, str, int]]:
+    """A stated pair's two terms take the names that they have elsewhere, and have no vote."""
+    for field, spelling, n in uses:
+        if questionnaire.details[field].kind == "pair" and (pair := StatedPair.parse(spelling)):
+            yield from zip(_PAIR_PARTS, pair, (0, 0), strict=True)
+        else:
+            yield field, spelling, n
+
+
 class Naming:
+    """Names terms. One outside the vocabulary goes by its commonest spelling in the store."""
+
     def __init__(
-        self, snapshot: Snapshot, log: list[Correction], questionnaire: Questionnaire
+        self, stored: NameCounts, log: list[Correction], questionnaire: Questionnaire
     ) -> None:
         self.questionnaire = questionnaire
-        self._edits: dict[str, list[Correction]] = defaultdict(list)
-        counts: dict[str, Counter[str]] = defaultdict(Counter)
-        rows = snapshot.query(
-            """
-            SELECT field, value, count(*) AS n FROM answers JOIN readings USING (seq)
-            WHERE field != question AND NOT keep_terms GROUP BY ALL
-            """
-        )
-        for field, spelling, n in zip(*rows.to_pydict().values(), strict=True):
-            counts[self._family(field)][spelling] += n
-        for entry in filter(lambda entry: bears_on_names(entry, questionnaire), in_force(log)):
+        self._stored = stored
+        self._edits: dict[str, list[Correction]] = {}
+        uses = []
+        for entry in in_force(log):
+            if not questionnaire.is_list(entry.field) or entry.op == "remove":
+                continue
             if entry.op in TERM_OPERATIONS:
-                self._edits[self._family(entry.field)].append(entry)
+                self._edits.setdefault(self._family(entry.field), []).append(entry)
             else:
-                items = entry.value if isinstance(entry.value, list) else [entry.value]
-                counts[self._family(entry.field)].update(items)
+                uses += [(entry.field, item, 1) for item in entry.items]
         for edits in self._edits.values():  # By time, so that two stores apply them alike.
             edits.sort(key=lambda edit: edit.when)
-        kinds = {self._family(name): d.kind for name, d in questionnaire.details.items()}
-        self._names = {family: unify(kinds[family], found) for family, found in counts.items()}
+        self._corrected = _name_counts(uses, questionnaire)
 
     def name(
         self, field: str, spelling: str, as_written: bool = False, until: str | None = None
     ) -> str:
-        """``as_written`` exempts it from the vocabulary, and ``until`` from later edits."""
-        kind, family = self.questionnaire.details[field].kind, self._family(field)
+        """The term. ``as_written`` skips the vocabulary, and ``until`` any later edits."""
+        kind = self.questionnaire.details[field].kind
         if kind == "pair" and (pair := StatedPair.parse(spelling)):
-            metric = self.name("metrics", pair.metric, as_written, until)
-            return StatedPair(
-                metric, self.name("human_criteria", pair.criterion, as_written, until)
-            ).encode()
-        known = spelling if as_written else self._names.get(family, {}).get(spelling)
-        term = known or normalise(kind, spelling)
+            parts = zip(_PAIR_PARTS, pair, strict=True)
+            return StatedPair(*(self.name(*part, as_written, until) for part in parts)).encode()
+        term = spelling
+        if not as_written:
+            known = self._commonest((self._family(field), identity(kind, spelling)))
+            term = known or normalise(kind, spelling)
         if kind == "agreement" and self._edits:
             return self._reported(spelling, term, until)
         return self._edited(field, spelling, term, until)
 
     def key(self, field: str, term: str) -> str:
-        """Equal for two names of one term: an unknown one goes by its commonest spelling."""
+        """A key that is equal for two names of one term."""
         is_free = self.questionnaire.details[field].kind in ("name", "text", "agreement")
         return term.casefold() if is_free else plain_key(term)
+
+    def agrees_with(self, other: "Naming") -> bool:
+        """Whether each term that both know has the same name in both."""
+        return self._edits == other._edits and all(
+            len({self._commonest(term), other._commonest(term)} - {None}) < 2
+            for term in self._corrected.keys() | other._corrected.keys()
+            if self._corrected.get(term) != other._corrected.get(term)
+        )
+
+    def _commonest(self, term: tuple[str, str]) -> str | None:
+        counts = self._stored.get(term)
+        if term in self._corrected:
+            counts = Counter(counts)
+            counts.update(self._corrected[term])
+        return min(counts, key=lambda name: (-counts[name], name)) if counts else None
 
     def _edited(self, field: str, spelling: str, term: str, until: str | None) -> str:
         for edit in self._edits.get(self._family(field), ()):
@@ -90,7 +134,3 @@ class Naming:
 
     def _family(self, field: str) -> str:
         return family_of(field, self.questionnaire)
-
-
-def bears_on_names(entry: Correction, questionnaire: Questionnaire) -> bool:
-    return questionnaire.is_list(entry.field) and entry.op != "remove"

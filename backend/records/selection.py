@@ -22,7 +22,7 @@ QCET_FIELDS = {"judge_criteria_qcet": "judge_criteria", "human_criteria_qcet": "
 
 
 class Terms(NamedTuple):
-    """``matrix[paper, term]`` says how often the paper has ``names[term]``. Names are sorted."""
+    """A field's sorted ``names``, and a ``matrix`` of how often each paper has each."""
 
     names: NDArray[Any]
     matrix: Any
@@ -35,12 +35,22 @@ class Terms(NamedTuple):
 
 
 class Index:
-    """What all selections from one table of records share. It is filled as it is needed."""
+    """A table of records with each field's matrix, built on first use. Selections share it."""
 
     def __init__(self, frame: pd.DataFrame, questionnaire: Questionnaire) -> None:
         self.frame, self.questionnaire = frame, questionnaire
         self._terms: dict[str, Terms] = {}
         self._lowered: dict[str, pa.Array] = {}
+
+    def with_columns(self, columns: pd.DataFrame) -> "Index":
+        """An index with these columns replaced. It keeps what was built from the others."""
+        frame = self.frame.copy(deep=False)
+        for name in columns:
+            frame[name] = columns[name]
+        index = Index(frame, self.questionnaire)
+        for own, kept in ((self._terms, index._terms), (self._lowered, index._lowered)):
+            kept.update({f: v for f, v in [*own.items()] if QCET_FIELDS.get(f, f) not in columns})
+        return index
 
     def terms(self, field: str) -> Terms:
         if field not in self._terms:
@@ -165,6 +175,10 @@ class Papers:
 
     def having(self, field: str, *wanted: str) -> Self:
         return self.where(self.has(field, *wanted))
+
+    def read(self) -> Self:
+        """Those that a reader has answered anything of."""
+        return self.having("status", "read", "partial")
 
     def naming(self, field: str) -> Self:
         """Those with any term in the field, or with a yes to the question."""

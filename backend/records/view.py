@@ -1,23 +1,23 @@
 """A store at one revision: its tables and its log, read together."""
 
+import logging
 from collections import Counter
+from collections.abc import Callable, Hashable
 from functools import cached_property
 from pathlib import Path
-from threading import Lock
-from typing import Any
+from threading import RLock
+from typing import Any, TypeVar
 
 import pandas as pd
 
-from backend.records import catalogue
 from backend.records.answers import BEST, Answers, own_answers
-from backend.records.catalogue import stored_questionnaire
-from backend.records.current import Records, current_records
+from backend.records.catalogue import Catalogue
+from backend.records.current import Records, current_records, updated_records
 from backend.records.filters import Filters
-from backend.records.naming import Naming, bears_on_names
+from backend.records.naming import Naming
 from backend.records.quotes import Spellings
 from backend.records.selection import Papers
-from backend.sources.anthology import id_of
-from backend.store.log import Correction, Log, in_force
+from backend.store.log import Correction, Log
 from backend.store.manifest import read_manifest
 from backend.store.rows import load_readings
 from backend.store.snapshot import Snapshot
@@ -27,111 +27,130 @@ from extraction.schema import METADATA_FIELDS, Reading
 STATUSES = ("read", "partial", "unread", "failed")
 # Readers' records are dropped, oldest first, once they add up to more papers than this.
 _PAPERS_KEPT = 300_000
+_RESULTS_KEPT = 24
+_LOG = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 def revision_of(directory: Path) -> str:
-    """Changes with every commit and every correction."""
+    """A text that changes with every commit and every correction."""
     return f"{read_manifest(directory).revision}.{Log(directory).revision()}"
 
 
 class View:
-    """What depends on the tables alone is taken over from ``previous`` if they have not changed."""
+    """The store as it was when this was made. Thread-safe.
+
+    If only the log has grown since ``previous``, only the corrected papers' records are made anew.
+    """
 
     def __init__(self, directory: Path, previous: "View | None" = None) -> None:
         self.directory = directory
-        revision = read_manifest(directory).revision
-        same = previous if previous and previous.snapshot.manifest.revision == revision else None
-        self.snapshot: Snapshot = same.snapshot if same else Snapshot(directory)
-        self.questionnaire = stored_questionnaire(self.snapshot)
-        self.log: list[Correction] = Log(directory).entries()
-        self._naming_log: list[Correction] = [
-            e for e in in_force(self.log) if bears_on_names(e, self.questionnaire)
-        ]
-        is_named_alike = same and same._naming_log == self._naming_log
-        self._metadata_log = [entry for entry in self.log if entry.field in METADATA_FIELDS]
-        self._answers: dict[str, Answers] = dict(same._answers) if same and is_named_alike else {}
+        if previous and previous.snapshot.manifest.revision != read_manifest(directory).revision:
+            previous = None
+        self.catalogue: Catalogue = (
+            previous.catalogue if previous else Catalogue(Snapshot(directory))
+        )
+        self.snapshot: Snapshot = self.catalogue.snapshot
+        self.questionnaire = self.catalogue.questionnaire
+        self.collections = self.catalogue.collections
+        self.log: list[Correction] = Log(directory).entries(previous.log if previous else [])
         self.revision = f"{self.snapshot.manifest.revision}.{self.log[-1].id if self.log else ''}"
-        self.collections = catalogue.collections(self.snapshot)
-        self._records: dict[tuple[str, int], Records] = {}
-        self._spellings: dict[tuple[str, str], Spellings] = {}
-        self._lock = Lock()
+        self._lock = RLock()
+        self._results: dict[Hashable, Any] = {}
+        self._answers: dict[str, Answers] = {}
+        # By reader and whether they are corrected: records, and the length of the log behind them.
+        self._records: dict[tuple[str, bool], tuple[Records, int]] = {}
+        if previous:
+            self._inherit(previous)
+
+    def _inherit(self, previous: "View") -> None:
+        with previous._lock:
+            is_continued = self.log[: len(previous.log)] == previous.log
+            if previous._answers and is_continued and self.naming.agrees_with(previous.naming):
+                self._answers = dict(previous._answers)
+                self._records = dict(previous._records)
 
     @cached_property
+    def naming(self) -> Naming:
+        return Naming(self.catalogue.name_counts, self.log, self.questionnaire)
+
+    @property
     def readers(self) -> list[str]:
         """Every name that chooses a reader."""
-        readings = self.snapshot.table("readings")
-        names = {*readings["reader"].unique().to_pylist(), *readings["source"].unique().to_pylist()}
-        return [BEST, *sorted(names - {None, BEST})]
-
-    @cached_property
-    def own_readers(self) -> list[str]:
-        """The readers themselves, without the names that choose among them."""
-        return sorted(self.snapshot.table("readings")["reader"].unique().to_pylist())
+        return [BEST, *sorted({*self.catalogue.readers, *self.catalogue.imports} - {BEST})]
 
     @property
     def everything(self) -> Papers:
         """The best records of all papers, the fictional ones too."""
         return self.records(Filters()).papers
 
-    def paper_ids(self) -> dict[str, str]:
-        """Each paper's id, by that id and by its Anthology id in lower case."""
-        rows = self.everything.frame("anthology_id", "paper_id").fillna("").to_numpy()
-        return {row[column].casefold(): row[1] for column in (0, 1) for row in rows if row[column]}
-
-    @cached_property
-    def failures(self) -> list[dict[str, str | None]]:
-        return catalogue.failures(self.snapshot)
+    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """A result that is kept with this revision, among the last few that were used."""
+        with self._lock:
+            result: T = self._results.pop(key) if key in self._results else compute()
+            self._results[key] = result
+            if len(self._results) > _RESULTS_KEPT:
+                del self._results[next(iter(self._results))]
+            return result
 
     def records(self, filters: Filters, corrected: bool = True) -> Records:
-        """Of all papers, by the reader that ``filters`` choose. Metadata is always corrected."""
+        """All papers' records by the reader of ``filters``. Metadata is always corrected."""
         reader = filters.reader_for(self.collections)
         if filters.reader and reader not in self.readers:
             raise UsageError(
                 f"there is no reader {reader!r}; the store has: {', '.join(self.readers)}"
             )
-        reader = BEST if self.own_readers == [reader] else reader  # The same records.
-        log = self.log if corrected else self._metadata_log
-        key = (reader, len(log))
+        if self.catalogue.readers == [reader]:  # The same records.
+            reader = BEST
         with self._lock:
-            if key not in self._records:
-                self._records[key] = current_records(self.snapshot, self._own_answers(reader), log)
-            return self._records[key]
+            records, seen = self._records.get((reader, corrected), (None, 0))
+            if records is None or seen < len(self.log):
+                log = [e for e in self.log if corrected or e.field in METADATA_FIELDS]
+                inputs = (self.snapshot, self._own_answers(reader), self.naming, log)
+                if records is None:
+                    records = current_records(*inputs)
+                else:
+                    changed = {entry.paper_id for entry in self.log[seen:]}
+                    records = updated_records(records, changed, *inputs)
+                self._records[reader, corrected] = records, len(self.log)
+            return records
 
     def _own_answers(self, reader: str) -> Answers:
         if reader not in self._answers:
-            other = next(iter(self._answers.values()), None)
-            naming = other.naming if other else Naming(self.snapshot, self.log, self.questionnaire)
-            if other and (len(self._answers) + 1) * len(other.table) > _PAPERS_KEPT:
+            held = (len(self._answers) + 1) * len(self.catalogue.papers)
+            if self._answers and held > _PAPERS_KEPT:
                 oldest = next(iter(self._answers))
                 del self._answers[oldest]
                 self._records = {k: found for k, found in self._records.items() if k[0] != oldest}
-            self._answers[reader] = own_answers(self.snapshot, naming, reader)
+                self._results.clear()
+            self._answers[reader] = own_answers(self.catalogue, self.naming, reader)
         return self._answers[reader]
 
     def spellings(self, filters: Filters, field: str) -> Spellings:
-        key = (filters.reader_for(self.collections), field)
-        if key not in self._spellings:
-            self._spellings[key] = Spellings(self.snapshot, self.records(filters), field)
-        return self._spellings[key]
+        key = ("spellings", filters.reader_for(self.collections), field)
+        return self.cached(key, lambda: Spellings(self.snapshot, self.records(filters), field))
 
     def papers(self, filters: Filters) -> Papers:
-        return filters.apply(self.records(filters).papers, self.collections)
+        """The papers that pass the filters."""
+
+        def select() -> Papers:
+            wanted = filters.paper_id or ()
+            if absent := [name for name in wanted if not self.catalogue.find(name)]:
+                _LOG.warning("Ids that the store lacks: %d, such as %s.", len(absent), absent[0])
+            return filters.apply(self.records(filters).papers, self.catalogue)
+
+        return self.cached(filters, select)
 
     def paper(self, reference: str, filters: Filters) -> pd.DataFrame:
         """The one row of the paper with this id, Anthology id or URL. Raises UsageError."""
-        frame = self.records(filters).papers.index.frame
-        for column, value in (("paper_id", reference), ("anthology_id", id_of(reference))):
-            if value and len(found := frame[frame[column].fillna("") == value]):
-                return found
-        raise UsageError(f"the store has no paper {reference!r}")
+        return self.records(filters).papers.with_ids([self.catalogue.paper_id(reference)]).frame()
 
     def readings(self, paper_id: str) -> list[Reading]:
-        """Newest first."""
+        """A paper's readings, newest first."""
         seqs = self.snapshot.lookup("readings", "paper_id", [paper_id])["seq"].to_pylist()
-        return [
-            reading
-            for _, reading in sorted(load_readings(self.snapshot, seqs).items(), reverse=True)
-        ]
+        readings = load_readings(self.snapshot, seqs)
+        return [readings[seq] for seq in sorted(readings, reverse=True)]
 
     def status(self) -> dict[str, Any]:
         papers = self.everything
@@ -155,5 +174,5 @@ class View:
                 for name, collection in self.collections.items()
             ],
             "readers": readers.to_pylist(),
-            "failures": self.failures,
+            "failures": self.catalogue.failures,
         }

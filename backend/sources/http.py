@@ -12,6 +12,14 @@ from typing import Self
 from urllib.parse import urlsplit
 
 import httpx
+from tenacity import (
+    RetryError,
+    Retrying,
+    retry_if_exception,
+    retry_if_result,
+    stop_after_attempt,
+    wait_exponential,
+)
 
 from backend.sources.anthology import PUBLIC_URL
 from extraction.documents.limits import check_size
@@ -37,7 +45,6 @@ _GROBID_OPTIONS = {
     "consolidateHeader": "0",
 }
 _GROBID_TIMEOUT = httpx.Timeout(80, connect=10)
-_WAITS = (2, 5, 10, 10)
 
 
 class NotFoundError(DocumentError):
@@ -48,12 +55,13 @@ class DownloadsStoppedError(AtlasError):
     """The server is down or wants no more requests, so none is sent."""
 
 
-class _WrongContentError(Exception):
-    pass
+class _AttemptError(Exception):
+    """One request failed. ``was_served`` says that the server itself is in working order."""
 
-
-class _NoPdfError(Exception):
-    pass
+    def __init__(self, reason: str, *, was_served: bool, is_final: bool = False) -> None:
+        super().__init__(reason)
+        self.was_served = was_served
+        self.is_final = is_final
 
 
 def anthology_url() -> str:
@@ -69,28 +77,29 @@ def is_local(url: str) -> bool:
 
 @cache
 def client(local: bool) -> httpx.Client:
-    """Shared, so that connections are kept. No proxy is asked for this machine."""
+    """The shared HTTP client, which keeps connections open. A local one uses no proxy."""
     return httpx.Client(
         headers=_HEADERS, timeout=_TIMEOUT, follow_redirects=True, trust_env=not local
     )
 
 
 def checksum(content: bytes) -> str:
-    """The Anthology's: a CRC-32."""
+    """The CRC-32 that the Anthology lists for a file."""
     return f"{zlib.crc32(content):08x}"
 
 
 def _check_paper(checksums: Collection[str], content: bytes) -> None:
     if not is_pdf(content):
-        raise _NoPdfError("the server sent something other than a PDF")
+        # Such as a page that asks whether we are a robot.
+        raise _AttemptError("the server sent something other than a PDF", was_served=False)
     if checksums and checksum(content) not in checksums:
-        raise _WrongContentError(
-            f"its checksum is {checksum(content)}, and the Anthology lists {' or '.join(checksums)}"
-        )
+        listed = " or ".join(checksums)
+        reason = f"its checksum is {checksum(content)}, and the Anthology lists {listed}"
+        raise _AttemptError(reason, was_served=True)
 
 
 class Downloader:
-    """For one thread."""
+    """Downloads files at a polite rate, with retries. Not thread-safe."""
 
     def __init__(self) -> None:
         self._not_before = 0.0
@@ -98,40 +107,50 @@ class Downloader:
         self._stopped: str | None = None
 
     def paper(self, name: str, checksums: Collection[str] = ()) -> bytes:
-        """Raises DocumentError with the reason, also unless it has one of the ``checksums``."""
+        """An Anthology PDF. Raises DocumentError, also unless it has one of the ``checksums``."""
         return self.get(f"{anthology_url()}/{name}.pdf", partial(_check_paper, checksums))
 
     def get(self, url: str, check: Callable[[bytes], None] = lambda _: None) -> bytes:
-        """Raises DocumentError with the reason, or DownloadsStoppedError."""
-        reason, was_served = "", False
-        for attempt in range(_ATTEMPTS):
-            self._wait_for_turn(url)
-            try:
-                with client(is_local(url)).stream("GET", url) as response:
-                    was_served = not _is_busy(response)
-                    if response.is_success:
-                        check(content := _body(response))
-                        self._unserved = 0
-                        return content
-                reason = f"the server answered {response.status_code} {response.reason_phrase}"
-                if response.status_code in (httpx.codes.NOT_FOUND, httpx.codes.GONE):
-                    self._unserved = 0
-                    raise NotFoundError(f"could not download {url}: {reason}")
-                if was_served:
-                    was_served = response.status_code != httpx.codes.FORBIDDEN
-                    break
-                self._hold_off(url, _retry_after(response, _BACK_OFF * 2**attempt))
-            except (httpx.ConnectError, httpx.ConnectTimeout):
-                reason, was_served = "the server cannot be reached; check your connection", False
-                break
-            except _NoPdfError as error:  # Such as a page that asks whether we are a robot.
-                reason, was_served = str(error), False
-            except (httpx.HTTPError, httpx.InvalidURL, _WrongContentError) as error:
-                reason = str(error) or type(error).__name__
-        self._unserved = 0 if was_served else self._unserved + 1
-        if self._unserved >= _GIVE_UP_AFTER:
-            self._stopped = f"{self._unserved} downloads in a row failed, last {url}: {reason}"
-        raise DocumentError(f"could not download {url}: {reason}")
+        """The content at a URL. Raises DocumentError with the reason, or DownloadsStoppedError."""
+        retrying = Retrying(
+            retry=retry_if_exception(lambda e: isinstance(e, _AttemptError) and not e.is_final),
+            stop=stop_after_attempt(_ATTEMPTS),
+            reraise=True,
+        )
+        try:
+            for attempt in retrying:
+                with attempt:
+                    content = self._attempt(url, check, attempt.retry_state.attempt_number)
+        except _AttemptError as error:
+            self._unserved = 0 if error.was_served else self._unserved + 1
+            if self._unserved >= _GIVE_UP_AFTER:
+                self._stopped = f"{self._unserved} downloads in a row failed, last {url}: {error}"
+            raise DocumentError(f"could not download {url}: {error}") from error
+        self._unserved = 0
+        return content
+
+    def _attempt(self, url: str, check: Callable[[bytes], None], number: int) -> bytes:
+        self._wait_for_turn(url)
+        has_begun = False
+        try:
+            with client(is_local(url)).stream("GET", url) as response:
+                if has_begun := response.is_success:
+                    check(content := _body(response))
+                    return content
+        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            reason = "the server cannot be reached; check your connection"
+            raise _AttemptError(reason, was_served=False, is_final=True) from error
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise _AttemptError(str(error) or type(error).__name__, was_served=has_begun) from error
+        reason = f"the server answered {response.status_code} {response.reason_phrase}"
+        if response.status_code in (httpx.codes.NOT_FOUND, httpx.codes.GONE):
+            self._unserved = 0
+            raise NotFoundError(f"could not download {url}: {reason}")
+        if _is_busy(response):
+            self._hold_off(url, _retry_after(response, _BACK_OFF * 2 ** (number - 1)))
+            raise _AttemptError(reason, was_served=False)
+        is_refused = response.status_code == httpx.codes.FORBIDDEN
+        raise _AttemptError(reason, was_served=not is_refused, is_final=True)
 
     def _wait_for_turn(self, url: str) -> None:
         if self._stopped:
@@ -153,7 +172,7 @@ def _is_busy(response: httpx.Response) -> bool:
 
 
 def _retry_after(response: httpx.Response, default: float) -> float:
-    """The header gives seconds or a date."""
+    """The seconds that Retry-After asks for, as a number or as a date."""
     written = response.headers.get("Retry-After", "")
     try:
         if written.isdecimal():
@@ -175,6 +194,8 @@ def _body(response: httpx.Response) -> bytes:
 
 @dataclass(frozen=True)
 class Grobid:
+    """A client of a GROBID server."""
+
     url: str
 
     @classmethod
@@ -192,26 +213,29 @@ class Grobid:
         )
 
     def convert(self, pdf: bytes) -> bytes:
-        """Raises DocumentError if this PDF is at fault, else ReaderUnavailableError."""
-        for wait in (*_WAITS, 0):
-            try:
-                response = client(is_local(self.url)).post(
-                    f"{self.url}/api/processFulltextDocument",
-                    files={"input": ("paper.pdf", pdf, "application/pdf")},
-                    data=_GROBID_OPTIONS,
-                    timeout=_GROBID_TIMEOUT,
-                )
-            except httpx.HTTPError as error:
-                self.check()
-                raise DocumentError(f"GROBID gave no answer: {error!r}") from error
-            if response.status_code == httpx.codes.OK:
-                return response.content
-            if response.status_code == httpx.codes.NO_CONTENT:
-                raise DocumentError("GROBID found no text in the PDF")
-            if response.status_code != httpx.codes.SERVICE_UNAVAILABLE:
-                self.check()
-                raise DocumentError(
-                    f"GROBID answered {response.status_code}: {response.text[:200]}"
-                )
-            time.sleep(wait)
-        raise ReaderUnavailableError(f"GROBID at {self.url} stays busy. Use fewer --workers")
+        """The PDF as TEI. Raises DocumentError if it is at fault, else ReaderUnavailableError."""
+        retrying = Retrying(
+            retry=retry_if_result(lambda r: r.status_code == httpx.codes.SERVICE_UNAVAILABLE),
+            wait=wait_exponential(_BACK_OFF, max=10),
+            stop=stop_after_attempt(5),
+        )
+        try:
+            response = retrying(
+                client(is_local(self.url)).post,
+                f"{self.url}/api/processFulltextDocument",
+                files={"input": ("paper.pdf", pdf, "application/pdf")},
+                data=_GROBID_OPTIONS,
+                timeout=_GROBID_TIMEOUT,
+            )
+        except RetryError as error:
+            message = f"GROBID at {self.url} stays busy. Use fewer --workers"
+            raise ReaderUnavailableError(message) from error
+        except httpx.HTTPError as error:
+            self.check()
+            raise DocumentError(f"GROBID gave no answer: {error!r}") from error
+        if response.status_code == httpx.codes.OK:
+            return response.content
+        if response.status_code == httpx.codes.NO_CONTENT:
+            raise DocumentError("GROBID found no text in the PDF")
+        self.check()
+        raise DocumentError(f"GROBID answered {response.status_code}: {response.text[:200]}")

@@ -9,18 +9,24 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from backend.sources.upload import File
 from extraction.documents.decoding import decode
 from extraction.documents.limits import MAX_BYTES, check_size
 from extraction.errors import DocumentError, UsageError
 
 _DELIMITERS = ",;\t|"
+_JSON_LINES = (".jsonl", ".ndjson")
+# The header is among so many rows that are not blank, and so many lines.
 _HEADER_WITHIN = 30
+_HEADER_LINES = 300
+_SNIFFED = 1000
 _MOST_KEYS = 1000
 T = TypeVar("T")
 Grid = list[tuple[int, list[str]]]
@@ -31,14 +37,14 @@ LIKE_A_FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 
 @dataclass(frozen=True)
 class Row:
-    """``number`` is the row's place in the file, from 1, as a spreadsheet shows it."""
+    """A table's row. ``number`` is its place in the file, from 1, as a spreadsheet shows it."""
 
     path: Path
     number: int
     cells: dict[str, Any]
 
     def parse(self, column: str, parser: Callable[[Any], T]) -> T | None:
-        """None for an empty cell. A UsageError from ``parser`` is given the cell's place."""
+        """The parsed cell, or None if it is empty. A UsageError is given the cell's place."""
         try:
             cell = self.cells.get(column)
             return None if cell in (None, "") else parser(cell)
@@ -50,43 +56,53 @@ class Row:
 
 
 def column_name(written: str) -> str:
-    """chrF++ is not chrF."""
+    """A header in lower case with underscores. A plus is spelled out: chrF++ is not chrF."""
     spelled = re.sub(r"(?<=[\w+])\+", " plus ", written.lower())
     return re.sub(r"[\W_]+", "_", spelled).strip("_")
 
 
 def read_table(
-    path: Path,
+    source: Path | File,
     keys: Sequence[str],
     synonyms: Mapping[str, str] | None = None,
-    content: bytes | None = None,
     only_one: bool = False,
 ) -> list[Row]:
-    """The rows under the first line that names one of ``keys`` and another column.
+    """The rows of a CSV, XLSX or JSON Lines file, as text. Raises UsageError.
 
-    Column names come back in lower case with underscores, and through ``synonyms``. An upload
-    gives its ``content``, and ``path`` only names it. With ``only_one``, a workbook may not have a
-    second sheet with the same header.
+    The header is the first line that names one of ``keys`` and another column. Column names come
+    back in lower case with underscores, and through ``synonyms``. With ``only_one``, a workbook may
+    not have a second sheet with the same header.
     """
 
     def names(cells: list[str]) -> list[str]:
         return [(synonyms or {}).get(name, name) for name in map(column_name, cells)]
 
-    grids = _grids(path, content)
-    for grid in grids:
+    def is_header(cells: list[str]) -> bool:
+        return bool(set(names(cells)) & set(keys)) and sum(map(bool, names(cells))) > 1
+
+    path = path_of(source)
+    grids = _grids(source, is_header)
+    for place, grid in enumerate(grids):
         for index, (_, cells) in enumerate(grid[:_HEADER_WITHIN]):
-            header = names(cells)
-            if set(header) & set(keys) and sum(map(bool, header)) > 1:
-                others = grids if only_one and path.suffix.lower() == ".xlsx" else ()
-                if any(names(row) == header for g in others for _, row in g[:_HEADER_WITHIN]):
-                    raise UsageError(f"{path} has this table on several sheets; put it on one")
-                body = [
-                    (number, row)
-                    for number, row in grid[index + 1 :]
-                    if names(row[:1]) != header[:1] or names(row) != header
-                ]
-                return list(_rows(path, header, body))
+            if not is_header(cells):
+                continue
+            header, others = names(cells), grids[place + 1 :] if only_one else []
+            if any(names(row) == header for g in others for _, row in g[:_HEADER_WITHIN]):
+                raise UsageError(f"{path} has this table on several sheets; put it on one")
+            body = [
+                (number, row)
+                for number, row in grid[index + 1 :]
+                if names(row[:1]) != header[:1] or names(row) != header
+            ]
+            return list(_rows(path, header, body))
+    if not grids and path.suffix.lower() in _JSON_LINES:  # An export without rows has no header.
+        return []
     raise UsageError(f"{path} has no header row with a column named {' or '.join(keys)}")
+
+
+def path_of(source: Path | File) -> Path:
+    """The path, or for a file in memory its name."""
+    return source if isinstance(source, Path) else Path(source.name)
 
 
 def _rows(path: Path, header: list[str], body: Grid) -> Iterator[Row]:
@@ -102,38 +118,60 @@ def _rows(path: Path, header: list[str], body: Grid) -> Iterator[Row]:
         yield row
 
 
-def _grids(path: Path, content: bytes | None) -> Iterator[Grid]:
-    """Each way to see the file as a grid without blank rows: by sheet, or by delimiter."""
+def _grids(source: Path | File, is_header: Callable[[list[str]], bool]) -> list[Grid]:
+    """The file's sheets without their blank rows. Only a workbook has several."""
+    path, content = path_of(source), _content(source)
     try:
-        check_size(path.stat().st_size if content is None else len(content))
-        content = path.read_bytes() if content is None else content
         content = _unzipped(content) if content.startswith(b"\x1f\x8b") else content
         if content.startswith(b"PK\x03\x04"):
-            yield from _sheets(content)
-            return
+            return _sheets(content)
         text = decode(content)
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from error
     except DocumentError as error:
         raise UsageError(f"{path}: {error}; save it as CSV or XLSX") from error
-    if re.match(r'\s*\{\s*"', text):
-        yield _json_lines(path, text)
-        return
+    if not text.strip():
+        return []
+    if path.suffix.lower() in _JSON_LINES or re.match(r'\s*\{\s*"', text):
+        return [_json_lines(path, text)]
     csv.field_size_limit(MAX_BYTES)
-    opening = text[:5000]
-    for delimiter in sorted(_DELIMITERS, key=opening.count, reverse=True):
-        yield _delimited(text, delimiter)
+    # Titles and notes above the table would mislead the sniffer, so it gets one line at a time.
+    for line in islice(filter(str.strip, io.StringIO(text, newline="")), _HEADER_LINES):
+        delimiter = _sniffed(line)
+        if any(is_header(cells) for _, cells in _delimited(line, delimiter)):
+            return [_delimited(text, delimiter)]
+    return []
+
+
+def _sniffed(line: str) -> str:
+    """The delimiter of one line: the one beside its quotes, or else the commonest."""
+    sniffer = csv.Sniffer()
+    sniffer.preferred = sorted(_DELIMITERS, key=line.count, reverse=True)
+    try:
+        return sniffer.sniff(line[:_SNIFFED], _DELIMITERS).delimiter
+    except csv.Error:  # It has none.
+        return ","
 
 
 def _delimited(text: str, delimiter: str) -> Grid:
     def parsed(**dialect: Any) -> Grid:
-        lines = io.StringIO(text, newline="")
-        return _grid(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **dialect))
+        rows = csv.reader(
+            io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, **dialect
+        )
+        return [(number, [*map(unguard, cells)]) for number, cells in _grid(rows)]
 
     try:
         return parsed(strict=delimiter == "\t")
     except csv.Error:  # Scripts join cells with tabs and quote nothing, so a quote is just text.
         return parsed(quoting=csv.QUOTE_NONE)
+
+
+def _content(source: Path | File) -> bytes:
+    try:
+        check_size(source.stat().st_size if isinstance(source, Path) else len(source.content))
+        return source.read_bytes() if isinstance(source, Path) else source.content
+    except OSError as error:
+        raise UsageError(f"cannot read {source}: {error.strerror}") from error
+    except DocumentError as error:
+        raise UsageError(f"{path_of(source)}: {error}") from error
 
 
 def _unzipped(content: bytes) -> bytes:
@@ -147,7 +185,7 @@ def _unzipped(content: bytes) -> bytes:
 
 
 def _json_lines(path: Path, text: str) -> Grid:
-    """Its header is every key that any line has."""
+    """JSON Lines as a grid, whose header is every key that any line has."""
     records = {}
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         record = parse_json(line, f"{path}, line {number},") if line.strip() else {}
@@ -171,27 +209,23 @@ def _grid(rows: Iterator[Sequence[object]]) -> Grid:
     return [(number, cells) for number, cells in enumerate(cleaned, 1) if any(cells)]
 
 
-def _sheets(content: bytes) -> Iterator[Grid]:
+def _sheets(content: bytes) -> list[Grid]:
     import openpyxl  # Slow to import, and most tables are CSV.
 
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             check_size(sum(member.file_size for member in archive.infolist()) // 10)
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        grids = [_grid(sheet.iter_rows(values_only=True)) for sheet in book.worksheets]
+        return [_grid(sheet.iter_rows(values_only=True)) for sheet in book.worksheets]
     except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
         raise DocumentError("the workbook is corrupt, or not XLSX") from error
-    yield from grids
 
 
-def read_text(path: Path) -> str:
+def read_text(source: Path | File) -> str:
     try:
-        check_size(path.stat().st_size)
-        return decode(path.read_bytes())
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from error
+        return decode(_content(source))
     except DocumentError as error:
-        raise UsageError(f"{path}: {error}") from error
+        raise UsageError(f"{path_of(source)}: {error}") from error
 
 
 def parse_json(text: str, origin: object) -> Any:
@@ -206,24 +240,15 @@ def unguard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and LIKE_A_FORMULA.match(cell) else cell
 
 
-def table_rows(
-    path: Path, keys: Sequence[str] = ("paper_id",), content: bytes | None = None
-) -> list[Row]:
-    """A table in any export format. An upload gives its ``content``."""
-    suffix = path.suffix.lower()
-    if suffix in (".jsonl", ".ndjson"):
-        lines = enumerate(read_text(path).split("\n"), 1)
-        records = [(n, parse_json(line, f"{path}, line {n},")) for n, line in lines if line.strip()]
-    elif suffix == ".parquet":
-        try:
-            records = list(enumerate(pq.read_table(path).to_pylist(), 1))
-        except (pa.ArrowException, OSError) as error:
-            raise UsageError(f"{path} is not a Parquet file that can be read") from error
-    else:
-        rows = read_table(path, keys, None, content)
-        restore = str if suffix == ".xlsx" else unguard
-        return [Row(path, r.number, {k: restore(v) for k, v in r.cells.items()}) for r in rows]
-    for number, record in records:
-        if not isinstance(record, dict) or "paper_id" not in record:
-            raise UsageError(f"{path}, row {number}, has no paper_id")
-    return [Row(path, number, record) for number, record in records]
+def table_rows(source: Path | File, keys: Sequence[str] = ("paper_id",)) -> list[Row]:
+    """The rows of a table in any export format. Only Parquet's cells keep their types."""
+    path = path_of(source)
+    if path.suffix.lower() != ".parquet":
+        return read_table(source, keys)
+    try:
+        table = pq.read_table(source if isinstance(source, Path) else io.BytesIO(source.content))
+    except (pa.ArrowException, OSError) as error:
+        raise UsageError(f"{path} is not a Parquet file that can be read") from error
+    if not set(keys) & set(table.column_names):
+        raise UsageError(f"{path} has no column named {' or '.join(keys)}")
+    return [Row(path, number, cells) for number, cells in enumerate(table.to_pylist(), 1)]

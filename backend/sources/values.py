@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+import pandas as pd
 from pydantic import ValidationError
 from rapidfuzz import process
 
 from extraction.agreement import ReportedValue, in_range, statistic_named
 from extraction.errors import UsageError
 from extraction.questionnaire import STANDARD, Questionnaire
-from extraction.schema import CUSTOM, METADATA_FIELDS, NO, YES, StatedPair
+from extraction.schema import CUSTOM, METADATA_FIELDS, NO, STATED_PAIRS, YES, StatedPair
 
 MAX_LENGTH = 2000
 MAX_ITEMS = 500
@@ -40,11 +41,10 @@ def parse_value(field: str, value: Any, questionnaire: Questionnaire = STANDARD)
     """A list of strings for a list field; else a string, a number or None. Raises UsageError."""
     check_field(field, questionnaire)
     if questionnaire.is_list(field):
-        items = [parse_item(field, item) for item in split_list(value) if str(item).strip()]
-        if len(items) > MAX_ITEMS:
-            raise UsageError(f"{field} takes at most {MAX_ITEMS} items")
-        return items
-    text = clean_text("" if value is None else str(value))
+        return _items(field, split_list(value))
+    if not pd.api.types.is_scalar(value) and value is not None:
+        raise UsageError(f"{field} takes one value, not a {type(value).__name__}")
+    text = "" if _is_missing(value) else clean_text(str(value))
     if text.lower() in ("", UNKNOWN):
         return None
     if field == "year":
@@ -71,6 +71,25 @@ def parse_value(field: str, value: Any, questionnaire: Questionnaire = STANDARD)
     return text
 
 
+def parse_items(field: str, value: Any, questionnaire: Questionnaire = STANDARD) -> list[str]:
+    """Items to add to a list or remove from it. Free text is not split at its semicolons."""
+    is_free_text = isinstance(value, str) and questionnaire.details[field].kind == "text"
+    if is_free_text and not value.lstrip().startswith("["):
+        return _items(field, [value])
+    return _items(field, split_list(value))
+
+
+def _items(field: str, given: list[Any]) -> list[str]:
+    if len(given) > MAX_ITEMS:
+        raise UsageError(f"{field} takes at most {MAX_ITEMS} items")
+    return [parse_item(field, item) for item in given if not isinstance(item, str) or item.strip()]
+
+
+def _is_missing(value: Any) -> bool:
+    """Whether it is None, NaN or pandas' NA."""
+    return value is None or (pd.api.types.is_scalar(value) and bool(pd.isna(value)))
+
+
 def parse_decimal(field: str, text: str) -> float:
     if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
         readings = f"{text.replace(',', '')} or {float(text.replace(',', '.'))}"
@@ -84,13 +103,24 @@ def parse_item(field: str, item: Any) -> str:
     """One item of a list field."""
     if field == "judge_agreement":
         return _reported_value(item)
+    if _is_missing(item):
+        raise UsageError(f"an item of {field} cannot be empty")
+    if isinstance(item, bool | bytes) or not pd.api.types.is_scalar(item):
+        raise UsageError(f"an item of {field} is a text, not a {type(item).__name__}")
     if not (text := clean_text(str(item))):
         raise UsageError(f"an item of {field} cannot be empty")
-    if field == "metric_criteria":
+    if field == STATED_PAIRS:
         if not (pair := StatedPair.parse(text)):
             raise UsageError(f"{field} takes pairs such as 'Distinct -> Diversity', not {text!r}")
         return pair.encode()
     return text
+
+
+def parse_switch(name: str, value: Any) -> bool:
+    """A yes or no, given as a boolean, a number or a word."""
+    if (answer := _ANSWERS.get(str(value).strip().lower() or NO)) is None:
+        raise UsageError(f"{name} takes true or false, not {value!r}")
+    return answer == YES
 
 
 def parse_year(text: str) -> int:
@@ -107,8 +137,10 @@ def clean_text(text: str) -> str:
 
 
 def split_list(value: Any) -> list[Any]:
-    """A list, a JSON array, or items separated by semicolons."""
-    if value is None or isinstance(value, dict):
+    """The items of a list, of a JSON array, or of a text with semicolons between them."""
+    if _is_missing(value):
+        return []
+    if isinstance(value, dict | bytes):
         return [value] if value else []
     if not isinstance(value, str):
         return list(value) if isinstance(value, Iterable) else [value]

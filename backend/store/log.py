@@ -4,7 +4,7 @@ import getpass
 import json
 import sqlite3
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -38,7 +38,7 @@ class ConflictError(StoreError):
 
 
 class Correction(NamedTuple):
-    """``follows`` is the field's previous entry. An undo's ``value`` is the entry it undoes."""
+    """An entry of the log. ``follows`` is the field's previous one. An undo's value is an id."""
 
     id: str
     follows: str | None
@@ -50,16 +50,25 @@ class Correction(NamedTuple):
     when: str
     why: str
 
+    @property
+    def items(self) -> list[str]:
+        """The items that it sets, adds or removes in a list."""
+        return self.value if isinstance(self.value, list) else [self.value]
+
 
 class Log:
     def __init__(self, directory: Path) -> None:
         self._database = Database(directory / LOG, _SCHEMA)
 
-    def entries(self) -> list[Correction]:
-        rows = self._database.select(f"SELECT {_COLUMNS} FROM corrections ORDER BY position")
-        return [
-            entry._replace(value=json.loads(entry.value)) for entry in map(Correction._make, rows)
-        ]
+    def entries(self, known: Sequence[Correction] = ()) -> list[Correction]:
+        """All entries, oldest first. Those that are ``known`` from before are not read again."""
+        kept = list(known[:-1])
+        query = f"SELECT {_COLUMNS} FROM corrections ORDER BY position LIMIT -1 OFFSET ?"
+        rows = map(Correction._make, self._database.select(query, len(kept)))
+        new = [entry._replace(value=json.loads(entry.value)) for entry in rows]
+        if known and new[:1] != [known[-1]]:  # The file was replaced.
+            return self.entries()
+        return kept + new
 
     def revision(self) -> str:
         rows = self._database.select("SELECT id FROM corrections ORDER BY position DESC LIMIT 1")
@@ -69,14 +78,16 @@ class Log:
         self,
         paper_id: str,
         field: str,
-        op: Operation,
-        value: Any,
+        changes: Sequence[tuple[Operation, Any]],
         *,
         who: str | None,
         why: str,
         follows: str | None,
     ) -> Correction:
-        """Raises ConflictError unless ``follows`` is LATEST or the field's last entry."""
+        """Logs one edit of one field, in one transaction, and returns its last entry.
+
+        Raises ConflictError unless ``follows`` is LATEST or the field's last entry.
+        """
         with self._database.writing() as connection:
             last, author = connection.execute(
                 "SELECT id, who FROM corrections WHERE paper_id = ? AND field = ?"
@@ -87,9 +98,13 @@ class Log:
                 raise ConflictError(
                     f"{author} corrected {field} in the meantime; check the new value and try again"
                 )
-            entry = new_entry(last, paper_id, field, op, value, who, why)
-            _insert(connection, [entry])
-        return entry
+            entries: list[Correction] = []
+            for op, value in changes:
+                entry = new_entry(last, paper_id, field, op, value, who, why)
+                entries.append(entry._replace(when=entries[0].when) if entries else entry)
+                last = entry.id
+            _insert(connection, entries)
+        return entries[-1]
 
     def extend(self, plan: Callable[[list[Correction]], list[Correction]]) -> None:
         """Append what ``plan`` makes of the present entries, with nobody writing in between."""
@@ -106,7 +121,7 @@ def new_entry(
     who: str | None,
     why: str,
 ) -> Correction:
-    """Its id starts with a letter, so that no spreadsheet takes it for a number."""
+    """An entry of now. Its id starts with a letter, so no spreadsheet takes it for a number."""
     when = datetime.now(UTC).isoformat(timespec="microseconds")
     return Correction(
         f"c{uuid.uuid4().hex[:15]}", follows, paper_id, field, op, value, who or _login(), when, why
@@ -131,6 +146,18 @@ def in_force(entries: list[Correction]) -> list[Correction]:
         else:
             kept.append(entry)
     return kept[::-1]
+
+
+def as_edits(entries: Sequence[Correction]) -> list[list[Correction]]:
+    """The entries grouped by edit. Those of one edit follow each other, at the same instant."""
+    edits: list[list[Correction]] = []
+    for entry in entries:
+        last = edits[-1][-1] if edits else None
+        if last and (entry.follows, entry.when) == (last.id, last.when):
+            edits[-1].append(entry)
+        else:
+            edits.append([entry])
+    return edits
 
 
 def _login() -> str:

@@ -10,6 +10,7 @@ import pandas as pd
 from pydantic import BaseModel, Field
 
 from backend.analysis.statistics import tau_b
+from backend.sources.upload import File
 from backend.sources.values import parse_decimal
 from backend.workbench import calls
 from backend.workbench.table import Outcome, Part, Table, format_number, label_of, read_input
@@ -44,8 +45,8 @@ class Rescaled(BaseModel):
     score: int = Field(ge=0, le=100)
 
 
-def read_judgments(path: Path, content: bytes | None = None) -> Table:
-    table = read_input(path, content, synonyms=_SYNONYMS)
+def read_judgments(source: Path | File) -> Table:
+    table = read_input(source, synonyms=_SYNONYMS)
     table.require_filled("label")
     return table
 
@@ -153,6 +154,14 @@ def analyse(
 
 def labels(scored: pd.DataFrame) -> pd.Series:
     return scored["label"].astype(str).map(label_of)
+
+
+def score_counts(scored: pd.DataFrame) -> pd.DataFrame:
+    """The number of rows with each label, rounded score and kind, the best label first."""
+    kinds = (scored[SOURCE] == FALLBACK).map({True: "fallback", False: "rescaled"})
+    keys = [labels(scored), scored[STATIC], scored[SCORE].round(), kinds.rename("kind")]
+    counts = scored.groupby(keys).size().rename("n").reset_index()
+    return counts.sort_values(STATIC, ascending=False, kind="stable", ignore_index=True)
 
 
 def _spread(scored: pd.DataFrame) -> Part:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from backend.sources.tables import column_name
+from backend.sources.upload import File
 from backend.workbench import casf, table
 from backend.workbench.casf import Pool
 from backend.workbench.table import HUMAN, METRIC, Outcome, Part, Table, format_number
@@ -51,8 +52,8 @@ def blinded(
     return sheet.loc[order.sort_values(["item_id", KEY]).index].reset_index(drop=True)
 
 
-def read_sheet(path: Path, content: bytes | None = None) -> Table:
-    return table.read_input(path, content, KEY)
+def read_sheet(source: Path | File) -> Table:
+    return table.read_input(source, KEY)
 
 
 def collect(pool: Pool, sheets: Sequence[Table]) -> Returned:
@@ -108,13 +109,6 @@ class Design:
         return name
 
 
-class Standing(NamedTuple):
-    """``number`` is the round whose sheet is ``outcome.table``, or None when all are rated."""
-
-    number: int | None
-    outcome: Outcome
-
-
 def choose(
     pool: Pool,
     design: Design,
@@ -144,7 +138,8 @@ def choose(
     return rounds
 
 
-def advance(pool: Pool, design: Design, returned: Sequence[Table], notes: list[str]) -> Standing:
+def advance(pool: Pool, design: Design, returned: Sequence[Table], notes: list[str]) -> Outcome:
+    """The sheet that is still to rate, with its round, or else the rated items."""
     design.first_metric(pool)
     back = collect(pool, returned)
     ratings = _ratings(pool, design, back.ratings)
@@ -161,14 +156,14 @@ def advance(pool: Pool, design: Design, returned: Sequence[Table], notes: list[s
     counts, last = design.counts(len(pool.items)), len(rounds)
     waiting = ratings.index[numbers.notna() & ~is_done]
     if not len(waiting):
-        return Standing(None, _finished(pool, ratings, numbers, notes))
+        return _finished(pool, ratings, numbers, notes)
     text = (
         f"Items: {len(rounds[-1]):,} of the {sum(counts):,} to rate, from {len(pool.items):,}."
         f" Outputs still to rate: {len(waiting):,}. Fill in {', '.join(ratings)} with numbers,"
         f" higher for better, or write {SKIP}."
     )
     sheet = blinded(pool, waiting, ratings.convert_dtypes(), last, design.seed)
-    return Standing(last, Outcome(sheet, [Part(f"Round {last} of {len(counts)}", text)], notes))
+    return Outcome(sheet, [Part(f"Round {last} of {len(counts)}", text)], notes, round=last)
 
 
 def _ratings(pool: Pool, design: Design, returned: pd.DataFrame) -> pd.DataFrame:

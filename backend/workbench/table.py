@@ -2,6 +2,7 @@
 
 import random
 import re
+import textwrap
 import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -12,7 +13,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from backend.sources.tables import column_name, read_table, unguard
+from backend.exchange.markup import aligned
+from backend.sources.tables import column_name, path_of, read_table
+from backend.sources.upload import File
 from backend.sources.values import parse_decimal
 from extraction.errors import UsageError
 
@@ -157,18 +160,13 @@ def label_of(written: str) -> str:
 
 
 def read_input(
-    path: Path,
-    content: bytes | None = None,
-    key: str = "item_id",
-    synonyms: Mapping[str, str] | None = None,
+    source: Path | File, key: str = "item_id", synonyms: Mapping[str, str] | None = None
 ) -> Table:
-    """An upload gives its ``content``. Raises UsageError."""
-    rows = read_table(path, [key], synonyms, content, only_one=True)
+    """A user's table of outputs or ratings. Raises UsageError."""
+    path, rows = path_of(source), read_table(source, [key], synonyms, only_one=True)
     if not 0 < len(rows) <= MAX_ROWS:
         raise UsageError(f"{path} has {len(rows):,} rows; a table takes 1 to {MAX_ROWS:,}")
     cells = pd.DataFrame([row.cells for row in rows], [row.number for row in rows], dtype="str")
-    if not {".xlsx", ".jsonl"} & set(path.suffixes):
-        cells = cells.map(unguard)
     table = Table(str(path), cells)
     table.require_filled(key)
     for column in ("system", "annotator"):
@@ -200,15 +198,29 @@ class Part(NamedTuple):
     text: str = ""
     table: pd.DataFrame | None = None
 
+    def __str__(self) -> str:
+        heading = [self.heading, "-" * len(self.heading)] if self.heading else []
+        rows = [] if self.table is None else aligned(self.table)
+        return "\n".join([*heading, *textwrap.wrap(self.text, 100), *rows])
 
-@dataclass
+
+@dataclass(repr=False)
 class Outcome:
-    """``failures`` has a reason for each row that a model could not answer."""
+    """A workbench tool's result: its ``table``, and a ``summary`` in words.
+
+    ``failures`` has a reason for each row that a model could not answer. ``round`` is set only by
+    the sampler, while ``table`` is a sheet that people still have to rate.
+    """
 
     table: pd.DataFrame
     summary: list[Part]
     notes: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
+    round: int | None = None
+
+    def __repr__(self) -> str:
+        """The summary as plain text."""
+        return "\n\n".join(filter(None, map(str, self.summary)))
 
 
 def format_number(value: float, decimals: int = 3) -> str:

@@ -221,14 +221,17 @@ def _figures(values: pd.DataFrame, own: float) -> tuple[object, ...]:
 
 
 def validate(
-    table: Table, request: Request, papers: Papers, criterion: str | None, progress: Progress
+    table: Table, request: Request, papers: Papers | None, criterion: str | None, progress: Progress
 ) -> Outcome:
     comparison = Comparison(table, request, progress)
-    results = _with_reported_values(comparison.run(), papers, criterion)
+    results = comparison.run()
     notes = comparison.notes
     if results["value"].isna().any():
         notes.append("A dash stands where a column does not vary, so that nothing can be computed.")
-    summary = [*_results(results), _method(results, request), _literature(results)]
+    summary = [*_results(results), _method(results, request)]
+    if papers is not None:
+        results = _with_reported_values(results, papers, criterion)
+        summary.append(_literature(results))
     return Outcome(results.round(6), summary, notes)
 
 

@@ -1,24 +1,82 @@
-"""The command line: a thin layer that parses options and prints."""
+"""The command line. Each command parses its options, makes one call of the library, and prints.
+
+No module here imports the library's slow parts at its top, so that ``--help`` answers at once.
+"""
 
 import gc
 import io
 import os
 import sys
+from typing import Annotated
+
+import typer
+
+import evalatlas
+from evalatlas.cli import check, correct, dashboard, export, extract, heds, labels, workbench
+from evalatlas.cli.console import say, show_warnings
+
+app = typer.Typer(
+    help="How NLP papers evaluate generated text, with the sentence that proves it.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(dashboard.demo)
+app.command()(extract.extract)
+app.command()(dashboard.app)
+app.command("import")(extract.import_results)
+app.command()(export.export)
+app.command()(correct.correct)
+app.command()(export.status)
+app.command()(labels.score)
+app.command()(extract.questions)
+app.command()(check.check)
+app.command()(workbench.validate)
+app.command()(workbench.sample)
+app.command()(workbench.rescale)
+app.command()(workbench.judge)
+app.add_typer(labels.app, name="labels")
+app.add_typer(correct.terms, name="terms")
+app.add_typer(heds.app, name="heds")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"evalatlas {version('evalatlas')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+def run() -> None:
+    """Runs the command of ``sys.argv``, and exits.
+
+    0: done. 1: some or all of the work failed. 2: wrong usage. 130: interrupted.
+    """
+    try:
+        with show_warnings():
+            app(prog_name="evalatlas")
+    except evalatlas.AtlasError as error:
+        say("\n".join([*getattr(error, "__notes__", []), f"Error: {error}"]))
+        sys.exit(2 if isinstance(error, evalatlas.UsageError) else 1)
 
 
 def main() -> None:
-    """Exit 0: done. 1: some or all of the work failed. 2: wrong usage. 130: interrupted."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal that lacks κ must not end a command.
         sys.stdout.reconfigure(errors="backslashreplace")
     gc.set_threshold(50_000)  # Imports and a large store make many objects, and few cycles.
     try:
-        if sys.argv[1:2] == ["extract"]:
-            from backend.pipeline.workers import warm_up
-
-            warm_up()
-        # Imported here, since every worker process imports this module and needs none of it.
-        from evalatlas.cli.commands import run
-
         run()
     except KeyboardInterrupt:
         sys.exit(130)

@@ -1,22 +1,30 @@
-"""Progress and messages, on standard error."""
+"""The terminal: messages and progress on standard error, and results on standard output."""
 
 import logging
 import re
 import sys
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from rich import progress
-from rich.console import Console
+import typer
+
+import evalatlas
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from rich import progress
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _LOG_EVERY = 10.0
 
 
 def printable(text: str) -> str:
-    """Without the control characters by which a file name could drive the terminal."""
+    """The text without the control characters by which a file name could drive the terminal."""
     return _CONTROL.sub("?", text)
 
 
@@ -29,10 +37,26 @@ class _Warnings(logging.Handler):
         say(record.getMessage())
 
 
-def show_warnings() -> None:
-    """Such as that a run goes on without one of its servers."""
+@contextmanager
+def show_warnings() -> Iterator[None]:
+    """Prints the library's warnings as plain lines, such as that a run has lost a server."""
     for package in ("backend", "extraction"):
         logging.getLogger(package).handlers = [_Warnings()]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("always", module="evalatlas")
+        warnings.showwarning = lambda message, *_: say(str(message))
+        yield
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    """On Ctrl-C, prints what the library says of the work so far."""
+    try:
+        yield
+    except KeyboardInterrupt as interrupt:
+        for note in getattr(interrupt, "__notes__", []):
+            say(note)
+        raise typer.Exit(130) from None
 
 
 def count(number: int, noun: str) -> str:
@@ -42,7 +66,7 @@ def count(number: int, noun: str) -> str:
 class ProgressBar:
     """A bar on a terminal. In a log, a line every few seconds."""
 
-    def __init__(self, bar: progress.Progress) -> None:
+    def __init__(self, bar: "progress.Progress") -> None:
         self._bar = bar
         self._logged = 0.0
         self._label = ""
@@ -57,7 +81,7 @@ class ProgressBar:
         if self._bar.disable:
             say(f"{label}: 0/{total}")
 
-    def _task(self) -> progress.Task | None:
+    def _task(self) -> "progress.Task | None":
         return next((task for task in self._bar.tasks if task.description == self._label), None)
 
     def advance(self, steps: int) -> None:
@@ -79,6 +103,9 @@ class ProgressBar:
 
 @contextmanager
 def progress_bar() -> Iterator[ProgressBar]:
+    from rich import progress
+    from rich.console import Console
+
     console = Console(stderr=True)
     with progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
@@ -92,3 +119,40 @@ def progress_bar() -> Iterator[ProgressBar]:
         refresh_per_second=4,
     ) as bar:
         yield ProgressBar(bar)
+
+
+def suffix_of(path: Path | None) -> str:
+    return path.suffix.lower().lstrip(".") if path else ""
+
+
+def is_standard(path: Path | None) -> bool:
+    """Whether -o means standard output."""
+    return path is None or str(path) == "-"
+
+
+def keep_apart(path: Path | None, *inputs: Path) -> None:
+    """Raises UsageError if writing ``path`` would replace one of the inputs."""
+    if path and path.is_file() and any(p.exists() and path.samefile(p) for p in inputs):
+        raise evalatlas.UsageError(f"{path} is the input; name another file to write")
+
+
+def write_table(table: "pd.DataFrame", format_name: str | None, path: Path | None) -> None:
+    by_suffix = suffix_of(path) if suffix_of(path) in evalatlas.files.TABLE_FORMATS else "csv"
+    name = format_name or by_suffix
+    if name in ("parquet", "xlsx") and is_standard(path) and sys.stdout.isatty():
+        raise evalatlas.UsageError(f"{name} is not text; name a file with -o")
+    _write(evalatlas.files.table_bytes(table, name), path, len(table))
+
+
+def write_text(text: str, path: Path | None, rows: int | None = None) -> None:
+    is_shown = is_standard(path) and sys.stdout.isatty()
+    _write((printable(text) if is_shown else text).encode(), path, rows)
+
+
+def _write(content: bytes, path: Path | None, rows: int | None) -> None:
+    if path is None or is_standard(path):
+        sys.stdout.buffer.write(content)
+        sys.stdout.flush()
+        return
+    evalatlas.files.save(content, path)
+    say(f"Wrote {path}" if rows is None else f"Wrote {count(rows, 'row')} to {path}")

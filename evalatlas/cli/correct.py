@@ -1,18 +1,16 @@
-"""evalatlas correct"""
+"""The commands that change records: correct and terms."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from backend.records import corrections
-from backend.records.filters import Filters
-from backend.records.view import View
-from backend.sources.values import parse_value
-from backend.store.log import Operation
-from evalatlas.cli import options
+import evalatlas
+from evalatlas.cli import console, options
 from evalatlas.cli.console import printable
-from evalatlas.formatting import shown
-from extraction.errors import UsageError
+
+terms = typer.Typer(help="Merge, rename and split terms in every record.", no_args_is_help=True)
+Field = Annotated[str, typer.Argument(help="A list column of papers, such as metrics.")]
+Into = Annotated[str, typer.Option(help="The term that they become.")]
 
 
 def correct(
@@ -33,22 +31,74 @@ def correct(
 ) -> None:
     """Correct one field of one paper. It holds for every reader and survives re-extraction."""
     if add + remove + undo > 1:
-        raise UsageError("give only one of --add, --remove and --undo")
+        raise evalatlas.UsageError("give only one of --add, --remove and --undo")
     if undo != (value is None):
-        raise UsageError("--undo takes no VALUE" if undo else "VALUE is missing")
-    view = View(options.named_store(store))
+        raise evalatlas.UsageError("--undo takes no VALUE" if undo else "VALUE is missing")
+    atlas = options.open_store(store)
     if undo:
-        entry = corrections.undo(
-            view, corrections.last_in_force(view, paper, field).id, who=who, why=why
-        )
+        atlas.undo_last(paper, field, who=who, why=why)
     else:
-        op: Operation = "add" if add else "remove" if remove else "set"
-        items = (
-            parse_value(field, value, view.questionnaire)
-            if op != "set" and view.questionnaire.is_list(field)
-            else []
-        )
-        for item in items or [value]:
-            entry = corrections.correct(view, paper, field, item, op, who=who, why=why)
-    now = View(view.directory, view).paper(entry.paper_id, Filters())[field].iloc[0]
-    print(printable(f"{entry.paper_id} {field} is now: {shown(field, now)}"))
+        op: Literal["set", "add", "remove"] = "add" if add else "remove" if remove else "set"
+        atlas.correct(paper, field, value, op=op, who=who, why=why)
+    now = atlas.paper(paper)
+    shown = evalatlas.formatting.shown(field, now.record[field])
+    print(printable(f"{now.id} {field} is now: {shown}"))
+
+
+def _print_edit(entry: "evalatlas.Correction", prefix: str = "") -> None:
+    print(printable(prefix + evalatlas.formatting.describe_edit([entry])))
+
+
+@terms.command()
+def merge(
+    field: Field,
+    names: list[str],
+    into: Into,
+    store: options.Store = None,
+    who: options.Who = None,
+    why: options.Why = "",
+) -> None:
+    """Make several terms one."""
+    _print_edit(options.open_store(store).vocabulary.merge(field, names, into, who=who, why=why))
+
+
+@terms.command()
+def rename(
+    field: Field,
+    old: str,
+    new: str,
+    store: options.Store = None,
+    who: options.Who = None,
+    why: options.Why = "",
+) -> None:
+    """Give a term another name."""
+    _print_edit(options.open_store(store).vocabulary.rename(field, old, new, who=who, why=why))
+
+
+@terms.command()
+def split(
+    field: Field,
+    spellings: list[str],
+    into: Into,
+    store: options.Store = None,
+    who: options.Who = None,
+    why: options.Why = "",
+) -> None:
+    """Make some spellings a term of their own."""
+    _print_edit(
+        options.open_store(store).vocabulary.split(field, spellings, into, who=who, why=why)
+    )
+
+
+@terms.command()
+def undo(
+    field: Field, store: options.Store = None, who: options.Who = None, why: options.Why = ""
+) -> None:
+    """Undo the last edit of this field's terms."""
+    _print_edit(options.open_store(store).vocabulary.undo_last(field, who=who, why=why), "Undone: ")
+
+
+@terms.command()
+def suggest(field: Field, store: options.Store = None) -> None:
+    """List terms that may be near-duplicates."""
+    console.write_table(options.open_store(store).vocabulary.suggestions(field), None, None)

@@ -1,14 +1,13 @@
-"""evalatlas app and evalatlas demo"""
+"""The commands that open the dashboard: app and demo."""
 
 from typing import Annotated
 
 import typer
 
-from backend.records.view import View
+import evalatlas
 from evalatlas.cli import options
 from evalatlas.cli.console import count, say
 from evalatlas.cli.extract import run_and_report
-from evalatlas.shipped import examples_job, load_starter
 from evalatlas.ui.launch import LOOPBACK, launch
 
 Port = Annotated[
@@ -34,17 +33,14 @@ def app(
     browser: Browser = True,
 ) -> None:
     """Open the dashboard."""
-    directory = options.named_store(store)
-    View(directory)  # A damaged store is reported here, not in the browser.
+    directory = options.open_store(store).directory  # A damaged store is reported here.
     launch(directory, port=port, address=address, read_only=read_only, browser=browser)
 
 
 def demo(store: options.Store = None, port: Port = None, browser: Browser = True) -> None:
     """Load the starter collection, read the example papers and open the dashboard."""
-    directory = options.named_store(store)
-    say(
-        f"The starter collection has {count(load_starter(directory), 'paper')}. Reading the"
-        " examples."
-    )
-    run_and_report(examples_job(), directory)
-    launch(directory, port=port, browser=browser)
+    evalatlas.warm_up()
+    atlas = options.open_store(store, missing_ok=True)
+    say(f"The starter collection has {count(atlas.load_starter(), 'paper')}. Reading the examples.")
+    run_and_report(atlas.load_examples)
+    launch(atlas.directory, port=port, browser=browser)

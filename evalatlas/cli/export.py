@@ -1,18 +1,18 @@
-"""evalatlas export"""
+"""The commands that report on a store: export and status."""
 
+import json
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 import typer
 
-from backend.analysis.associations import DEFAULT_PAIR
-from backend.exchange.exports import TABLES, export_table
-from backend.exchange.formats import bibtex
-from backend.records.filters import METHOD_NAMES, PAPER_TYPES, Filters
-from backend.records.view import View
-from evalatlas.cli import options, output
-from evalatlas.cli.console import say
-from extraction.errors import UsageError
+import evalatlas
+from evalatlas.cli import console, options
+from evalatlas.cli.console import count, printable, say
 
+_TABLES = (
+    "papers, evidence, associations, adoption, judge-agreement, stated-pairs, corrections, terms"
+)
 _PAIRS = "Associations"
 Terms = list[str] | None
 
@@ -22,13 +22,13 @@ def _filter(help_text: str, *names: str) -> Any:
 
 
 def export(
-    table: Annotated[str, typer.Argument(help=f"One of {', '.join(TABLES)}.")],
+    table: Annotated[str, typer.Argument(help=f"One of {_TABLES}.")],
     store: options.Store = None,
     format_name: Annotated[
         Literal["csv", "jsonl", "parquet", "xlsx", "bib"] | None,
         typer.Option("--format", help="Default: the output's suffix, else csv. bib is for papers."),
     ] = None,
-    path: output.Output = None,
+    path: options.Output = None,
     collection: options.Collections = None,
     venue: options.Venue = None,
     year: options.Year = None,
@@ -43,17 +43,20 @@ def export(
     judge_model: Annotated[Terms, _filter("A judge's model. Repeatable.")] = None,
     language: Annotated[Terms, _filter("A language. Repeatable.")] = None,
     method: Annotated[
-        Terms, _filter(f"{', '.join(METHOD_NAMES)}. Repeat to require several.")
+        Terms, _filter("metrics, judge, human, validated. Repeat to require several.")
     ] = None,
-    paper_type: Annotated[Terms, _filter(f"{', '.join(PAPER_TYPES)}. Repeatable.")] = None,
+    paper_type: Annotated[
+        Terms, _filter("system, meta-evaluation, survey, unknown. Repeatable.")
+    ] = None,
     where: Annotated[Terms, _filter("FIELD=VALUE for any field, your own too. Repeatable.")] = None,
+    paper_id: Annotated[Terms, _filter("A paper's id. Repeatable.")] = None,
     generation_only: options.GenerationOnly = False,
     study_scope: options.StudyScope = False,
     single_task: Annotated[bool, _filter("Only papers with one task.", "--single-task")] = False,
     pair: Annotated[
         str | None,
         typer.Option(
-            help=f"Two columns of papers. Default: {DEFAULT_PAIR}.", rich_help_panel=_PAIRS
+            help="Two columns of papers. Default: metrics:human_criteria.", rich_help_panel=_PAIRS
         ),
     ] = None,
     among: Annotated[
@@ -68,8 +71,8 @@ def export(
     ] = None,
 ) -> None:
     """Write a table, filtered as in the dashboard."""
-    view = View(options.named_store(store))
-    filters = Filters.of(
+    atlas = options.open_store(store)
+    selection = atlas.select(
         collection=collection,
         venue=venue,
         year=year,
@@ -83,25 +86,56 @@ def export(
         method=method,
         paper_type=paper_type,
         where=where,
+        paper_id=paper_id or None,
         generation_only=generation_only,
         study_scope=study_scope,
         single_task=single_task,
     )
     given = {"pair": pair, "among": among, "min_papers": min_papers}
-    frame = export_table(view, table, filters, **{k: v for k, v in given.items() if v is not None})
-    if (format_name or output.suffix_of(path)) != "bib":
-        output.write_table(frame, format_name, path)
+    frame = selection.table(table, **{name: v for name, v in given.items() if v is not None})
+    if (format_name or console.suffix_of(path)) != "bib":
+        console.write_table(frame, format_name, path)
     elif table == "papers":
-        output.write(bibtex(view.papers(filters)), len(frame), path)
+        console.write_text(selection.bibtex(), path, len(frame))
     else:
-        raise UsageError(f"BibTeX is a format of the papers table, not of {table}")
-    if not view.papers(filters):
-        say(
-            f"No paper passes the filters ({filters.describe() or 'none'})."
-            if view.collections
-            else "The store is empty."
-        )
-    if filters == Filters() and (
-        fictional := [c.name for c in view.collections.values() if c.fictional]
-    ):
+        raise evalatlas.UsageError(f"BibTeX is a format of the papers table, not of {table}")
+    described = selection.filters.describe()
+    if not atlas.collections:
+        say("The store is empty.")
+    elif not selection:
+        say(f"No paper passes the filters ({described or 'none'}).")
+    if not described and (fictional := [c.name for c in atlas.collections.values() if c.fictional]):
         say(f"Fictional papers are left out; get them with --collection {fictional[0]}")
+
+
+def status(
+    store: options.Store = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Show what is stored, what is read, and what failed and why."""
+    report = options.open_store(store).status()
+    print(json.dumps(report, indent=2) if as_json else printable("\n".join(_lines(report))))
+
+
+def _lines(report: dict[str, Any]) -> Iterator[str]:
+    if not report["papers"] and not report["failures"]:
+        yield "The store is empty. Add papers with `evalatlas extract`, or try `evalatlas demo`."
+        return
+    yield f"{count(report['papers'], 'paper')}: " + ", ".join(
+        f"{report[s]:,} {s}" for s in ("read", "partial", "unread", "failed")
+    )
+    yield f"{count(report['corrections'], 'correction')} logged"
+    yield "\nCollections"
+    for entry in report["collections"]:
+        fictional = " (fictional)" if entry["fictional"] else ""
+        yield f"  {entry['name']}: {count(entry['papers'], 'paper')}{fictional}"
+    if report["readers"]:
+        yield "\nReaders"
+    for entry in report["readers"]:
+        tokens = entry["prompt_tokens"] + entry["output_tokens"]
+        cost = f", {count(tokens, 'token')} in {entry['seconds']:,.0f} s" if tokens else ""
+        yield f"  {entry['reader']}: {count(entry['papers'], 'paper')}{cost}"
+    if report["failures"]:
+        yield "\nFailures"
+    for entry in report["failures"]:
+        yield f"  {entry['paper_id']} ({entry['source'] or entry['reader']}): {entry['reason']}"

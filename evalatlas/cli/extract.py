@@ -1,22 +1,19 @@
-"""evalatlas extract"""
+"""The commands that fill a store: extract, import and questions."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from backend.pipeline.job import Job, Summary
-from backend.pipeline.run import Estimate, estimate, run
-from backend.records.catalogue import DEFAULT_COLLECTION, Collection
-from backend.records.filters import Filters
-from backend.sources.tables import read_text
-from backend.sources.values import collection_name
-from evalatlas.cli import options
+import evalatlas
+from evalatlas.cli import console, options
 from evalatlas.cli.console import count, printable, progress_bar, say
-from extraction.errors import AtlasError, UsageError
-from extraction.questionnaire import parse_questions
-from extraction.schema import QUESTIONS
+
+if TYPE_CHECKING:
+    from evalatlas.atlas import Merged
+    from evalatlas.runs import ExtractOptions
 
 _MODELS = "Models"
 _SHOWN = 10
@@ -36,9 +33,7 @@ def extract(
     store: options.Store = None,
     collection: Annotated[
         list[str] | None,
-        typer.Option(
-            help=f"Where the sources go (default: {DEFAULT_COLLECTION}). With no source, a filter."
-        ),
+        typer.Option(help="Where the sources go (default: my-papers). With no source, a filter."),
     ] = None,
     metadata: Annotated[
         list[Path] | None,
@@ -80,7 +75,7 @@ def extract(
     model: Annotated[
         list[str] | None,
         typer.Option(
-            help="Read with this Ollama model. Repeat it for a majority vote.",
+            help="Read with this Ollama model, or builtin. Repeat it for a majority vote.",
             rich_help_panel=_MODELS,
         ),
     ] = None,
@@ -113,62 +108,49 @@ def extract(
     task: options.Task = None,
 ) -> None:
     """Read papers into the store. Run it again to resume; what is done is not redone."""
-    if sources and len(collection or []) > 1:
-        raise UsageError("sources go into one --collection")
-    files = [Path(q) for q in questions or [] if q.lower().endswith(".toml") or Path(q).is_file()]
-    names = [q for q in questions or [] if Path(q) not in files]
-    asked = {name.strip() for listed in names for name in listed.split(",")}
-    job = Job(
-        sources=tuple(sources or ()),
-        metadata=tuple(metadata or ()),
-        destination=Collection(collection_name(collection[0])) if collection else None,
-        filters=Filters.of(
-            collection=None if sources else collection, venue=venue, year=year, task=task
-        ),
-        limit=limit,
-        seed=seed,
-        models=tuple(model or ()),
-        verifier=verifier,
-        hosts=tuple(host or ()),
-        context=context,
-        questions=(
-            *(q for q in QUESTIONS if q in asked or not questions),
-            *(asked - QUESTIONS.keys()),
-        ),
-        custom=tuple(q for file in files for q in parse_questions(read_text(file), file)),
-        only_uncertain=only_uncertain,
-        workers=workers,
-        retry_failed=retry_failed,
-        short=short,
-        findings=findings,
-        grobid=grobid,
-        scheduler=scheduler,
-    )
-    directory = options.named_store(store)
+    evalatlas.warm_up()
+    chosen: ExtractOptions = {
+        "collection": collection,
+        "metadata": metadata,
+        "venue": venue,
+        "year": year,
+        "task": task,
+        "limit": limit,
+        "seed": seed,
+        "models": model,
+        "verifier": verifier,
+        "hosts": host,
+        "context": context,
+        "questions": questions,
+        "only_uncertain": only_uncertain,
+        "workers": workers,
+        "retry_failed": retry_failed,
+        "short": short,
+        "findings": findings,
+        "grobid": grobid,
+        "scheduler": scheduler,
+    }
+    atlas = options.open_store(store, missing_ok=True)
     if dry_run:
         with progress_bar() as progress:
-            expected = estimate(job, directory, progress)
+            expected = atlas.estimate(*sources or (), progress=progress, **chosen)
         _print_estimate(expected)
-    elif run_and_report(job, directory).failures:
+    elif run_and_report(lambda bar: atlas.extract(*sources or (), progress=bar, **chosen)).failures:
         raise typer.Exit(1)
 
 
-def run_and_report(job: Job, store: Path) -> Summary:
-    summary, started = Summary(), time.monotonic()
-    try:
-        with progress_bar() as progress:
-            run(job, store, progress, summary)
-    except (KeyboardInterrupt, AtlasError) as error:
-        if summary.papers or isinstance(error, KeyboardInterrupt):
-            say("Stopped. Finished papers are stored, and the same command resumes.")
-        if isinstance(error, KeyboardInterrupt):
-            raise typer.Exit(130) from None
-        raise
+def run_and_report(
+    run: Callable[["evalatlas.Progress"], "evalatlas.Summary"],
+) -> "evalatlas.Summary":
+    """Makes a run with a progress bar, and prints its summary."""
+    started = time.monotonic()
+    with console.resumable(), progress_bar() as progress:
+        summary = run(progress)
     _print_summary(summary, time.monotonic() - started)
     return summary
 
 
-def _print_summary(summary: Summary, seconds: float) -> None:
+def _print_summary(summary: "evalatlas.Summary", seconds: float) -> None:
     for note in summary.notes[:_SHOWN]:
         say(note)
     if len(summary.notes) > _SHOWN:
@@ -184,7 +166,7 @@ def _print_summary(summary: Summary, seconds: float) -> None:
         )
 
 
-def _print_estimate(expected: Estimate) -> None:
+def _print_estimate(expected: "evalatlas.Estimate") -> None:
     for note in expected.notes:
         say(note)
     print(f"Papers: {expected.papers:,}")
@@ -201,3 +183,81 @@ def _print_estimate(expected: Estimate) -> None:
         print(f"Still to download, and not counted above: {count(total, 'paper')}")
         for (venue, year), papers in sorted(expected.downloads.items()):
             print(f"  {printable(venue)} {year}: {papers:,}")
+
+
+def import_results(
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            help="'study' to download the published results; the study's corpus.json, per-paper"
+            " JSON files or folders of them; a papers export, with its evidence export if you"
+            " like; or a corrections export."
+        ),
+    ],
+    store: options.Store = None,
+    collection: Annotated[
+        str | None, typer.Option(help="Where they go. Default: study, or the export's name.")
+    ] = None,
+    keep_terms: Annotated[
+        bool,
+        typer.Option("--keep-terms", help="Keep terms as they are, exempt from our vocabulary."),
+    ] = False,
+    take_theirs: Annotated[
+        bool, typer.Option("--take-theirs", help="Where corrections conflict, undo this store's.")
+    ] = False,
+) -> None:
+    """Load results that were extracted elsewhere. A bad file stops it before anything is stored."""
+    result = options.open_store(store, missing_ok=True).import_results(
+        sources, collection=collection, keep_terms=keep_terms, take_theirs=take_theirs
+    )
+    if result.passed_over:
+        others = count(len(result.passed_over), "other JSON file")
+        say(f"Passed over {others}, such as {result.passed_over[0]}.")
+    if result.corrections:
+        _print_merged(result.corrections)
+    elif not result.papers:
+        print("The table has no rows, so nothing was imported.")
+    else:
+        print(
+            printable(
+                f"{count(result.papers, 'paper')} in {result.collection}: {result.changed:,}"
+                f" imported, {result.papers - result.changed:,} already there."
+            )
+        )
+
+
+def _print_merged(result: "Merged") -> None:
+    describe = evalatlas.formatting.describe_edit
+    for theirs, ours in result.conflicts:
+        say(
+            f"Conflict: {theirs.paper_id or 'terms'}: {theirs.who} has “{describe([theirs])}”; here"
+            f" {ours.who} has “{describe([ours])}”."
+        )
+    if absent := result.absent_papers:
+        say(
+            f"Papers that the store lacks: {len(absent):,}, such as {min(absent)}. Their entries"
+            " wait for them."
+        )
+    print(
+        f"Corrections: {result.added:,} added, {result.known:,} already there,"
+        f" {result.held_back:,} held back."
+    )
+    if result.held_back:
+        say("This store's side of each conflict stands. --take-theirs undoes it instead.")
+        raise typer.Exit(1)
+
+
+def questions(
+    file: Annotated[Path | None, typer.Argument(help="A TOML file of questions to add.")] = None,
+    store: options.Store = None,
+) -> None:
+    """List the store's own questions, or add some without asking a model yet."""
+    atlas = options.open_store(store, missing_ok=bool(file))
+    if file:
+        atlas.add_questions(file)
+    own, papers = atlas.questionnaire, atlas.select(collection=atlas.collections)
+    for field, question in zip(own.own, own.custom.values(), strict=True):
+        answered = f"{len(papers.answered(field)):,} of {len(papers):,} answered"
+        print(printable(f"{field} ({question.type}, {answered}): {question.question}"))
+    if not own.custom:
+        say("The store has no questions of your own. Add a TOML file of them.")

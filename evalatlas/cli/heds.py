@@ -1,25 +1,19 @@
-"""evalatlas heds"""
+"""The commands for the Human Evaluation Datasheet."""
 
 import json
 import os
 import textwrap
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from backend.checks.report import source
-from backend.datasheet import comparison, files, suggestions
-from backend.datasheet.documents import DOCUMENTS
-from backend.datasheet.form import place
-from backend.datasheet.sheet import Sheet, count_problems, find_problems
-from backend.datasheet.storage import SheetStorage
-from backend.exchange.markup import UNSET
-from evalatlas.cli import options, output
-from evalatlas.cli.check import draft_of
+import evalatlas
+from evalatlas.cli import console, options
 from evalatlas.cli.console import count, printable, say
-from evalatlas.paths import store_directory
-from extraction.errors import UsageError
+
+if TYPE_CHECKING:
+    from evalatlas.datasheets import Datasheet, Suggestion
 
 app = typer.Typer(help="The Human Evaluation Datasheet, HEDS 3.0.", no_args_is_help=True)
 SheetName = Annotated[
@@ -41,32 +35,29 @@ def new(
     name: Annotated[
         str | None, typer.Option(help="Save it in the store, to fill in on the Datasheet page.")
     ] = None,
-    path: output.Output = None,
+    path: options.Output = None,
     store: options.Store = None,
 ) -> None:
     """Write a new sheet as the official form's JSON."""
     if accept and not paper:
-        raise UsageError("--accept needs --from")
+        raise evalatlas.UsageError("--accept needs --from")
     if path and path.is_file() and path.stat().st_size:
-        raise UsageError(f"{path} exists, and a new sheet would replace it; name another file")
-    sheet = Sheet()
-    for named in criterion or []:
-        sheet.add_criterion(named)
+        raise evalatlas.UsageError(
+            f"{path} exists, and a new sheet would replace it; name another file"
+        )
+    sheet = evalatlas.datasheets.new(paper, criterion or ())
     if paper:
-        found = suggestions.suggest(draft_of(paper).reading)
-        suggestions.keep(sheet, found)
+        found = sheet.suggestions
         for suggestion in found:
             say(_shown(suggestion))
         if accept:
-            suggestions.accept(sheet, found)
+            sheet.accept(*found)
         how = "accepted" if accept else "waiting for `evalatlas heds accept` or the Datasheet page"
         say(f"{count(len(found), 'suggestion')}, {how}." if found else "No answer was found.")
-    sheet.complete()
     if name:
-        saved = SheetStorage(options.named_store(store)).add(name, files.Loaded(sheet, []))
-        say(f"Saved as “{saved}”.")
+        say(f"Saved as “{options.open_store(store, missing_ok=True).datasheets.add(name, sheet)}”.")
     if path or not name:
-        output.write_text(files.to_json(sheet), path)
+        console.write_text(sheet.render(), path)
 
 
 @app.command("accept")
@@ -75,28 +66,17 @@ def accept_suggestions(
     numbers: Annotated[
         list[str] | None, typer.Argument(help="Questions or sections. Default: all unanswered.")
     ] = None,
-    path: output.Output = None,
+    path: options.Output = None,
     store: options.Store = None,
 ) -> None:
     """Take suggestions as answers. A stored sheet is changed, and a file is written anew."""
     if _is_stored(sheet, store) and not path:
-        with SheetStorage(options.named_store(store)).editing(sheet) as stored:
-            _accept(stored.sheet, numbers or [])
+        with options.open_store(store, missing_ok=True).datasheets.editing(sheet) as stored:
+            say(f"Accepted {count(stored.accept(*numbers or ()), 'suggestion')}.")
         return
-    loaded = _load(sheet, store).sheet
-    _accept(loaded, numbers or [])
-    output.write_text(files.to_json(loaded), path)
-
-
-def _accept(sheet: Sheet, numbers: list[str]) -> None:
-    wanted = [] if numbers else suggestions.unanswered(sheet)
-    for number in numbers:
-        found = [s for s in suggestions.pending(sheet) if f"{s.number}.".startswith(f"{number}.")]
-        if not found:
-            raise UsageError(f"the sheet has no suggestion for {number}")
-        wanted += found
-    suggestions.accept(sheet, wanted)
-    say(f"Accepted {count(len(set(wanted)), 'suggestion')}.")
+    loaded = _load(sheet, store)
+    say(f"Accepted {count(loaded.accept(*numbers or ()), 'suggestion')}.")
+    console.write_text(loaded.render(), path)
 
 
 @app.command()
@@ -106,8 +86,8 @@ def check(
     store: options.Store = None,
 ) -> None:
     """Apply the official form's rules. Errors give exit status 1, and warnings do not."""
-    loaded, notes = _load(sheet, store)
-    found, pending = find_problems(loaded), suggestions.pending(loaded)
+    loaded = _load(sheet, store)
+    found, pending = loaded.problems(), loaded.suggestions
     if as_json:
         listed = {
             f"{level}s": [
@@ -117,13 +97,14 @@ def check(
             ]
             for level in ("error", "warning")
         }
-        print(json.dumps(listed | {"notes": notes, "suggestions": len(pending)}, indent=2))
+        print(json.dumps(listed | {"notes": loaded.notes, "suggestions": len(pending)}, indent=2))
     else:
         for level, question, slot, message in found:
-            print(printable(f"{level}: {place(question, slot)} {question.prompt}: {message}"))
+            where = evalatlas.datasheets.place(question, slot)
+            print(printable(f"{level}: {where} {question.prompt}: {message}"))
         for suggestion in pending:
             print(printable(f"suggestion: {_shown(suggestion)}"))
-        print(f"{count_problems(found)}.")
+        print(f"{evalatlas.datasheets.count_problems(found)}.")
     if any(problem.level == "error" for problem in found):
         raise typer.Exit(1)
 
@@ -135,18 +116,18 @@ def convert(
         Literal["json", "latex", "markdown"] | None,
         typer.Option("--format", help="Default: the output file's suffix, else json."),
     ] = None,
-    path: output.Output = None,
+    path: options.Output = None,
     store: options.Store = None,
 ) -> None:
     """Write a sheet as HEDS 3.0 JSON, as a LaTeX appendix or as Markdown."""
-    by_suffix = {document.suffix: name for name, document in DOCUMENTS.items()}
-    chosen = format_name or by_suffix.get(output.suffix_of(path), "json")
+    by_suffix = {kind.suffix: name for name, kind in evalatlas.datasheets.FORMATS.items()}
+    chosen = format_name or by_suffix.get(console.suffix_of(path), "json")
     if chosen != "json":
-        output.keep_apart(path, Path(sheet))
-    text = DOCUMENTS[chosen].write(_load(sheet, store).sheet)
-    if chosen == "latex" and (unset := UNSET.findall(text)):
+        console.keep_apart(path, Path(sheet))
+    loaded = _load(sheet, store)
+    if chosen == "latex" and (unset := loaded.missing_in_latex()):
         say(f"Plain LaTeX lacks {count(len(unset), 'character')}, written like {unset[0]}.")
-    output.write_text(text, path)
+    console.write_text(loaded.render(chosen), path)
 
 
 @app.command()
@@ -156,43 +137,44 @@ def diff(
     everything: Annotated[
         bool, typer.Option("--all", help="The questions with equal answers too.")
     ] = False,
-    format_name: output.Format = None,
-    path: output.Output = None,
+    format_name: options.Format = None,
+    path: options.Output = None,
     store: options.Store = None,
 ) -> None:
     """Compare two sheets question by question."""
-    output.keep_apart(path, Path(a), Path(b))
-    table = comparison.compare(_load(a, store).sheet, _load(b, store).sheet)
-    shown = table if everything else comparison.differing(table)
+    console.keep_apart(path, Path(a), Path(b))
+    comparison = evalatlas.datasheets.compare(_load(a, store), _load(b, store))
+    shown = comparison.table if everything else comparison.differences
     if format_name or path:
-        output.write_table(shown, format_name, path)
+        console.write_table(shown, format_name, path)
         return
     for _, row in shown.iterrows():
         print(printable(comparison.heading(row)))
         for side in "ab":
             answer = textwrap.indent(row[side] or "(not answered)", " " * 5).lstrip()
             print(printable(f"  {side.upper()}: {answer}"))
-    print(comparison.summary(table))
+    print(comparison.summary)
 
 
 def _is_stored(reference: str, store: Path | None) -> bool:
-    is_file = os.path.exists(reference)  # noqa: PTH110 (Path.exists raises on a long name)
-    return not is_file and reference in SheetStorage(store_directory(store)).names()
+    if os.path.exists(reference):  # noqa: PTH110 (Path.exists raises on a long name)
+        return False
+    return reference in evalatlas.open_store(store, missing_ok=True).datasheets.names()
 
 
-def _load(reference: str, store: Path | None) -> files.Loaded:
-    path = Path(reference)
+def _load(reference: str, store: Path | None) -> "Datasheet":
     if _is_stored(reference, store):
-        loaded = SheetStorage(options.named_store(store)).get(reference)
+        sheet = options.open_store(store, missing_ok=True).datasheets.get(reference)
     else:
-        loaded = files.read_sheet(path)
-    for note in loaded.notes:
-        say(f"{path.name}: {note}")
-    return loaded
+        sheet = evalatlas.datasheets.load(reference)
+    for note in sheet.notes:
+        say(f"{Path(reference).name}: {note}")
+    return sheet
 
 
-def _shown(suggestion: suggestions.Suggestion) -> str:
+def _shown(suggestion: "Suggestion") -> str:
+    source = evalatlas.formatting.quote_place
     quotes = (f"\n    “{quote.quote}” ({source(quote)})" for quote in suggestion.evidence)
     question = suggestion.question
-    where = f"{place(question, suggestion.slot)} {question.prompt}"
+    where = f"{evalatlas.datasheets.place(question, suggestion.slot)} {question.prompt}"
     return f"{where}: {suggestion.describe()}{''.join(quotes)}"

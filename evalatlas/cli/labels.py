@@ -1,17 +1,13 @@
-"""evalatlas labels"""
+"""The commands that measure the readers: labels and score."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from backend.annotation import samples, sheets
-from backend.records.filters import Filters
-from backend.records.view import View
-from backend.sources.tables import table_rows
-from evalatlas.cli import options, output
+import evalatlas
+from evalatlas.cli import console, options
 from evalatlas.cli.console import count, printable, say
-from extraction.errors import UsageError
 
 app = typer.Typer(
     help="Draw random samples, and send their labels out and back.", no_args_is_help=True
@@ -35,7 +31,7 @@ def draw(
     study_scope: options.StudyScope = False,
 ) -> None:
     """Draw a seeded random sample of the filtered papers."""
-    filters = Filters.of(
+    filters = evalatlas.Filters(
         collection=collection,
         venue=venue,
         year=year,
@@ -43,12 +39,10 @@ def draw(
         generation_only=generation_only,
         study_scope=study_scope,
     )
-    sample = samples.draw(
-        View(options.named_store(store)), filters, name, size, seed, field or (), annotators
+    sample = options.open_store(store).labels.draw(
+        name, filters, size=size, seed=seed, fields=field, annotators=annotators
     )
-    print(
-        f"Drew {size:,} of {count(len(samples.population_of(sample)), 'paper')} as {sample.name}."
-    )
+    print(f"Drew {size:,} of {count(len(sample.population), 'paper')} as {sample.name}.")
 
 
 @app.command("export")
@@ -59,18 +53,12 @@ def export_labels(
         str | None,
         typer.Option(help="A sheet for this person to fill in. Default: everyone's labels."),
     ] = None,
-    format_name: output.Format = None,
-    path: output.Output = None,
+    format_name: options.Format = None,
+    path: options.Output = None,
 ) -> None:
     """Write a sample's labels, or one annotator's sheet."""
-    view = View(options.named_store(store))
-    sample = samples.sample_named(view.directory, name)
-    table = (
-        sheets.blank_sheet(view, sample, annotator)
-        if annotator
-        else sheets.full_sheet(view, sample)
-    )
-    output.write_table(table, format_name, path)
+    sample = options.open_store(store).labels.sample(name)
+    console.write_table(sample.sheet(annotator), format_name, path)
 
 
 @app.command("import")
@@ -81,25 +69,51 @@ def import_labels(
     annotator: Annotated[str | None, typer.Option(help="For rows that name none.")] = None,
 ) -> None:
     """Take in filled sheets. A bad cell stops it before anything is stored."""
-    view = View(options.named_store(store))
-    sample = samples.sample_named(view.directory, name)
-    sheet = sheets.read_sheet(
-        view, [row for file in files for row in table_rows(file, sheets.KEYS)], sample, annotator
-    )
-    if not sheet.labels:
-        raise UsageError("the sheets have no label that was filled in")
-    changed = samples.save(sample, sheet.labels, view.questionnaire)
-    for remark in sheet.remarks():
-        say(remark)
-    print(f"{count(len(sheet.labels), 'label')}: {changed:,} new or changed.")
+    result = options.open_store(store).labels.sample(name).import_sheets(files, annotator=annotator)
+    for note in result.notes:
+        say(note)
+    print(f"{count(result.total, 'label')}: {result.changed:,} new or changed.")
 
 
 @app.command("status")
 def label_status(store: options.Store = None) -> None:
     """How far each sample has come."""
-    view = View(options.named_store(store))
-    found = samples.samples(view.directory)
+    found = options.open_store(store).labels.samples()
     for sample in found.values():
-        print(printable(f"{sample.name}: {sample.progress(sample.labels(view.questionnaire))}"))
+        print(printable(f"{sample.name}: {sample.progress}"))
     if not found:
         say("The store has no samples. Draw one with: evalatlas labels draw NAME")
+
+
+def score(
+    labels: Annotated[
+        str,
+        typer.Argument(help="A table with paper_id and the labelled fields, or a sample's name."),
+    ],
+    store: options.Store = None,
+    table: Annotated[
+        Literal["accuracy", "readers", "annotators"] | None,
+        typer.Option(help="Only this table. With --format or -o, the default is accuracy."),
+    ] = None,
+    format_name: options.Format = None,
+    path: options.Output = None,
+) -> None:
+    """Score each reader's own, uncorrected answers against labels."""
+    from evalatlas.labels import accuracy_in_words, agreement_in_words
+
+    scores = options.open_store(store).score(labels)
+    for note in scores.notes:
+        say(note)
+    if scores.disputed:
+        say(f"Left out until a third person resolves them: {scores.disputed:,} disputed labels.")
+    if not scores.settled and table != "annotators":
+        raise evalatlas.UsageError(f"{labels} has no settled label for any paper of the store")
+    if format_name or path:
+        console.write_table(getattr(scores, table or "accuracy"), format_name, path)
+        return
+    for name in [table] if table else ["accuracy", "readers", "annotators"]:
+        if len(figures := getattr(scores, name)):
+            is_accuracy = name == "accuracy"
+            print("Accuracy, with 95% intervals" if is_accuracy else f"\nAgreement between {name}")
+            words = accuracy_in_words(figures) if is_accuracy else agreement_in_words(figures)
+            print(*map(printable, words.to_string(index=False).splitlines()), sep="\n")

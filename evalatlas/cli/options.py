@@ -1,10 +1,11 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
+import evalatlas
 from evalatlas.cli.console import say
 from evalatlas.paths import STORE_VARIABLE, store_directory
 
@@ -63,7 +64,14 @@ Who = Annotated[str | None, typer.Option(help="Default: your login name.")]
 Why = Annotated[str, typer.Option(help="A reason for the log.")]
 
 
-def named_store(given: Path | None) -> Path:
-    directory = store_directory(given)
-    say(f"Store: {directory}")
-    return directory
+Format = Annotated[
+    Literal["csv", "jsonl", "parquet", "xlsx"] | None,
+    typer.Option("--format", help="Default: the output file's suffix, else csv."),
+]
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="Default: standard output.")]
+
+
+def open_store(given: Path | None, missing_ok: bool = False) -> "evalatlas.Atlas":
+    """The store of --store, which is named on standard error."""
+    say(f"Store: {store_directory(given)}")
+    return evalatlas.open_store(given, missing_ok=missing_ok)

@@ -1,42 +1,46 @@
-"""The parts of the Overview page."""
+"""The Overview page."""
 
 from functools import partial
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
-from backend.analysis.shares import method_shares
-from backend.exchange.exports import export_table
-from backend.exchange.study import STUDY
-from backend.records.selection import Papers
-from backend.sources.values import UNKNOWN
-from evalatlas.ui import onboarding, phrases, sidebar, text
+from evalatlas import Selection, figures
+from evalatlas.schema import LABELS, METHODS, UNKNOWN
 from evalatlas.ui.charts.shares import lines
 from evalatlas.ui.charts.style import METHOD_COLOURS, every_year
-from evalatlas.ui.downloads import downloads
-from evalatlas.ui.figure import Figure
-from evalatlas.ui.frame import Page
-from evalatlas.ui.tracing import with_all
-from extraction.schema import LABELS, METHODS
+from evalatlas.ui.components import captions, downloads, onboarding, sidebar, text
+from evalatlas.ui.components.figure import show_figure
+from evalatlas.ui.components.frame import Page
 
 _TILE: dict[str, Any] = {"border": True, "delta_color": "off", "delta_arrow": "off"}
 
 
-def totals(page: Page) -> None:
-    read = page.papers.having("status", "read", "partial")
-    tiles(read, "Papers read", f"{len(read.naming('is_nlg')):,} generate text")
+def show(page: Page) -> None:
+    if not page.papers:
+        _study_offer(page)
+    page.require_papers()
+    _totals(page)
+    _adoption_by_year(page)
+    _study_offer(page)
+    _venue_counts(page)
+    _provenance(page)
+
+
+def _totals(page: Page) -> None:
+    read = page.papers.read()
+    tiles(read, "Papers read", f"{len(read.having('is_nlg')):,} generate text")
     if missing := len(page.papers) - len(read):
         text.note(
             f"Failed or unread, and in no share: {missing:,}. Run evalatlas status to see why."
         )
 
 
-def tiles(papers: Papers, label: str, remark: str) -> None:
+def tiles(papers: Selection, label: str, detail: str) -> None:
     """The number of papers, and each method's share of them."""
     first, *columns = st.columns(1 + len(METHODS))
-    first.metric(label, f"{len(papers):,}", remark, height="stretch", **_TILE)
-    found = {row.method: row for row in method_shares(papers, methods=METHODS).itertuples()}
+    first.metric(label, f"{len(papers):,}", detail, height="stretch", **_TILE)
+    found = {row.method: row for row in figures.totals(papers).itertuples()}
     for column, method in zip(columns, METHODS, strict=True):
         if row := found.get(method):
             interval = f"{100 * row.low:.0f}–{row.high:.0%}"
@@ -50,21 +54,21 @@ def tiles(papers: Papers, label: str, remark: str) -> None:
             column.metric(LABELS[method], "–", "no answers", **_TILE)
 
 
-def adoption_by_year(page: Page) -> None:
-    papers, table = page.papers, export_table(page.view, "adoption", page.filters)
-    table = table[table["method"].isin(METHOD_COLOURS)]
+def _adoption_by_year(page: Page) -> None:
+    figure = figures.adoption(page.papers)
+    table = figure.table
     years, names = table["year"].astype("string").fillna(UNKNOWN), table["method"].map(LABELS)
     is_limited = page.filters.generation_only or page.filters.study_scope
     rows = zip(names, years, table.itertuples(), strict=True)
-    Figure(
+    show_figure(
+        figure,
         name="adoption",
         title="How papers evaluate, by year",
-        table=table,
         drawn={
             "year": years,
             "series": names,
             "label": [
-                f"{name}, {year}: {phrases.share_of(row)}{phrases.correction(row)}"
+                f"{name}, {year}: {captions.share_of(row)}{captions.correction(row)}"
                 for name, year, row in rows
             ],
         },
@@ -74,37 +78,31 @@ def adoption_by_year(page: Page) -> None:
             colours={LABELS[method]: colour for method, colour in METHOD_COLOURS.items()},
             height=340,
         ),
-        behind=lambda row: with_all(papers.having("year", row.year), (row.method, row.method)),
-        counted=papers.having("status", "read", "partial"),
         which=f"{'that generate text and' if is_limited else 'on any topic that'} have an answer",
         reading="Bars and brackets are 95% Wilson intervals. Click any point, bar or cell in this"
         " dashboard to list its papers and their quotes."
-        + phrases.corrections_note(page.view, table),
-        smallest=table["n"].min(),
-    ).show(page)
+        + captions.corrections_note(page.atlas, table),
+    )
 
 
-def study_offer(page: Page) -> None:
-    if STUDY not in page.view.collections and not page.read_only:
-        onboarding.offer_study(page.view)
+def _study_offer(page: Page) -> None:
+    if onboarding.STUDY not in page.atlas.collections and not page.read_only:
+        onboarding.offer_study(page.atlas)
 
 
-def venue_counts(page: Page) -> None:
+def _venue_counts(page: Page) -> None:
     st.subheader("Papers by venue and year", anchor=False)
-    venues, years = page.papers.terms("venue"), page.papers.terms("year")
-    venues, years = (terms.only(terms.matrix.sum(axis=0) > 0) for terms in (venues, years))
-    counts = pd.DataFrame((venues.matrix.T @ years.matrix).toarray(), columns=years.names)
-    columns = {year: st.column_config.NumberColumn(alignment="left") for year in counts.columns}
-    counts.insert(0, "venue", venues.names)
+    counts = figures.venues(page.papers)
+    columns = {year: st.column_config.NumberColumn(alignment="left") for year in counts.columns[1:]}
     st.dataframe(counts, hide_index=True, column_config={"venue": "Venue", **columns})
     text.note("Where the mix of venues changes from year to year, so can the shares above.")
-    downloads("venues", "This table", lambda: counts)
+    downloads.table_buttons("venues", "This table", lambda: counts)
 
 
-def provenance(page: Page) -> None:
-    shown = set(page.papers.commonest("collections"))
-    collections = page.view.collections.values()
-    chosen = shown.intersection(page.filters.collection or shown)
+def _provenance(page: Page) -> None:
+    present = set(page.papers.commonest("collections"))
+    collections = page.atlas.collections.values()
+    chosen = present.intersection(page.filters.collection or present)
     described = [c for c in collections if c.description and c.name in chosen]
     if described:
         st.subheader("Where these papers come from", anchor=False)
@@ -112,7 +110,7 @@ def provenance(page: Page) -> None:
         text.plain(collection.name, "label")
         text.plain(collection.description)
     for collection in collections:
-        if collection.fictional and collection.name not in shown:
+        if collection.fictional and collection.name not in present:
             st.page_link(
                 sidebar.PAPERS,
                 label="See evidence quotes in the fictional example papers",

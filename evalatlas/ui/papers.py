@@ -1,16 +1,12 @@
-"""The parts of the Papers page."""
+"""The Papers page."""
 
 from functools import partial
 
 import streamlit as st
 
-from backend.exchange.exports import export_table
-from backend.sources.values import UNKNOWN
-from evalatlas.ui import phrases, text
-from evalatlas.ui.downloads import downloads
-from evalatlas.ui.frame import Page
-from evalatlas.ui.tracing import paged
-from extraction.schema import LABELS, METHODS, NO, YES
+from evalatlas.schema import LABELS, METHODS, NO, UNKNOWN, YES
+from evalatlas.ui.components import captions, downloads, drilldown, text
+from evalatlas.ui.components.frame import Page
 
 _PAGE_SIZE = 2000
 _SHORT = dict(zip(METHODS, ("Metrics", "Judge", "Human"), strict=True))
@@ -24,12 +20,17 @@ _MORE = {
 }
 
 
-def table(page: Page) -> None:
+def show(page: Page) -> None:
+    _table(page)
+    _more_tables(page)
+
+
+def _table(page: Page) -> None:
     total = len(page.papers)
-    text.note(f"{phrases.count(total, 'paper')}. Click one to see its evidence.")
-    start = paged(total, _PAGE_SIZE, "papers")
-    papers = page.papers.where(slice(start, start + _PAGE_SIZE)).frame()
-    shown = papers[
+    text.note(f"{captions.count(total, 'paper')}. Click one to see its evidence.")
+    start = drilldown.paged(total, _PAGE_SIZE, "papers")
+    papers = page.papers[start : start + _PAGE_SIZE].records()
+    rows = papers[
         ["title", "venue", "year", *METHODS, *_LISTS, "status", "reader", "paper_id"]
     ].assign(
         title=papers["title"].fillna(papers["paper_id"]),
@@ -40,14 +41,14 @@ def table(page: Page) -> None:
     )
     config = st.column_config
     event = st.dataframe(
-        shown,
+        rows,
         hide_index=True,
-        height=min(35 * len(shown) + 38, 493),
+        height=min(35 * len(rows) + 38, 493),
         placeholder="–",
         on_select="rerun",
         selection_mode="single-cell",
         # A selection is a position, so it must not outlive the rows that it was made in.
-        key=f"papers-{abs(hash(tuple(shown['paper_id'])))}",
+        key=f"papers-{abs(hash(tuple(rows['paper_id'])))}",
         column_config={
             "title": config.TextColumn("Title", width=390),
             "venue": config.TextColumn("Venue", width=72),
@@ -63,16 +64,16 @@ def table(page: Page) -> None:
         },
     )
     for row, _ in event.selection.cells:
-        page.open_paper(shown["paper_id"].iloc[row])
-    downloads(
+        page.open_paper(rows["paper_id"].iloc[row])
+    downloads.table_buttons(
         "papers",
         "These papers, with every field",
-        partial(export_table, page.view, "papers", page.filters),
+        page.papers.table,
         page.papers,
     )
 
 
-def more_tables(page: Page) -> None:
+def _more_tables(page: Page) -> None:
     with st.expander("More tables for these papers"):
         for name, label in _MORE.items():
-            downloads(name, label, partial(export_table, page.view, name, page.filters))
+            downloads.table_buttons(name, label, partial(page.papers.table, name))

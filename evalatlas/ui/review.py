@@ -1,33 +1,27 @@
 """The Review page: one doubtful answer at a time, from the keyboard."""
 
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
-import numpy as np
 import streamlit as st
 
-from backend.annotation.queue import reasons
-from backend.records import corrections
-from backend.store.log import Operation
-from backend.store.rows import load_documents
-from evalatlas.formatting import shown
-from evalatlas.ui import actions, linked, phrases, queries, text, tracing
-from evalatlas.ui.frame import Page
-from evalatlas.ui.paper import answers, header, pdf_page
-from evalatlas.ui.paper.quoting import block, quotations
-from evalatlas.ui.paper.state import Paper, load_paper
-from extraction.readers.model.passages import best_sentences
-from extraction.schema import LABELS, YES, Question
+from evalatlas import Paper
+from evalatlas.formatting import review_reasons, shown
+from evalatlas.quote_html import block, quotations
+from evalatlas.schema import LABELS, YES, Question
+from evalatlas.ui.components import actions, answers, captions, drilldown, text, url_widgets
+from evalatlas.ui.components.frame import Page
 
-_SKIPPED, _DECIDED = "skipped answers", "decided answers"
-_PASSAGES, _SHORTCUTS = 3, 9
+_SKIPPED = "skipped answers"
+_DECIDED = "decided answers"
+_SHORTCUTS = 9
 
 
 def show(page: Page) -> None:
     actions.show_outcome()
-    questions = page.view.questionnaire.questions
+    questions = page.atlas.questionnaire.questions
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = linked.several(
+        chosen = url_widgets.several(
             "Questions",
             "question",
             list(questions),
@@ -36,15 +30,12 @@ def show(page: Page) -> None:
         )
         if not page.read_only:
             actions.ask_name("Your name (optional)")
-    queue = queries.review_queue(page.view, page.reader)
-    wanted = np.isin(queue["row"], page.papers.rows, kind="table")
-    if chosen:
-        wanted = wanted & queue["question"].isin(chosen).to_numpy()
+    queue = page.papers.review_queue(chosen)
     skipped: set[tuple[str, str]] = st.session_state.setdefault(_SKIPPED, set())
-    front = queue.iloc[np.flatnonzero(wanted)[: len(skipped) + 1]]
+    front = queue.head(len(skipped) + 1)
     item = next((i for i in front.itertuples() if (i.paper_id, i.question) not in skipped), None)
     text.note(
-        f"{phrases.count(wanted.sum(), 'unchecked answer')} in the selected papers, the likeliest"
+        f"{captions.count(len(queue), 'unchecked answer')} in the selected papers, the likeliest"
         " to be wrong first. These checks are not a random sample, so they stay out of the"
         " Accuracy page."
     )
@@ -54,43 +45,43 @@ def show(page: Page) -> None:
             st.button("Bring back the skipped ones", on_click=skipped.clear, disabled=not skipped)
             _undo_button(page)
     else:
-        _item(load_paper(page, item.paper_id), questions[item.question], item)
+        _item(page, page.atlas.paper(item.paper_id, page.filters), questions[item.question], item)
 
 
-def _item(paper: Paper, question: Question, item: Any) -> None:
+def _item(page: Page, paper: Paper, question: Question, item: Any) -> None:
     value = shown(question.name, paper.record[question.name])
-    link = tracing.paper_link(paper.id, paper.record["title"] or paper.id)
+    link = drilldown.paper_link(paper.id, paper.title)
     st.html(f'<p class="atlas label review-title">{link}</p>')
-    _buttons(paper, question, value)
-    if why := ", and ".join(reasons(item)):
+    _buttons(page, paper, question, value)
+    if why := ", and ".join(review_reasons(item)):
         text.note(f"Here because {why}.")
     quotes = paper.quotes_of(question.name).get(value, [])
-    passages = _passages(paper, question) if value != YES or not quotes else []
+    passages = paper.closest_passages(question.name) if value != YES or not quotes else []
     first = next(iter(quotes + passages), None)
-    has_page = bool(first and pdf_page.stored_pdf(paper.page.view, first))
+    has_page = bool(first and paper.has_page_image(first))
     left, right = st.columns(2, gap="medium") if has_page else (st.container(), None)
     with left:
-        answers.show_question(paper, question)
+        answers.show_question(page, paper, question)
         for words in _other_opinions(paper, question, value):
             text.note(words)
         if passages:
             text.plain("The passages that come closest", "label")
             st.html(block(quotations(passages, paper.documents)))
         elif not paper.record["text_hash"] and paper.record["anthology_id"]:
-            header.offer_fetch(paper)
+            answers.offer_fetch(page, paper)
         elif not quotes:
             text.note("No sentence of the paper speaks of it.")
     if right and first:
         with right:
-            pdf_page.show(paper, first)
+            answers.pdf_page(paper, first)
 
 
-def _buttons(paper: Paper, question: Question, value: str) -> None:
-    """Keys are per answer, so that a late key press cannot land on the next one."""
+def _buttons(page: Page, paper: Paper, question: Question, value: str) -> None:
+    """The buttons. Their keys are per answer, so a late key press cannot land on the next."""
     key, item = f"{paper.id}-{question.name}", (paper.id, question.name)
     with st.container(horizontal=True, key="review-buttons"):
-        if not paper.page.read_only:
-            decide = partial(_decide, paper, question.name)
+        if not page.read_only:
+            decide = partial(_decide, page, paper, question.name)
             press = partial(st.button, on_click=actions.attempt)
             press(
                 "Confirm",
@@ -116,16 +107,16 @@ def _buttons(paper: Paper, question: Question, value: str) -> None:
             on_click=st.session_state[_SKIPPED].add,
             args=(item,),
         )
-        _undo_button(paper.page)
+        _undo_button(page)
 
 
 def _undo_button(page: Page) -> None:
     decided = st.session_state.setdefault(_DECIDED, [])
 
     def undo() -> str:
-        entry = decided.pop()
-        corrections.undo(page.view, entry.id, who=actions.who(), follows=entry.id)
-        return f"Undone: {LABELS[entry.field]} of {entry.paper_id}."
+        edit, subject = decided.pop()
+        page.atlas.undo(edit, who=actions.who(), follows=edit)
+        return f"Undone: {subject}."
 
     if not page.read_only:
         st.button(
@@ -138,32 +129,19 @@ def _undo_button(page: Page) -> None:
         )
 
 
-def _decide(paper: Paper, field: str, op: Operation, value: str) -> str:
-    entry = corrections.correct(
-        paper.page.view,
+def _decide(page: Page, paper: Paper, field: str, op: Literal["set", "confirm"], value: str) -> str:
+    edit = page.atlas.correct(
         paper.id,
         field,
         value,
-        op,
+        op=op,
         who=actions.who(),
         why="Review queue",
-        follows=paper.last_entry(field),
+        follows=paper.version(field),
     )
-    st.session_state[_DECIDED].append(entry)
-    return (
-        f"{'Confirmed' if op == 'confirm' else 'Corrected'}: {LABELS[field]} of {paper.id} is"
-        f" {value}."
-    )
-
-
-def _passages(paper: Paper, question: Question) -> list[dict[str, Any]]:
-    text_hash = paper.record["text_hash"]
-    if not text_hash:
-        return []
-    document = load_documents(paper.page.view.snapshot, [text_hash])[text_hash]
-    paper.documents[text_hash] = document
-    found = (document.evidence(n) for n in best_sentences(document, question)[:_PASSAGES])
-    return [passage.model_dump() | {"text_hash": text_hash, "reader": None} for passage in found]
+    subject = f"{LABELS[field]} of {paper.id}"
+    st.session_state[_DECIDED].append((edit, subject))
+    return f"{'Confirmed' if op == 'confirm' else 'Corrected'}: {subject} is {value}."
 
 
 def _other_opinions(paper: Paper, question: Question, value: str) -> list[str]:

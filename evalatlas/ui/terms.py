@@ -4,71 +4,61 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-import pandas as pd
 import streamlit as st
 
-from backend.records import corrections
-from backend.store.log import Operation
-from evalatlas.formatting import term_edit
-from evalatlas.ui import actions, controls, linked, phrases, queries, text
-from evalatlas.ui.downloads import downloads
-from evalatlas.ui.frame import Page
-from evalatlas.ui.paper import history
-from extraction.schema import LABELS
+from evalatlas.formatting import describe_edit
+from evalatlas.schema import LABELS
+from evalatlas.ui.components import actions, captions, controls, downloads, text, url_widgets
+from evalatlas.ui.components.editor import history
+from evalatlas.ui.components.frame import Page
+from evalatlas.vocabulary import TermEdit
 
-_SHOWN, _SUGGESTED = 2000, 15
+_SHOWN = 2000
+_SUGGESTED = 15
 
 
 @dataclass(frozen=True)
 class Field:
+    """The field whose terms are shown, and their ``version`` when the page was drawn."""
+
     page: Page
     name: str
+    version: str | None
 
-    @property
-    def version(self) -> str | None:
-        """The last edit of these terms when the page was drawn."""
-        return next(
-            (entry.id for entry in reversed(corrections.edits_of(self.page.view, self.name))), None
+    def edit(self, op: TermEdit, sources: Sequence[str], target: str) -> str:
+        entry = self.page.atlas.vocabulary.edit(
+            op, self.name, sources, target, who=actions.who(), follows=self.version
         )
-
-    @property
-    def spellings(self) -> pd.DataFrame:
-        return self.page.view.spellings(self.page.filters, self.name).counts(self.page.papers)
-
-    def edit(self, op: Operation, sources: Sequence[str], target: str) -> str:
-        entry = corrections.edit_terms(
-            self.page.view, op, self.name, sources, target, who=actions.who(), follows=self.version
-        )
-        return f"{term_edit(entry)} Every chart and export now uses it."
+        return f"{describe_edit([entry])} Every chart and export now uses it."
 
 
 def show(page: Page) -> None:
     actions.show_outcome()
+    vocabulary = page.atlas.vocabulary
     with controls.row():
-        name = controls.field(
-            "Terms", "field", corrections.term_fields(page.view.questionnaire), "metrics"
-        )
+        name = controls.field("Terms", "field", vocabulary.fields, "metrics")
         view = controls.segments("View", "view", VIEWS, label_visibility="collapsed")
-    related = ", ".join(
-        LABELS[f].lower() for f in corrections.related_fields(name, page.view.questionnaire)
-    )
+    related = ", ".join(LABELS[f].lower() for f in vocabulary.related_fields(name))
     text.note(f"An edit holds for all papers' {related}, now and later, and can be undone.")
-    view(Field(page, name))
+    view(Field(page, name, vocabulary.version(name)))
 
 
 def _all_terms(field: Field) -> None:
-    counts, spellings = field.page.papers.counts(field.name), field.spellings
-    words = linked.words("Find a term or spelling", "term")
+    counts, spellings = (
+        field.page.papers.counts(field.name),
+        field.page.papers.spellings(field.name),
+    )
+    words = url_widgets.words("Find a term or spelling", "term")
     if words:
         hits = [
             spellings[c].str.contains(words.strip(), case=False, regex=False)
             for c in ("term", "spelling")
         ]
         counts = counts[counts.index.isin(spellings["term"][hits[0] | hits[1]])]
-    shown = spellings[spellings["term"].isin(counts.index[:_SHOWN])]
+    listing = spellings[spellings["term"].isin(counts.index[:_SHOWN])]
     listed: dict[str, list[str]] = {}
     for term, spelling, n in zip(
-        *(shown[c].tolist() for c in ("term", "spelling", "n")), strict=True
+        *(listing[c].tolist() for c in ("term", "spelling", "n")), strict=True
     ):
         listed.setdefault(term, []).append(f"{spelling} ({n:,})")
     table = counts[:_SHOWN].rename("Papers").rename_axis("Term").reset_index()
@@ -79,9 +69,9 @@ def _all_terms(field: Field) -> None:
         height=min(35 * len(table) + 38, 353),
         column_config={"Spellings": st.column_config.TextColumn(width=560)},
     )
-    downloads(
+    downloads.table_buttons(
         "spellings",
-        f"{phrases.count(len(counts), 'term')} in the selected papers",
+        f"{captions.count(len(counts), 'term')} in the selected papers",
         lambda: spellings,
     )
     if not field.page.read_only:
@@ -89,7 +79,9 @@ def _all_terms(field: Field) -> None:
         with left:
             _form(field, "merge", "Merge or rename", "Terms", list(table["Term"]))
         with right:
-            several = shown[shown.duplicated("term", keep=False)].sort_values("n", ascending=False)
+            several = listing[listing.duplicated("term", keep=False)].sort_values(
+                "n", ascending=False
+            )
             _form(
                 field,
                 "split",
@@ -99,7 +91,7 @@ def _all_terms(field: Field) -> None:
             )
 
 
-def _form(field: Field, op: Operation, title: str, label: str, options: list[str]) -> None:
+def _form(field: Field, op: TermEdit, title: str, label: str, options: list[str]) -> None:
     key = f"{op}-{field.name}-{field.version}"
 
     def save() -> str:
@@ -113,16 +105,16 @@ def _form(field: Field, op: Operation, title: str, label: str, options: list[str
 
 
 def _suggestions(field: Field) -> None:
-    table = queries.near_duplicates(field.page.view, field.page.reader, field.name)
+    table = field.page.atlas.vocabulary.suggestions(field.name, field.page.papers.reader)
     text.plain(
-        f"{phrases.count(len(table), 'pair')} of terms that look alike in the whole store, the"
+        f"{captions.count(len(table), 'pair')} of terms that look alike in the whole store, the"
         " commonest first."
     )
     for number, row in enumerate(table.head(_SUGGESTED).itertuples()):
         words, buttons = st.columns([3, 2], vertical_alignment="center")
         with words:
             text.plain(f"{row.term} ({row.n:,}) → {row.like} ({row.n_like:,})")
-        choices: dict[Operation, str] = (
+        choices: dict[TermEdit, str] = (
             {} if field.page.read_only else {"merge": "Merge", "distinct": "Keep apart"}
         )
         with buttons, st.container(horizontal=True):
@@ -131,14 +123,14 @@ def _suggestions(field: Field) -> None:
                 st.button(
                     label, f"{op}-{number}-{field.version}", on_click=actions.attempt, args=(edit,)
                 )
-    downloads("near-duplicates", "All of them", lambda: table)
+    downloads.table_buttons("near-duplicates", "All of them", lambda: table)
 
 
 def _history(field: Field) -> None:
-    log = corrections.edits_of(field.page.view, field.name)
-    if not log:
+    edits = field.page.atlas.vocabulary.history(field.name)
+    if not edits:
         text.plain("Nobody has edited these terms.")
-    history.entries(field.page, log)
+    history(field.page, edits)
 
 
 VIEWS: dict[str, Callable[[Field], None]] = {

@@ -1,23 +1,25 @@
 """Bytes to text, or to an XML tree."""
 
-import codecs
 import io
 import re
 import unicodedata
 from xml.etree.ElementTree import Element, ParseError
 
+import chardet
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
 from extraction.documents.limits import MAX_XML_DEPTH
 from extraction.errors import DocumentError
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+# With every encoding that chardet knows, it misread 7 of 25 short Western tables.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "gb18030", "big5hkscs", "cp932", "cp949"),
 )
+# Long stretches of ASCII would drown the few Chinese words of an English paper.
+_LONG_ASCII = re.compile(rb"([\x01-\x7f]{20})[\x01-\x7f]+([\x01-\x7f]{20})")
+_XML_ENCODING = re.compile(rb"(?i)\s*<\?xml [^>]*encoding=.(?!utf|iso-8859-1\b|us-ascii)([\w-]+)")
 _SAMPLE = 20_000
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ufffd]")
 _REPLACEMENTS = {
@@ -33,30 +35,30 @@ _UNWANTED = re.compile(
 )
 
 
-def decode(content: bytes) -> str:
-    """Decode UTF-8, UTF-16, UTF-32 or Windows-1252. Raises DocumentError for binary data."""
-    text = content.decode(_encoding(content), errors="replace").removeprefix("\ufeff")
+def decode(content: bytes, declared: str | None = None) -> str:
+    """The text of a file. Raises DocumentError for binary data.
+
+    Editors re-encode a file and leave its ``declared`` encoding, so Unicode overrules that.
+    """
+    telling = _LONG_ASCII.sub(rb"\1\2", content)
+    found = chardet.detect(telling, include_encodings=_ENCODINGS, no_match_encoding="cp1252")
+    encoding = found["encoding"] or "utf-8"
+    if not encoding.lower().startswith("utf"):
+        encoding = "utf-8" if _is_damaged_utf8(telling) else declared or encoding
+    try:
+        text = content.decode(encoding, errors="replace").removeprefix("\ufeff")
+    except LookupError as error:
+        raise DocumentError(f"the file declares an unknown encoding, {encoding}") from error
     sample = text[:_SAMPLE]
     if len(_CONTROL.findall(sample)) > 0.08 * len(sample):
         raise DocumentError("the file is corrupt: it holds binary data, not text")
     return text
 
 
-def _encoding(content: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if content.startswith(mark):
-            return encoding
-    sample = content[:_SAMPLE]
-    even, odd = sample[::2].count(0), sample[1::2].count(0)
-    if max(even, odd) > 0.3 * len(sample) and min(even, odd) < 0.05 * len(sample):
-        return "utf-16-le" if odd > even else "utf-16-be"
+def _is_damaged_utf8(content: bytes) -> bool:
+    """Whether it is UTF-8 with a few stray bytes, for which chardet would garble all the rest."""
     text = content.decode("utf-8", errors="replace")
-    broken = text.count("\ufffd") - content.count("\ufffd".encode())
-    if not broken:
-        return "utf-8"
-    # A few damaged bytes among many valid sequences are still UTF-8.
-    valid = len(text) - len(text.encode("ascii", errors="ignore")) - broken
-    return "utf-8" if valid > broken else "cp1252"
+    return len(text) - len(text.encode("ascii", errors="ignore")) > 2 * text.count("\ufffd")
 
 
 def tidy(text: str) -> str:
@@ -69,8 +71,9 @@ def tidy(text: str) -> str:
 def parse_xml(content: bytes) -> Element:
     """The root element, with namespaces removed from tags. Raises DocumentError."""
     depth = 0
-    # Editors re-encode a file without updating its declaration, so the bytes decide.
-    events = iterparse(io.StringIO(decode(content).lstrip()), events=("start", "end"))
+    declaration = _XML_ENCODING.match(content)
+    text = decode(content, declaration[1].decode() if declaration else None)
+    events = iterparse(io.StringIO(text.lstrip()), events=("start", "end"))
     try:
         for event, element in events:
             if event == "end":

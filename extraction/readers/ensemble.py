@@ -3,9 +3,20 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from extraction.consistency import harmonise
 from extraction.questionnaire import NOT_STATED, STANDARD, Questionnaire
-from extraction.readers.signature import digest
-from extraction.schema import METHODS, NO, QUESTIONS, YES, Answer, Change, Reading, Term
+from extraction.readers.signature import file_parts, short_digest, signature_of
+from extraction.schema import (
+    METHODS,
+    QUESTION_OF,
+    QUESTIONS,
+    STATED_PAIRS,
+    YES,
+    Answer,
+    Change,
+    Reading,
+    Term,
+)
 from extraction.terms import identity
 
 _MAX_QUOTES = 3
@@ -14,7 +25,6 @@ VOTE = "vote"
 
 # The builtin reader's confidence is calibrated, and most of its mistakes lie below this.
 SURE = 0.85
-_SIDES = {"uses_llm_judge", "uses_human_eval"}
 
 
 def merge_terms(terms: Iterable[Term], questionnaire: Questionnaire) -> tuple[Term, ...]:
@@ -70,59 +80,28 @@ def merge_parts(answers: Sequence[Answer], questionnaire: Questionnaire = STANDA
     return join(yes, questionnaire, " ".join(notes) or None)
 
 
-def harmonise(answers: Iterable[Answer]) -> tuple[Answer, ...]:
-    """A comparison needs a judge and people; its shared criteria are those that both assess."""
-    by_question = {answer.question: answer for answer in answers}
-    comparison = by_question.get("validates_judge")
-    sides = [by_question[q] for q in ("uses_llm_judge", "uses_human_eval") if q in by_question]
-    if comparison and comparison.value == YES:
-        if any(side.value == NO for side in sides):
-            note = "There is no judge, or no human evaluation, to compare."
-            comparison = Answer(question=comparison.question, value=NO, note=note)
-        elif len(sides) == 2:
-            own = tuple(term for term in comparison.terms if term.field != "shared_criteria")
-            comparison = comparison.model_copy(update={"terms": own + _shared_criteria(*sides)})
-        by_question[comparison.question] = comparison
-    return tuple(
-        by_question[question] for question in QUESTIONS | by_question if question in by_question
-    )
-
-
-def _shared_criteria(judge: Answer, human: Answer) -> tuple[Term, ...]:
-    asked = {identity("criterion", t.value): t for t in human.terms if t.field == "human_criteria"}
-    return tuple(
-        Term(
-            field="shared_criteria",
-            value=term.value,
-            evidence=tuple(dict.fromkeys(term.evidence + same.evidence)),
-            places=term.places + same.places,
-            confidence=min(filter(None, (term.confidence, same.confidence)), default=None),
-            inferred=term.inferred or same.inferred,
-        )
-        for term in judge.terms
-        if term.field == "judge_criteria" and (same := asked.get(identity("criterion", term.value)))
-    )
-
-
-def vote(readings: Sequence[Reading], questionnaire: Questionnaire = STANDARD) -> Reading:
-    """A reader that failed abstains. A tie goes to the reader that comes first.
+def vote(
+    readings: Sequence[Reading], questions: Sequence[str], questionnaire: Questionnaire = STANDARD
+) -> Reading:
+    """The majority's answers. A reader that failed abstains, and a tie goes to the first.
 
     Lists are merged from the readers on the winning side. Every answer's note gives the ballot.
     """
-    answers = harmonise(
-        _count_ballot(
-            {reading.reader: reading.answer(question) for reading in readings}, questionnaire
-        )
-        for question in questionnaire.questions
-        if any(reading.answer(question).status != "not_asked" for reading in readings)
+    ballots = [{r.reader: r.answer(question) for r in readings} for question in questions]
+    cast = [[answer.model_dump() for answer in ballot.values()] for ballot in ballots]
+    signature = signature_of(
+        VOTE,
+        readings[0].text_hash or "",
+        voters=",".join(reading.reader for reading in readings),
+        ballots=short_digest([reading.signature for reading in readings], cast),
+        **file_parts("merging", "terms"),
     )
-    ballots = [(r.signature, [a.model_dump() for a in r.answers]) for r in readings]
     return Reading(
         reader=VOTE,
         kind="vote",
-        signature=digest(VOTE, ballots),
+        signature=signature,
         text_hash=readings[0].text_hash,
-        answers=answers,
+        answers=harmonise(_count_ballot(ballot, questionnaire) for ballot in ballots),
     )
 
 
@@ -157,7 +136,7 @@ def changes_between(
     )
     before, after = (
         # A verifier is not asked about stated pairs.
-        {_slot(t, questionnaire): t.value for t in a.terms if t.field != "metric_criteria"}
+        {_slot(t, questionnaire): t.value for t in a.terms if t.field != STATED_PAIRS}
         for a in (draft, checked)
     )
     for slot in before | after:
@@ -179,12 +158,14 @@ def _slot(term: Term, questionnaire: Questionnaire) -> tuple[str, str]:
 
 
 def uncertain_questions(builtin: Reading, among: Sequence[str]) -> tuple[str, ...]:
-    """With them go the questions whose answers they could leave inconsistent."""
+    """The questions that the builtin reader is unsure of, and those that hang on their answers."""
     unsure = {q for q in among if (builtin.answer(q).confidence or 0.0) < SURE}
     if "is_nlg" in unsure and builtin.answer("is_nlg").value != YES:
         unsure.update(METHODS)  # Each is a no only because generation is.
-    if "validates_judge" in unsure or (
-        builtin.answer("validates_judge").value == YES and unsure & _SIDES
-    ):
-        unsure.update({"validates_judge", *_SIDES})
+    for question in QUESTIONS.values():
+        # A derived detail needs its sources in the same reading.
+        sources = {QUESTION_OF[field] for d in question.details for field in d.common_to or ()}
+        is_yes = builtin.answer(question.name).value == YES
+        if question.name in unsure or (is_yes and unsure & sources):
+            unsure.update({question.name, *sources})
     return tuple(question for question in among if question in unsure)

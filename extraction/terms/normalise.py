@@ -1,8 +1,7 @@
 """One name for each term. A spelling's name depends on the vocabulary alone, never on order."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 
 import pycountry
@@ -119,23 +118,11 @@ def normalise(kind: TermKind, spelling: str) -> str:
 
 
 def identity(kind: TermKind, spelling: str) -> str:
-    """Equal for two spellings of one term."""
+    """A key that is equal for two spellings of one term."""
     name = normalise(kind, spelling)
     if kind not in _NORMALISERS or kind == "agreement":
         return name.casefold()
     return plain_key(name)
-
-
-def unify(kind: TermKind, counts: Mapping[str, int]) -> dict[str, str]:
-    """Name each spelling. Outside the vocabulary, a term goes by its commonest spelling."""
-    groups: dict[str, Counter[str]] = {}
-    for spelling, count in counts.items():
-        groups.setdefault(identity(kind, spelling), Counter())[normalise(kind, spelling)] += count
-    chosen = {
-        term: min(names.items(), key=lambda item: (-item[1], item[0]))[0]
-        for term, names in groups.items()
-    }
-    return {spelling: chosen[identity(kind, spelling)] for spelling in counts}
 
 
 def _known(terms: Vocabulary, spelling: str) -> str | None:

@@ -7,8 +7,8 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from backend.analysis.likelihood import SIGNIFICANT
-from backend.sources.values import UNKNOWN
+from evalatlas.figures import SIGNIFICANT
+from evalatlas.schema import UNKNOWN
 from evalatlas.ui.charts.style import INK, Chart, backdrop, clickable, layered, year_axis
 
 _ROW, _LINE = 42, 11

@@ -6,7 +6,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from backend.analysis.likelihood import SIGNIFICANT
+from evalatlas.figures import SIGNIFICANT
 from evalatlas.ui.charts.style import GREY, INK, METHOD_COLOURS, Chart, backdrop, clickable, layered
 
 _SIDES = {

@@ -7,7 +7,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from backend.sources.values import UNKNOWN
+from evalatlas.schema import UNKNOWN
 from evalatlas.ui.charts.style import (
     GREY,
     INK,
@@ -160,7 +160,7 @@ def tiles(rows: pd.DataFrame, years: list[str]) -> Chart:
         "y": names_axis("term", order),
     }
     wide = len(years) <= 7
-    texts = [f"{r.n_yes:,}" + f" ({r.share:.1%})" * wide for r in rows.itertuples()]
+    texts = [f"{r.n_yes:,} ({r.share:.1%})" if wide else f"{r.n_yes:,}" for r in rows.itertuples()]
     shade = alt.Opacity("share:Q", scale=alt.Scale(type="sqrt", range=[0.03, 0.75]), legend=None)
     return layered(
         rows.assign(count=texts),

@@ -1,14 +1,14 @@
-"""What all charts share."""
+"""What all charts share, and charts as image files."""
 
+import json
+import textwrap
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import altair as alt
 import pandas as pd
 
-from backend.records.selection import QCET_FIELDS
-from backend.sources.values import UNKNOWN
-from extraction.schema import PRACTICES, QUESTION_OF
+from evalatlas.schema import PRACTICES, QCET_FIELDS, QUESTION_OF, UNKNOWN
 
 # Checking every object against the schema as it is made costs more than the analysis does.
 # So does a bare string as a channel: write alt.X("n:Q"), not "n:Q".
@@ -20,6 +20,10 @@ GREY = "#8A8F9C"
 # The page's text colour, in either theme.
 INK = "currentColor"
 Layer = Any
+_WIDTH = 900
+_MARGIN = 170
+_NOTE_WIDTH = 150
+_CONFIG = {"view": {"stroke": None}, "axis": {"domain": False, "ticks": False, "labelPadding": 5}}
 
 
 class Chart(NamedTuple):
@@ -30,7 +34,7 @@ class Chart(NamedTuple):
 
 
 def colour_of(field: str) -> str:
-    """That of the method which the field belongs to."""
+    """The colour of the method that the field belongs to."""
     return METHOD_COLOURS.get(QUESTION_OF.get(QCET_FIELDS.get(field, field), ""), GREY)
 
 
@@ -49,7 +53,7 @@ def backdrop() -> Layer:
 def layered(
     rows: pd.DataFrame, height: int, *layers: Layer, shared: dict[str, Any] | None = None
 ) -> Chart:
-    """``alt.layer`` would copy every layer twice, and turn the rows into JSON."""
+    """The layers as one chart. ``alt.layer`` would copy each twice, and turn rows into JSON."""
     context = {"top_level": False, "data": None}
     specs = [layer.to_dict(validate=False, context=dict(context)) for layer in layers]
     encoding = {name: channel.to_dict(validate=False) for name, channel in (shared or {}).items()}
@@ -57,11 +61,11 @@ def layered(
 
 
 def every_year(years: Iterable[str]) -> list[str]:
-    """Each year in the range gets its place, so that a gap looks like one."""
+    """Every year from the first to the last, so that a gap looks like one."""
     given = set(years)
     known = [int(year) for year in given - {UNKNOWN}]
     span = [str(year) for year in range(min(known), max(known) + 1)] if known else []
-    return span + [UNKNOWN] * (UNKNOWN in given)
+    return [*span, UNKNOWN] if UNKNOWN in given else span
 
 
 def year_axis(years: list[str], **axis: Any) -> alt.X:
@@ -80,3 +84,33 @@ def names_axis(field: str, order: list[str], limit: int = 290) -> alt.Y:
         scale=alt.Scale(domain=order),
         axis=alt.Axis(labelLimit=limit, labelOverlap=False, labelFlush=False, grid=False),
     )
+
+
+def image(panels: dict[str, Chart], columns: int, title: str, note: str, suffix: str) -> bytes:
+    """An SVG or PNG on white, which carries its title and says which papers it counts."""
+    import vl_convert  # Large, and needed only when someone asks for an image.
+
+    views, width = [], _WIDTH // columns - _MARGIN
+    for heading, (spec, rows) in panels.items():
+        data = {"values": json.loads(rows.to_json(orient="records"))}
+        views.append(
+            spec
+            | {
+                "data": data,
+                "width": width,
+                "title": {"text": heading, "anchor": "start", "frame": "group"},
+            }
+        )
+    separate = dict.fromkeys(("color", "shape", "size", "opacity"), "independent")
+    whole = {
+        "title": {"text": title, "subtitle": textwrap.wrap(note, _NOTE_WIDTH), "anchor": "start"},
+        "concat": views,
+        "columns": columns,
+        "resolve": {"scale": separate},
+        "background": "white",
+        "padding": {"left": 45, "top": 15, "right": 30, "bottom": 15},
+        "config": _CONFIG,
+    }
+    if suffix == "svg":
+        return vl_convert.vegalite_to_svg(whole, allowed_base_urls=[]).encode()
+    return vl_convert.vegalite_to_png(whole, scale=2, allowed_base_urls=[])

@@ -1,4 +1,4 @@
-"""The reader that needs no server: vocabularies and small logistic regressions."""
+"""The reader that needs no server: vocabularies and small trained models."""
 
 from extraction.readers.builtin.reader import BuiltinReader
 

@@ -10,11 +10,10 @@ from extraction.evidence.scan import Line
 from extraction.readers.builtin.analysis import Analysis
 from extraction.readers.builtin.signals import Item
 from extraction.readers.builtin.weights import Features, logit
-from extraction.schema import StatedPair
+from extraction.schema import STATED_PAIRS, StatedPair
 from extraction.terms import identity
 from extraction.terms.spelling import key, words
 
-FIELD = "metric_criteria"
 _LIKELY = 0.4
 _ON_TOPIC = 0.02
 _FARTHEST = 250
@@ -45,7 +44,9 @@ def stated_pairs(analysis: Analysis, metrics: list[Item]) -> list[Item]:
     items: dict[str, Item] = {}
     for probability, pairing in scored:
         if probability >= _LIKELY:
-            item = Item(FIELD, pairing.pair.encode(), (pairing.line,), probability=probability)
+            item = Item(
+                STATED_PAIRS, pairing.pair.encode(), (pairing.line,), probability=probability
+            )
             items.setdefault(identity("pair", item.value), item)
     return list(items.values())
 

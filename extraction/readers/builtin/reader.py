@@ -1,13 +1,14 @@
-"""Putting the classifiers' and the rules' findings together as a reading."""
+"""The builtin reader, which puts its classifiers' and rules' findings together as a reading."""
 
 import time
-from collections.abc import Iterable
-from functools import cached_property, partial
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from functools import partial
 
+from extraction.consistency import harmonise
 from extraction.documents import Document
 from extraction.evidence.scan import Line
 from extraction.evidence.support import shows
+from extraction.readers.base import Reader
 from extraction.readers.builtin import details
 from extraction.readers.builtin.analysis import Analysis, analyse
 from extraction.readers.builtin.details import languages, likeliest_count
@@ -15,10 +16,18 @@ from extraction.readers.builtin.pairs import stated_pairs
 from extraction.readers.builtin.questions import CLASSIFIED, question_probability
 from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, Item
 from extraction.readers.builtin.values import likely_values
-from extraction.readers.builtin.weights import PATH
-from extraction.readers.ensemble import harmonise
-from extraction.readers.signature import digest, digest_files, vocabulary_digest
-from extraction.schema import DETAILS, METHODS, NO, YES, Answer, Reading, Term
+from extraction.readers.signature import file_parts, questions_part, signature_of
+from extraction.schema import (
+    DETAILS,
+    METHODS,
+    NO,
+    QUESTIONS,
+    YES,
+    Answer,
+    ReaderKind,
+    Reading,
+    Term,
+)
 from extraction.terms.vocabulary import vocabulary
 
 # Of the probability of a yes to a question and to all that it depends on. A wrong no to generation
@@ -28,30 +37,29 @@ _THRESHOLDS = {"is_nlg": 0.3, "uses_metrics": 0.35, JUDGE: 0.35, HUMAN: 0.4, COM
 _SURVEYS_WITHOUT_EXPERIMENTS = 0.75
 _QUOTES = 2
 _SURE = 0.8
+_QUESTIONS_PART = questions_part(QUESTIONS.values())
 
 
-class BuiltinReader:
+class BuiltinReader(Reader):
+    """Answers all the standard questions, whichever are asked."""
+
     name = "builtin"
+    kind: ReaderKind = "builtin"
 
-    @cached_property
-    def _stamp(self) -> str:
-        code = [
-            *Path(__file__).parent.rglob("*.py"),
-            Path(__file__).with_name("phrasing.toml"),
-            *Path(__file__).parents[2].glob("evidence/*.py"),
-            Path(__file__).parents[2] / "documents" / "table.py",
-        ]
-        return digest(self.name, digest_files([PATH, *code]), vocabulary_digest())
+    def signature(
+        self, text_hash: str, questions: Sequence[str] = (), draft: Reading | None = None
+    ) -> str:
+        parts = file_parts("rules", "weights", "evidence", "terms")
+        return signature_of(self.name, text_hash, questions=_QUESTIONS_PART, **parts)
 
-    def signature(self, text_hash: str) -> str:
-        return digest(self._stamp, text_hash)
-
-    def read(self, document: Document) -> Reading:
+    def read(
+        self, document: Document, questions: Sequence[str] = (), draft: Reading | None = None
+    ) -> Reading:
         started = time.perf_counter()
         answers = answer_all(analyse(document))
         return Reading(
             reader=self.name,
-            kind="builtin",
+            kind=self.kind,
             signature=self.signature(document.hash),
             text_hash=document.hash,
             answers=answers,

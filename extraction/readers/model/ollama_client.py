@@ -16,10 +16,12 @@ from urllib.parse import urlsplit
 
 import httpx
 import ollama
+from tenacity import RetryError, Retrying, retry_if_result, stop_after_attempt, wait_exponential
 
 from extraction.errors import AtlasError, ReaderUnavailableError, UsageError
 
 DEFAULT_HOST = "127.0.0.1:11434"
+SAMPLING = {"temperature": 0, "seed": 0}
 # Seconds after which a server that failed gets another call. Each failure doubles them.
 _REST = 300.0
 _LOG = logging.getLogger(__name__)
@@ -30,7 +32,9 @@ TIMEOUT_VARIABLE = "EVALATLAS_MODEL_TIMEOUT"
 _DEFAULT_TIMEOUT = 1800.0
 _CONNECT_TIMEOUT = 10.0
 _CLIENT_ERRORS = (ConnectionError, httpx.HTTPError, ollama.ResponseError, ValueError, TypeError)
-_WAITS = (1, 3, 9)
+_BUSY = (429, 502, 503, 504)
+# Seconds before the second attempt at a busy server. They triple from there.
+_BACK_OFF = 1.0
 _SMALLEST_WINDOW = 2048
 _REPLY_TOKENS = 2560
 _PROBE = [{"role": "user", "content": "In one sentence, what is the sea like?"}]
@@ -57,7 +61,7 @@ def resolve_host(host: str | None) -> str:
 
 
 class Hosts:
-    """With no ``names``, the one server of whichever machine makes the call.
+    """Ollama servers that share the calls. With no ``names``, that of the calling machine.
 
     A copy that is sent to another process shares its state with the other copies there.
     """
@@ -142,7 +146,7 @@ class Reply(NamedTuple):
 
 @dataclass
 class Model:
-    """``window`` is the number of tokens that a prompt and its reply may take together."""
+    """A model on its servers. ``window`` is the tokens that a prompt and its reply may take."""
 
     name: str
     hosts: Hosts
@@ -153,7 +157,7 @@ class Model:
 
     @classmethod
     def find(cls, name: str, names_of_hosts: Sequence[str], most_tokens: int) -> "Model":
-        """Raises ReaderUnavailableError, with the fix, unless a server has the model."""
+        """The model of this name. Raises ReaderUnavailableError, with the fix, if none has it."""
         hosts = Hosts(names_of_hosts)
         found, errors = {}, {}
         for url in hosts.urls:
@@ -233,15 +237,14 @@ class Model:
             "shift": False,
             **({"think": self.thinks} if self.can_think else {}),
             "options": {
-                "temperature": 0,
-                "seed": 0,
+                **SAMPLING,
                 "num_ctx": self.window,
                 "num_predict": self.reply_tokens,
             },
         }
 
     def _ask(self, host: str, request: dict[str, Any]) -> httpx.Response:
-        """A server that fails even the probe would otherwise fail every paper in seconds."""
+        """Posts a request. After an error the server is probed, so a broken one ends the run."""
         if host not in self.hosts.vetted:
             self._vet(host, (self.thinks,))
         response = self._post(host, request)
@@ -252,26 +255,28 @@ class Model:
 
     def _post(self, host: str, request: dict[str, Any]) -> httpx.Response:
         timeout = httpx.Timeout(_timeout(), connect=_CONNECT_TIMEOUT)
-        for wait in (*_WAITS, None):
-            try:
-                response = httpx.post(
-                    f"{host}/api/chat", json=request, timeout=timeout, trust_env=False
-                )
-            except httpx.ReadTimeout as error:
-                raise ReaderUnavailableError(
-                    f"{self.name} at {host} gave no answer in {timeout.read:g} s. Restart"
-                    f" `ollama serve`, or set {TIMEOUT_VARIABLE} to more seconds"
-                ) from error
-            except httpx.TransportError as error:
-                raise _unreachable(host) from error
-            if response.status_code not in (429, 502, 503, 504):
-                return response
-            if wait:
-                time.sleep(wait)
-        raise ReaderUnavailableError(
-            f"the Ollama server at {host} stays busy ({response.status_code}). Use fewer"
-            " --workers, or restart `ollama serve`"
+        retrying = Retrying(
+            retry=retry_if_result(lambda response: response.status_code in _BUSY),
+            wait=wait_exponential(_BACK_OFF, exp_base=3),
+            stop=stop_after_attempt(4),
         )
+        try:
+            return retrying(
+                httpx.post, f"{host}/api/chat", json=request, timeout=timeout, trust_env=False
+            )
+        except httpx.ReadTimeout as error:
+            raise ReaderUnavailableError(
+                f"{self.name} at {host} gave no answer in {timeout.read:g} s. Restart"
+                f" `ollama serve`, or set {TIMEOUT_VARIABLE} to more seconds"
+            ) from error
+        except httpx.TransportError as error:
+            raise _unreachable(host) from error
+        except RetryError as error:
+            status = error.last_attempt.result().status_code
+            raise ReaderUnavailableError(
+                f"the Ollama server at {host} stays busy ({status}). Use fewer --workers, or"
+                " restart `ollama serve`"
+            ) from error
 
 
 _ADVICE = "Update Ollama, or use another model: `ollama pull qwen3:4b-instruct`"
@@ -311,7 +316,7 @@ def _describe(name: str, host: str) -> tuple[str, ollama.ShowResponse]:
 
 
 def installed_models() -> list[str]:
-    """On the default server. Raises ReaderUnavailableError if it does not answer."""
+    """The default server's models. Raises ReaderUnavailableError if it does not answer."""
     (host,) = Hosts().urls
     try:
         listed = ollama.Client(host=host, timeout=_CONNECT_TIMEOUT, trust_env=False).list()

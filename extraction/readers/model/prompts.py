@@ -43,6 +43,12 @@ def messages(
     ]
 
 
+def instructions(questions: Sequence[Question], is_verifying: bool) -> list[str]:
+    """All the wording of ours that decides the answers to these questions."""
+    wording = [_PROMPTS["system"], *map(_asking, questions), *EXAMPLES]
+    return [*wording, _PROMPTS["draft"]] if is_verifying else wording
+
+
 def estimate_tokens(call: list[Message]) -> int:
     return round(sum(len(message["content"]) for message in call) / CHARACTERS_A_TOKEN) + 15
 

@@ -3,49 +3,87 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import Self
 
+from extraction.consistency import harmonise
 from extraction.documents import Document
 from extraction.evidence.numbers import NUMBER, statistic_values
-from extraction.questionnaire import STANDARD, Questionnaire
-from extraction.readers.ensemble import changes_between, harmonise, merge_parts
+from extraction.readers.base import Context, Cost, Reader, ReaderOptions
+from extraction.readers.ensemble import changes_between, merge_parts
 from extraction.readers.model import prompts
 from extraction.readers.model.grounding import Grounding
-from extraction.readers.model.ollama_client import InvalidReplyError, Model, PromptTooLongError
+from extraction.readers.model.ollama_client import (
+    SAMPLING,
+    Hosts,
+    InvalidReplyError,
+    Model,
+    PromptTooLongError,
+)
 from extraction.readers.model.passages import Call, custom_call, evidence_calls, full_calls
 from extraction.readers.model.response_schema import response_schema
 from extraction.readers.model.structured import Usage, ask
-from extraction.readers.signature import digest, digest_files, vocabulary_digest
+from extraction.readers.signature import file_parts, questions_part, short_digest, signature_of
 from extraction.schema import QUESTIONS, Answer, Question, Reading
 
-Context = Literal["evidence", "full"]
 VERIFIED = "verified"
 # The most tokens that a call asks the server to hold. Memory grows with it.
 WINDOWS: dict[Context, int] = {"evidence": 8192, "full": 32768}
-# Raise this when a change to this package's code should make models read papers again.
-_REVISION = 2
 _INSTRUCTION_TOKENS = 900
 # Tables take more tokens than prose, so parts are planned with room to spare.
 _CAUTIOUS_CHARACTERS_A_TOKEN = 3.2
-_PROMPT_DIGEST = digest_files([prompts.PATH])
 
 
-@dataclass(frozen=True)
-class ModelReader:
-    model: Model
-    context: Context = "evidence"
-    questionnaire: Questionnaire = STANDARD
+class ModelReader(Reader):
+    """Asks an Ollama model about numbered sentences, and copies the ones that it cites."""
+
+    takes_instructions = True
+
+    def __init__(self, model: Model, options: ReaderOptions) -> None:
+        self.name = model.name
+        self.model = model
+        self.context = options.context
+        self.questionnaire = options.questionnaire
+
+    @classmethod
+    def create(cls, name: str, options: ReaderOptions) -> Self:
+        return cls(Model.find(name, options.hosts, WINDOWS[options.context]), options)
+
+    @classmethod
+    def without_server(cls, name: str, options: ReaderOptions) -> Self:
+        """A reader that can only give costs. No stored reading has its signature."""
+        return cls(Model(name, Hosts(), "", WINDOWS[options.context]), options)
+
+    @property
+    def servers(self) -> int:
+        return len(self.model.hosts.urls)
+
+    def prepared(self) -> Self:
+        self.model.probe()
+        return self
+
+    def cost(
+        self, document: Document, questions: Sequence[str], draft: Reading | None = None
+    ) -> Cost:
+        calls = self.calls(document, questions, draft)
+        tokens = (prompts.estimate_tokens(self.messages(document, call, draft)) for call in calls)
+        return Cost(len(calls), sum(tokens))
 
     def signature(
         self, text_hash: str, questions: Sequence[str], draft: Reading | None = None
     ) -> str:
-        checked = draft and [draft.answer(question).model_dump() for question in questions]
-        return digest(
-            *(_REVISION, _PROMPT_DIGEST, vocabulary_digest()),
-            *(self.model.name, self.model.digest, self.context),
-            *(text_hash, [q.model_dump() for q in self._asked(questions)], checked),
-        )
+        asked = self._asked(questions)
+        parts = {
+            "model": self.name,
+            "build": self.model.digest[:12],
+            "context": self.context,
+            "sampling": short_digest(SAMPLING),
+            "questions": questions_part(asked),
+            "prompts": short_digest(prompts.instructions(asked, is_verifying=bool(draft))),
+            **file_parts("calls", "grounding", "merging", "evidence", "terms"),
+        }
+        if draft:
+            parts["draft"] = short_digest([draft.answer(name).model_dump() for name in questions])
+        return signature_of(VERIFIED if draft else "model", text_hash, **parts)
 
     def calls(
         self, document: Document, questions: Sequence[str], draft: Reading | None = None

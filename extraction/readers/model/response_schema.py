@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field, create_model
 
 from extraction.agreement import STATISTICS
-from extraction.schema import NO, YES, Detail, Question, Reading
+from extraction.schema import DETAILS, NO, STATED_PAIRS, YES, Detail, Question, Reading
 
 _NAME = Annotated[str, Field(min_length=1, max_length=60)]
 _MAX_ITEMS = {
@@ -26,8 +26,7 @@ _MAX_ITEMS = {
 _USUAL_MAX_ITEMS = 6
 _MAX_CITED = 3
 STATISTIC_FIELDS = ("human_agreement", "judge_agreement")
-# The first is worked out in code from the two lists of criteria.
-NOT_ASKED = ("shared_criteria", "metric_criteria")
+NOT_ASKED = (STATED_PAIRS, *(name for name, detail in DETAILS.items() if detail.common_to))
 
 
 def most_items(field: str, drafted: int = 0) -> int:

@@ -1,1 +1,0 @@
-"""The four commands of the workbench."""

@@ -1,0 +1,77 @@
+"""The files that the library takes, and tables as the files that it writes."""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from backend.exchange.formats import FORMATS as TABLE_FORMATS
+from backend.sources.upload import File
+from backend.store.manifest import replacing
+from extraction.documents import FORMATS
+from extraction.documents.limits import MAX_BYTES
+from extraction.errors import AtlasError, UsageError
+
+__all__ = ["MAX_BYTES", "PAPER_SUFFIXES", "TABLE_FORMATS", "File", "save", "table_bytes"]
+
+PAPER_SUFFIXES = tuple(FORMATS)
+PathLike = str | os.PathLike[str]
+FileLike = PathLike | File
+TableLike: TypeAlias = FileLike | pd.DataFrame
+
+
+def table_bytes(table: pd.DataFrame, file_format: str = "csv") -> bytes:
+    """The table as ``evalatlas export`` writes it: csv, xlsx, jsonl or parquet."""
+    if file_format not in TABLE_FORMATS:
+        raise UsageError(f"the formats are {', '.join(TABLE_FORMATS)}; not {file_format!r}")
+    return TABLE_FORMATS[file_format].write(table)
+
+
+def save(content: bytes, path: PathLike) -> None:
+    """Writes a file whole or not at all."""
+    path = Path(path)
+    try:
+        if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
+            path.write_bytes(content)
+        else:
+            with replacing(path.resolve()) as draft:
+                draft.write_bytes(content)
+    except OSError as error:
+        raise AtlasError(f"cannot write {path}: {error.strerror}") from error
+
+
+def as_source(given: TableLike) -> Path | File:
+    """What the readers of files take. A DataFrame is checked just as a file of it would be."""
+    if isinstance(given, File):
+        return given
+    if isinstance(given, str | os.PathLike):
+        return as_path(given)
+    if not isinstance(given, pd.DataFrame):
+        raise UsageError(f"expected a path, a File or a DataFrame, not a {type(given).__name__}")
+    if given.columns.has_duplicates:
+        twice = given.columns[given.columns.duplicated()][0]
+        raise UsageError(f"the DataFrame has two columns named {twice}; remove one")
+    is_named = any(name is not None and name not in given for name in given.index.names)
+    frame = given.reset_index(allow_duplicates=True) if is_named else given
+    cells = frame.astype(object).where(frame.notna(), None).rename(columns=str)
+    lines = (json.dumps(row, default=_plain) for row in cells.to_dict("records"))
+    return File("the DataFrame", "\n".join(lines).encode())
+
+
+def as_path(given: PathLike) -> Path:
+    return Path(os.path.expanduser(given))  # noqa: PTH111 (Path.expanduser can raise)
+
+
+def as_tuple(given: Any) -> tuple[Any, ...]:
+    """Several values, from an argument that also takes one or none."""
+    if given is None:
+        return ()
+    is_several = isinstance(given, Iterable) and not isinstance(given, str | File | pd.DataFrame)
+    return tuple(given) if is_several else (given,)
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -1,0 +1,159 @@
+"""The options of an extraction run, and runs in the background."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypedDict, Unpack, get_args
+
+from backend.pipeline.background import Background, State
+from backend.pipeline.job import Job
+from backend.records.catalogue import DEFAULT_COLLECTION, Collection
+from backend.records.filters import Filters, Texts, Years
+from backend.sources.files import ANTHOLOGY, DOWNLOAD, is_in_anthology
+from backend.sources.tables import path_of, read_text
+from backend.sources.upload import File
+from backend.sources.values import collection_name
+from evalatlas.files import FileLike, PathLike, as_path, as_source, as_tuple
+from extraction.errors import UsageError
+from extraction.questionnaire import CustomQuestion, parse_questions
+from extraction.readers.base import Context
+from extraction.readers.model.ollama_client import installed_models
+from extraction.schema import QUESTIONS
+
+__all__ = [
+    "ANTHOLOGY",
+    "DEFAULT_COLLECTION",
+    "DOWNLOAD",
+    "BackgroundRuns",
+    "ExtractOptions",
+    "State",
+    "installed_models",
+]
+
+
+class ExtractOptions(TypedDict, total=False):
+    """The options of ``evalatlas extract``. ``models`` is --model, and ``hosts`` is --host."""
+
+    collection: Texts
+    metadata: PathLike | Iterable[PathLike] | None
+    venue: Texts
+    year: Years
+    task: Texts
+    limit: int | None
+    seed: int
+    models: Texts
+    verifier: str | None
+    hosts: Texts
+    context: Context
+    questions: PathLike | Iterable[PathLike] | None
+    only_uncertain: bool
+    workers: int | None
+    retry_failed: bool
+    short: bool
+    findings: bool
+    grobid: str | None
+    scheduler: str | None
+
+
+def job_for(sources: tuple[PathLike | Iterable[PathLike], ...], options: ExtractOptions) -> Job:
+    """The job that a call of ``extract`` stands for. Raises UsageError."""
+    named = tuple(os.path.expanduser(s) for group in sources for s in as_tuple(group))  # noqa: PTH111
+    if sources and not named:  # It must not turn into a run over the whole store.
+        raise UsageError("the list of sources is empty")
+    return _job(named, options, has_sources=bool(named))
+
+
+def _job(sources: tuple[str, ...], options: ExtractOptions, has_sources: bool) -> Job:
+    _check(options)
+    rest: dict[str, Any] = dict(options)
+    collections = as_tuple(rest.pop("collection", None))
+    if has_sources and len(collections) > 1:
+        raise UsageError("sources go into one --collection")
+    wanted = {name: rest.pop(name, None) for name in ("venue", "year", "task")}
+    return Job(
+        sources=sources,
+        metadata=tuple(map(as_path, as_tuple(rest.pop("metadata", None)))),
+        destination=Collection(collection_name(collections[0])) if collections else None,
+        filters=Filters(collection=None if has_sources else collections, **wanted),
+        models=as_tuple(rest.pop("models", None)),
+        hosts=as_tuple(rest.pop("hosts", None)),
+        **_questions(as_tuple(rest.pop("questions", None))),
+        **rest,
+    )
+
+
+def _check(options: ExtractOptions) -> None:
+    known = ExtractOptions.__annotations__
+    if unknown := [name for name in options if name not in known]:
+        raise UsageError(f"there is no option {unknown[0]!r}; they are {', '.join(known)}")
+    if options.get("context", "evidence") not in get_args(Context):
+        raise UsageError(f"context is {' or '.join(get_args(Context))}, not {options['context']!r}")
+    for name in ("limit", "workers"):
+        value = options.get(name)
+        if value is not None and not (isinstance(value, int) and value > 0):
+            raise UsageError(f"{name} takes a whole number above 0, not {value!r}")
+
+
+def _questions(given: tuple[PathLike, ...]) -> dict[str, Any]:
+    """Each is a TOML file of the user's own, or standard names with commas between them."""
+    if not given:
+        return {}
+    files = [q for q in given if str(q).lower().endswith(".toml") or Path(q).is_file()]
+    asked = {name.strip() for q in given if q not in files for name in str(q).split(",")}
+    return {
+        "questions": (*(name for name in QUESTIONS if name in asked), *(asked - QUESTIONS.keys())),
+        "custom": tuple(question for file in files for question in read_questions(file)),
+    }
+
+
+def read_questions(file: FileLike) -> list[CustomQuestion]:
+    source = as_source(file)
+    return parse_questions(read_text(source), path_of(source))
+
+
+class BackgroundRuns:
+    """A store's one background run. It goes on after the program that started it has ended."""
+
+    def __init__(self, store: Path) -> None:
+        self._background = Background(store)
+        self.log = self._background.folder.log
+
+    def __repr__(self) -> str:
+        state = self.state()
+        return f"<BackgroundRuns: {f'{state.subject}, {state.phase}' if state else 'none yet'}>"
+
+    def state(self) -> State | None:
+        """The present run, or else the last."""
+        return self._background.state()
+
+    def start(
+        self, *sources: Path | File | str, subject: str = "", **options: Unpack[ExtractOptions]
+    ) -> None:
+        """Starts a run. Raises StoreError while another is under way.
+
+        A text names something in the ACL Anthology, and never a file, so it may come from a
+        visitor. Give files as Path or File. ``subject`` is what the run is called.
+        """
+        if not sources:
+            raise UsageError("choose the papers first")
+        texts = [source for source in sources if isinstance(source, str)]
+        if wrong := [text for text in texts if text != ANTHOLOGY and not is_in_anthology(text)]:
+            raise UsageError(f"“{wrong[0]}” is not an ACL Anthology volume or paper")
+        paths = [str(source.resolve()) for source in sources if isinstance(source, Path)]
+        job = _job((*texts, *paths), {"collection": DEFAULT_COLLECTION, **options}, True)
+        job = replace(job, metadata=tuple(path.resolve() for path in job.metadata))
+        uploads = [source for source in sources if isinstance(source, File)]
+        self._background.start(job, uploads, subject or f"{len(sources):,} sources")
+
+    def resume(self, retry_failed: bool = False) -> None:
+        """Starts the last run again. What is done is not redone."""
+        self._background.resume(retry_failed)
+
+    def stop(self) -> None:
+        """Asks the run to stop. Finished papers stay stored."""
+        self._background.stop()
+
+    @property
+    def is_stopping(self) -> bool:
+        return self._background.is_stopping

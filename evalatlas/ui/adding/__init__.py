@@ -1,1 +1,0 @@
-"""The Add papers page."""

@@ -1,0 +1,102 @@
+"""Figures in words, the same on every page."""
+
+from typing import Any
+
+import pandas as pd
+
+from evalatlas import Atlas, Selection, figures, schema
+from evalatlas.schema import LABELS, QCET_FIELDS, QUESTION_OF
+
+FEW_PAPERS = 30
+WHISKERS = "Lines are 95% Wilson intervals."
+
+
+def count(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+
+
+def share(yes: int, n: int, low: float, high: float) -> str:
+    if not n:
+        return "no papers"
+    return f"{yes:,} of {n:,} papers, {yes / n:.1%} (95%: {low:.1%}–{high:.1%})"
+
+
+def share_of(row: Any) -> str:
+    return share(row.n_yes, row.n, row.low, row.high)
+
+
+def ratio(row: Any, prefix: str = "") -> str:
+    """A row's LR with all that qualifies it."""
+
+    def get(name: str) -> Any:
+        return getattr(row, prefix + name, None)
+
+    if pd.isna(get("lr")):
+        return "No LR: there are no papers to compare with."
+    q = "q < 0.001" if get("q") < 0.001 else f"q = {get('q'):.3f}"
+    q = "too rare for a q" if pd.isna(get("q")) else q
+    words = f"LR {_interval(get, 'lr', get('smoothed'))}, G² {get('g2'):.2f}, {q}."
+    if pd.notna(get("lr_task")):
+        words += f" Task-adjusted {_interval(get, 'lr_task', get('task_smoothed'))}."
+    elif get("lr_task") is not None:
+        words += " No comparison within a task."
+    return f"{words} Task explains it." if get("task_explains") else words
+
+
+def _interval(get: Any, name: str, smoothed: bool) -> str:
+    value, low, high = (get(name + end) for end in ("", "_low", "_high"))
+    mark = ", a zero count smoothed" if smoothed else ""
+    return f"{value:.2f} (95%: {low:.2f}–{high:.2f}{mark})"
+
+
+def population(*fields: str, among: str = "default") -> str:
+    """Completes "the papers that ..." for the papers that a share is counted among."""
+    named = [QCET_FIELDS.get(f, f) for f in fields if schema.is_criteria(f) and among == "default"]
+    if named:
+        return f"name {' and '.join(LABELS[field].lower() for field in dict.fromkeys(named))}"
+    return f"have an answer on {' and '.join(dict.fromkeys(map(_topic, fields)))}"
+
+
+def _topic(field: str) -> str:
+    field = QCET_FIELDS.get(field, field)
+    topic = LABELS[QUESTION_OF.get(field, field)]
+    return "LLM judges" if topic.startswith("LLM") else topic.lower()
+
+
+def correction(row: Any) -> str:
+    """What a sample's labels make of a row's share, if anything."""
+    if pd.isna(getattr(row, "corrected", None)):
+        return ""
+    interval = f"{row.corrected_low:.1%}–{row.corrected_high:.1%}"
+    return f". Corrected by {row.n_labelled:,} labels: {row.corrected:.1%} (95%: {interval})"
+
+
+def corrections_note(atlas: Atlas, table: pd.DataFrame) -> str:
+    """Explains the corrected shares of a table, if it has any."""
+    if not len(names := table["sample"].dropna()):
+        return ""
+    used = map(atlas.labels.sample, names.unique())
+    listed = ", ".join(f"“{s.name}”" if s.is_finished else f"“{s.name}” (unfinished)" for s in used)
+    return (
+        " A ring beside a point is its share corrected for the reader's errors by the labels of"
+        f" {listed}. A year needs {figures.LEAST_LABELS}."
+    )
+
+
+def cautions(papers: Selection, smallest: int | None = None) -> str:
+    """Warnings for a view that mixes readers or rests on few papers."""
+    notes = []
+    if len(papers) < FEW_PAPERS:
+        notes.append("That is too few papers to rely on.")
+    elif smallest is not None and smallest < FEW_PAPERS:
+        notes.append(f"Some parts rest on fewer than {FEW_PAPERS} papers.")
+    readers = papers.counts("reader").drop("unknown", errors="ignore")
+    if len(readers) > 1 or "mixed" in readers:
+        listed = ", ".join(f"{name} ({n:,})" for name, n in readers.items())
+        notes.append(f"This view mixes readers: {listed}.")
+    return " ".join(notes)
+
+
+def sentences(*parts: str | bool | None) -> str:
+    """The parts that are texts, joined. A condition that is false leaves its part out."""
+    return " ".join(part.strip() for part in parts if isinstance(part, str) and part)

@@ -1,0 +1,252 @@
+"""The Validation page: drawing a sample, labelling it blind, and resolving disagreements."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+
+from evalatlas import Paper, quote_html
+from evalatlas.formatting import shown
+from evalatlas.labels import MAX_SIZE, Sample
+from evalatlas.schema import LABELS
+from evalatlas.ui.components import actions, captions, downloads, inputs, text, url_widgets
+from evalatlas.ui.components.frame import Page
+
+_HEIGHT = 640
+
+
+def choose_sample(page: Page) -> Sample | None:
+    found = page.atlas.labels.samples()
+    if not found:
+        text.notice(
+            "There is no sample yet. Draw one under Samples on the Validation page.", "neutral"
+        )
+        return None
+    return found[
+        url_widgets.one(
+            st.selectbox, "Sample", "sample", {n: n for n in found}, next(iter(found)), width=260
+        )
+    ]
+
+
+def _samples(page: Page) -> None:
+    st.markdown(
+        "Label a random sample to learn how often the readers are right, and to correct the"
+        " trends for their errors. Annotators see neither the readers' answers nor each other's."
+        " Labels change no record."
+    )
+    if page.atlas.labels.samples() and (sample := choose_sample(page)):
+        _sample(page, sample)
+    if not page.read_only:
+        _draw_form(page)
+
+
+def _draw_form(page: Page) -> None:
+    st.subheader("Draw a sample", anchor=False)
+    available = len(page.papers.read())
+    text.note(
+        f"From the {captions.count(available, 'paper')} that the sidebar selects and a reader"
+        " has read."
+    )
+    with st.form("draw"):
+        with st.container(horizontal=True):
+            st.text_input("Name of the sample", key="draw-name", max_chars=60)
+            st.number_input("Papers", 1, MAX_SIZE, max(min(available, 100), 1), key="draw-size")
+            st.number_input("Seed", 0, 2**31, 0, key="draw-seed")
+            st.number_input("Annotators per paper", 1, 10, 2, key="draw-needed")
+        st.multiselect(
+            "Fields to label",
+            page.atlas.labels.fields,
+            page.atlas.labels.default_fields,
+            LABELS.__getitem__,
+            key="draw-fields",
+        )
+        st.form_submit_button(
+            "Draw", type="primary", on_click=actions.attempt, args=(partial(_draw, page),)
+        )
+
+
+def _draw(page: Page) -> str:
+    name, size, seed, chosen, needed = (
+        st.session_state[f"draw-{part}"] for part in ("name", "size", "seed", "fields", "needed")
+    )
+    sample = page.atlas.labels.draw(
+        name, page.filters, size=size, seed=seed, fields=chosen, annotators=needed
+    )
+    st.query_params["sample"] = sample.name
+    return f"Drew {sample.name}. Annotators can start under Label."
+
+
+def _sample(page: Page, sample: Sample) -> None:
+    text.plain(sample.progress)
+    drawn_from = captions.count(len(sample.population), "paper")
+    text.note(
+        f"Drawn on {sample.drawn[:10]} with seed {sample.seed} from {drawn_from} (filters:"
+        f" {sample.filters or 'none'})."
+    )
+    with st.expander("Label in a spreadsheet"):
+        name = actions.ask_name("Annotator")
+        if name:
+            downloads.table_buttons(
+                "sheet",
+                "This annotator's sheet",
+                partial(sample.sheet, name),
+            )
+        if not page.read_only:
+            upload = st.file_uploader(
+                "A filled sheet", ["csv", "tsv", "txt", "xlsx"], max_upload_size=20
+            )
+
+            def take() -> str:
+                result = sample.import_sheets(inputs.file_of(upload), annotator=name)
+                counted = (
+                    f"{captions.count(result.total, 'label')}: {result.changed:,} new or changed."
+                )
+                return " ".join([counted, *result.notes])
+
+            st.button(
+                "Import its labels", disabled=not upload, on_click=actions.attempt, args=(take,)
+            )
+
+
+def _start(page: Page) -> tuple[Sample, str]:
+    """Asks which sample, and who is there. Stops the page until both are known."""
+    if page.read_only:
+        text.notice("This dashboard is read-only. Label in a spreadsheet: see Samples.", "neutral")
+        st.stop()
+    with st.container(horizontal=True):
+        sample = choose_sample(page)
+        name = actions.ask_name("Your name") if sample else ""
+    if not (sample and name):
+        if sample:
+            text.note("Type your name and press Enter. Your labels are kept under it.")
+        st.stop()
+    return sample, name
+
+
+def _label(page: Page) -> None:
+    sample, name = _start(page)
+    own, questionnaire = sample.labels_by(name), page.atlas.questionnaire
+    questions = questionnaire.questions
+    done, waiting = sample.assignment(name)
+    text.note(
+        f"You have labelled {len(done):,} of {len(sample.papers):,} papers, and {len(waiting):,}"
+        " more need you."
+    )
+    earlier = (
+        st.selectbox(
+            "Change an earlier paper", done, None, key=f"earlier-{name}-{hash(str(own))}", width=400
+        )
+        if done
+        else None
+    )
+    paper_id = earlier or next(iter(waiting), None)
+    if not paper_id:
+        text.notice("You are done with this sample. Thank you.", "good")
+        return
+    form, paper = st.columns([2, 3], gap="medium")
+    key = f"{sample.name}-{name}-{paper_id}"
+    with form, st.form(f"label-{key}"):
+        for field in sample.fields:
+            with st.container(key=f"label-{field}", gap=None):
+                inputs.field_input(
+                    field,
+                    own.get((paper_id, field)),
+                    f"{key}-{field}",
+                    questionnaire,
+                    may_be_unknown=field not in questions,
+                )
+                if field in questions:
+                    text.note(questions[field].text)
+        text.note("An empty list under a yes says that the paper names none.")
+        save = partial(_submit, sample, paper_id, name, sample.fields, key)
+        st.form_submit_button(
+            "Save and go on", type="primary", on_click=actions.attempt, args=(save,)
+        )
+    with paper:
+        _paper_text(page.atlas.paper(paper_id))
+
+
+def _submit(
+    sample: Sample,
+    paper_id: str,
+    name: str,
+    chosen: Sequence[str],
+    key: str,
+    resolves: bool = False,
+) -> str:
+    values = {field: st.session_state[f"{key}-{field}"] for field in chosen}
+    sample.save(paper_id, name, values, resolves=resolves)
+    return f"Saved your labels for {paper_id}."
+
+
+def _resolve(page: Page) -> None:
+    sample, name = _start(page)
+    disputed, mine = sample.disputes(), sample.disputes(resolver=name)
+    text.note(f"{captions.count(len(disputed), 'disagreement')} to resolve.")
+    if disputed and not sample.labels_by(name):  # An annotator may not see the others' labels.
+        downloads.table_buttons("labels", "Or resolve in a spreadsheet", sample.sheet)
+    if not mine:
+        words = "These are on papers that you labelled, so a third person must resolve them."
+        text.notice(
+            words if disputed else "There is nothing to resolve.", "neutral" if disputed else "good"
+        )
+        return
+    paper_id = next(iter(mine))[0]
+    chosen = [field for field in sample.fields if (paper_id, field) in mine]
+    form, paper = st.columns([2, 3], gap="medium")
+    key = f"resolve-{sample.name}-{paper_id}"
+    with form, st.form(key):
+        for field in chosen:
+            with st.container(key=f"label-{field}", gap=None):
+                inputs.field_input(
+                    field, None, f"{key}-{field}", page.atlas.questionnaire, may_be_unknown=False
+                )
+                for annotator, value in mine[paper_id, field].items():
+                    text.note(f"{annotator}: {shown(field, value)}")
+        save = partial(_submit, sample, paper_id, name, chosen, key, resolves=True)
+        st.form_submit_button(
+            "Resolve and go on", type="primary", on_click=actions.attempt, args=(save,)
+        )
+    with paper:
+        _paper_text(page.atlas.paper(paper_id))
+
+
+def _paper_text(paper: Paper) -> None:
+    """The paper to read while labelling. Nothing here shows what a reader found."""
+    text.plain(paper.title, "label")
+    with st.container(horizontal=True):
+        if paper.url:
+            st.link_button(
+                "ACL Anthology",
+                paper.url,
+                icon=":material/open_in_new:",
+                type="tertiary",
+            )
+        if pdf := paper.pdf:
+            st.download_button(
+                "PDF",
+                pdf.read_bytes,
+                f"{paper.id}.pdf",
+                "application/pdf",
+                on_click="ignore",
+                type="tertiary",
+                icon=":material/download:",
+            )
+    if not (document := paper.document):
+        text.notice(
+            "The store does not have this paper's text. Read it where it was published.", "neutral"
+        )
+        return
+    words = st.text_input(
+        "Find",
+        key="find",
+        type="search",
+        placeholder="Only sentences with any of these words",
+        label_visibility="collapsed",
+    )
+    with st.container(height=_HEIGHT, key="paper-text"):
+        st.html(quote_html.document_html(document, (words or "").split()))
+
+
+VIEWS = {"Samples": _samples, "Label": _label, "Resolve": _resolve}

@@ -1,0 +1,14 @@
+"""The readers that ``--model`` can name."""
+
+from extraction.readers.base import Reader, ReaderOptions
+from extraction.readers.builtin import BuiltinReader
+from extraction.readers.model.reader import ModelReader
+
+READERS: dict[str, type[Reader]] = {
+    "builtin": BuiltinReader,
+}
+
+
+def create_reader(name: str, options: ReaderOptions) -> Reader:
+    """Any name that is not in READERS is an Ollama model's. Raises ReaderUnavailableError."""
+    return READERS.get(name, ModelReader).create(name, options)
