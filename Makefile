@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run install test lint lock starter train accuracy
+.PHONY: run install test test-slow lint lock starter train accuracy
 
 run: install
 	$(BIN)/evalatlas demo
@@ -10,8 +10,12 @@ install: .venv/installed
 
 # A model is many times slower beside other work, so its tests run alone.
 test: .venv/installed-dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --ignore tests/test_ollama.py
-	$(BIN)/pytest tests/test_ollama.py
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile -m "not slow and not ollama"
+	$(BIN)/pytest tests/e2e/test_ollama.py -m "not slow"
+
+test-slow: .venv/installed-dev
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile -m "slow and not ollama"
+	$(BIN)/pytest tests/e2e/test_ollama.py -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -22,7 +22,9 @@ from training.reference import label_rows
 from training.scoring import record_of
 from training.train import Training
 
-_ROUNDS, _CORPUS, _LABELS = 2000, 3000, 100
+_ROUNDS = 2000
+_CORPUS = 3000
+_LABELS = 100
 _TARGET = 0.93
 
 

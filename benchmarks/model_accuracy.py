@@ -9,7 +9,7 @@ import sys
 import time
 
 import evalatlas
-from backend.exchange.formats import FORMATS
+from backend.exchange.exports import FORMATS
 from backend.sources.tables import parse_json
 from evalatlas.cli.extract import run_and_report
 from extraction.readers.builtin.analysis import analyse

@@ -5,16 +5,19 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from backend.workbench import casf
-from backend.workbench.casf import Array, Pool
+from backend.workbench import sampling
+from backend.workbench.sampling import Array, Pool
 
 
 def balanced(pool: Pool, start: str, ratings: pd.DataFrame, counts: list[int]) -> list[int]:
     """CASF, but each bucket gives the item that keeps the systems' gaps nearest to those on all."""
-    chosen = casf.preliminary(pool, start, counts[0])
+    chosen = sampling.preliminary(pool, start, counts[0])
     for count in counts[1:]:
-        predicted = casf.predictions(pool, chosen, ratings)
-        buckets, gaps = casf.open_buckets(pool, chosen, predicted, count), _gaps(pool, predicted)
+        predicted = sampling.predictions(pool, chosen, ratings)
+        buckets, gaps = (
+            sampling.open_buckets(pool, chosen, predicted, count),
+            _gaps(pool, predicted),
+        )
         picks = [int(bucket[len(bucket) // 2]) for bucket in buckets]
         drift = gaps[[*chosen, *picks]].sum(axis=0)
         for place, bucket in 3 * list(enumerate(buckets)):

@@ -17,14 +17,15 @@ import pandas as pd
 from backend.analysis.statistics import tau_b
 from backend.workbench import sampling
 from backend.workbench import table as tables
-from backend.workbench.casf import Array, Pool
+from backend.workbench.sampling import Array, Pool
 from backend.workbench.table import read_input
 from backend.workbench.validation import machine_rows
 from benchmarks import samplers
 from training.reference import SHARED
 
 _RANDOM_SUBSETS = 1000
-_PARTS, _ITEMS_A_PART = 20, 100
+_PARTS = 20
+_ITEMS_A_PART = 100
 
 
 def _tables(split: str) -> Iterator[tuple[str, tables.Table]]:

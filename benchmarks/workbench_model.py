@@ -16,7 +16,8 @@ from backend.workbench.validation import Comparison, Request
 from evalatlas.cli.console import progress_bar
 from training.reference import CACHE, SHARED
 
-_JUDGMENTS, _OUTPUTS = 300, 60
+_JUDGMENTS = 300
+_OUTPUTS = 60
 # The scores of the rubric of Wadhwa et al.
 _RUBRIC = """\
 100: the answer lacks nothing.

@@ -27,8 +27,8 @@ from extraction.errors import (  # noqa: E402
 
 if TYPE_CHECKING:
     from backend.checks.report import Report
-    from backend.pipeline.dry_run import Estimate
     from backend.pipeline.job import Progress, Summary
+    from backend.pipeline.run import Estimate
     from backend.records.filters import Filters
     from backend.sources.upload import File
     from backend.store.log import ConflictError, Correction
@@ -74,7 +74,7 @@ _HOMES = {
     "Atlas": "evalatlas.atlas",
     "ConflictError": "backend.store.log",
     "Correction": "backend.store.log",
-    "Estimate": "backend.pipeline.dry_run",
+    "Estimate": "backend.pipeline.run",
     "File": "backend.sources.upload",
     "Filters": "backend.records.filters",
     "Paper": "evalatlas.paper",

@@ -12,9 +12,8 @@ from backend.analysis.associations import DEFAULT_PAIR
 from backend.exchange.imports import load_results
 from backend.exchange.results import store_imported
 from backend.exchange.shared_corrections import Merged, import_corrections
-from backend.pipeline.dry_run import Estimate, estimate
 from backend.pipeline.job import Job, NoProgress, Progress, Summary
-from backend.pipeline.run import run
+from backend.pipeline.run import Estimate, estimate, run
 from backend.records import corrections
 from backend.records.catalogue import Collection, add_questions
 from backend.records.corrections import Author

@@ -11,25 +11,23 @@ from backend.checks.report import Report
 from backend.datasheet import comparison, files, sheet, suggestions
 from backend.datasheet.documents import DOCUMENTS as FORMATS
 from backend.datasheet.files import MAX_BYTES, Loaded
-from backend.datasheet.form import (
+from backend.datasheet.sheet import (
     CREDIT,
     HEADINGS,
+    MAX_ANSWER,
+    MAX_NAME,
     NO_SLOT,
     OFFICIAL_FORM,
     QUESTIONS,
     SECTIONS,
     Answer,
-    Question,
-    place,
-    questions_of,
-)
-from backend.datasheet.sheet import (
-    MAX_ANSWER,
-    MAX_NAME,
     Problem,
+    Question,
     Sheet,
     count_problems,
+    place,
     qcet_criteria,
+    questions_of,
 )
 from backend.datasheet.storage import SheetStorage
 from backend.datasheet.suggestions import Suggestion

@@ -7,9 +7,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from backend.analysis import agreement, associations, heatmaps, trends
+from backend.analysis import agreement, associations, trends
 from backend.analysis.agreement import FAMILIES, LEAST_PAPERS
-from backend.analysis.heatmaps import LR_LIMIT
+from backend.analysis.associations import LR_LIMIT
 from backend.analysis.likelihood import SIGNIFICANT
 from backend.analysis.shares import method_shares, population, shares
 from backend.annotation.corrected_shares import LEAST_LABELS, basis_for, corrected_adoption
@@ -292,16 +292,16 @@ class Heatmap(Figure):
 
     field: str
     among: str
-    sides: Mapping[str, heatmaps.Side]
+    sides: Mapping[str, associations.Side]
 
     @property
     def row_order(self) -> list[str]:
         """The terms ``a``, with similar ones side by side."""
-        return heatmaps.clustered(self.table, "a", ["side", "b"])
+        return associations.clustered(self.table, "a", ["side", "b"])
 
     @property
     def column_order(self) -> list[str]:
-        return heatmaps.clustered(self.table, "b", ["side", "a"])
+        return associations.clustered(self.table, "b", ["side", "a"])
 
 
 def pairable_fields(selection: Selection) -> list[str]:
@@ -325,7 +325,7 @@ def heatmap(
         _check(selection, name)
     papers, wanted = selection._papers, (as_tuple(row_terms), as_tuple(column_terms))
     sides = {
-        heading: heatmaps.tested_side(papers, (rows, name), among, min_papers, wanted)
+        heading: associations.tested_side(papers, (rows, name), among, min_papers, wanted)
         for heading, name in blocks.items()
     }
 
@@ -333,7 +333,7 @@ def heatmap(
         return _with_all(sides[row.side].papers, (rows, row.a), (sides[row.side].field, row.b))
 
     return Heatmap(
-        table=heatmaps.shown_cells(rows, sides, *wanted),
+        table=associations.shown_cells(rows, sides, *wanted),
         counted=selection._narrowed(papers.within(*(side.papers for side in sides.values()))),
         smallest=min(len(side.papers) for side in sides.values()),
         _behind=behind,
@@ -394,7 +394,7 @@ def judge_or_human(
     """Each metric's LR in papers with human evaluation, and in papers with a judge."""
     methods = ("uses_human_eval", "uses_llm_judge")
     papers = population(selection._papers, *methods, "metrics")
-    least = min_papers or heatmaps.automatic_minimum(
+    least = min_papers or associations.automatic_minimum(
         papers, ["metrics"], _STUDY_MINIMUM, _MOST_DOTS
     )
     table, column = associations.method_leanings(papers, least), "lr_task" if adjusted else "lr"

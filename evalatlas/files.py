@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from backend.exchange.formats import FORMATS as TABLE_FORMATS
+from backend.exchange.exports import FORMATS as TABLE_FORMATS
 from backend.sources.upload import File
 from backend.store.manifest import replacing
 from extraction.documents import FORMATS

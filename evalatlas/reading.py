@@ -9,9 +9,8 @@ from typing import Any, Self
 import pandas as pd
 from pydantic import PrivateAttr
 
-from backend.checks.findings import Finding
 from backend.checks.report import Report, compare_with_peers, on_its_task
-from backend.checks.rules import read_draft
+from backend.checks.rules import Finding, read_draft
 from backend.pipeline.tasks import load_file, parse_file
 from backend.pipeline.workers import run_isolated
 from backend.records.filters import Filters, Texts

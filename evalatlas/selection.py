@@ -8,8 +8,7 @@ import pandas as pd
 
 from backend.analysis.shares import population
 from backend.annotation.queue import review_queue
-from backend.exchange.exports import export_table
-from backend.exchange.formats import bibtex
+from backend.exchange.exports import bibtex, export_table
 from backend.records.filters import FilterOptions, Filters, matching
 from backend.records.quotes import current_quotes
 from backend.records.selection import Papers

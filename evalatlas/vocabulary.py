@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-from backend.records import corrections, term_edits
+from backend.records import corrections
 from backend.records.corrections import Author
 from backend.records.filters import Filters
 from backend.records.view import View
@@ -30,11 +30,11 @@ class Vocabulary:
     @property
     def fields(self) -> list[str]:
         """The fields whose terms can be edited."""
-        return term_edits.term_fields(self._view().questionnaire)
+        return corrections.term_fields(self._view().questionnaire)
 
     def related_fields(self, field: str) -> list[str]:
         """The fields that an edit of this one's terms applies to."""
-        return term_edits.related_fields(field, self._view().questionnaire)
+        return corrections.related_fields(field, self._view().questionnaire)
 
     def merge(
         self, field: str, terms: Iterable[str], into: str, *, who: str | None = None, why: str = ""
@@ -75,24 +75,24 @@ class Vocabulary:
         With ``follows``, the ``version`` that you saw, it raises ConflictError after a newer edit.
         """
         author = Author(who, why, follows)
-        return term_edits.edit_terms(self._view(), op, field, as_tuple(sources), target, author)
+        return corrections.edit_terms(self._view(), op, field, as_tuple(sources), target, author)
 
     def undo_last(self, field: str, *, who: str | None = None, why: str = "") -> Correction:
         """Undoes the last edit of the field's terms that still holds, and returns that edit."""
         view = self._view()
-        if not (edits := in_force(term_edits.edits_of(view, field))):
+        if not (edits := in_force(corrections.edits_of(view, field))):
             raise UsageError(f"the terms of {field} have no edit to undo")
         corrections.undo(view, edits[-1].id, Author(who, why))
         return edits[-1]
 
     def history(self, field: str) -> list[Edit]:
         """The edits of the field's terms, oldest first."""
-        return edits_in(term_edits.edits_of(self._view(), field))
+        return edits_in(corrections.edits_of(self._view(), field))
 
     def version(self, field: str) -> str | None:
         """The id of the log's last entry about the field's terms."""
         return next(
-            (entry.id for entry in reversed(term_edits.edits_of(self._view(), field))), None
+            (entry.id for entry in reversed(corrections.edits_of(self._view(), field))), None
         )
 
     def suggestions(self, field: str, reader: str | None = None) -> pd.DataFrame:
@@ -100,4 +100,4 @@ class Vocabulary:
         view = self._view()
         papers = view.papers(Filters(reader=reader))
         key = ("near duplicates", reader, field)
-        return view.cached(key, lambda: term_edits.near_duplicates(view, papers, field)).copy()
+        return view.cached(key, lambda: corrections.near_duplicates(view, papers, field)).copy()

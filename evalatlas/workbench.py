@@ -14,9 +14,9 @@ from backend.sources.tables import column_name, read_text
 from backend.sources.upload import File
 from backend.workbench import judging, rescaling, sampling, validation
 from backend.workbench.calls import Caller
-from backend.workbench.casf import Pool
-from backend.workbench.error_reports import PROBLEMS as ERROR_PROBLEMS
+from backend.workbench.judging import PROBLEMS as ERROR_PROBLEMS
 from backend.workbench.rescaling import MAX_RUBRIC
+from backend.workbench.sampling import Pool
 from backend.workbench.table import HUMAN, METRIC, Outcome, Table, read_input, unmarked
 from evalatlas.files import PathLike, TableLike, as_source, as_tuple
 from evalatlas.paths import store_directory

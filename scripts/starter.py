@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 import evalatlas
-from backend.exchange.formats import FORMATS
+from backend.exchange.exports import FORMATS
 from backend.records.answers import CONFIDENCE_COLUMNS
 from evalatlas.cli.extract import run_and_report
 from evalatlas.shipped import STARTER_BUILTIN, STARTER_LABELS, STARTER_PLACES

@@ -11,12 +11,21 @@ from hypothesis import settings
 import evalatlas
 from scripts.typeset import typeset
 from tests.servers import FakeOllama, Site, serving
-from tests.support import EXAMPLES, ROOT, paper, run_cli
+from tests.support import EXAMPLES, ROOT, missing_tool, paper, run_cli
 
-pytest_plugins = ["tests.browser"]
+pytest_plugins = ["tests.browser", "tests.latex"]
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 gc.set_threshold(50_000)  # As the command does.
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks each test with what its fixtures need from outside Python."""
+    needs = {"browser": "browser", "shared": "corpus", "host": "ollama", "compiled": "latex"}
+    for item in items:
+        for fixture in needs.keys() & set(item.fixturenames):
+            item.add_marker(needs[fixture])
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -36,7 +45,7 @@ def _no_outside_world(tmp_path_factory):
 def shared():
     folder = Path(os.environ.get("EVALATLAS_SHARED", ROOT.parent / "shared"))
     if not (folder / "corpus").is_dir():
-        pytest.skip("the reference corpus is absent; set EVALATLAS_SHARED to its folder")
+        missing_tool("the reference corpus is absent; set EVALATLAS_SHARED to its folder")
     return folder
 
 

@@ -19,10 +19,6 @@ ROOT = Path(__file__).resolve().parent.parent
 EXAMPLES = ROOT / "data" / "examples"
 COMMAND = [sys.executable, "-m", "evalatlas"]
 
-# The default run leaves out some slow repetitions, so that it ends within 15 minutes.
-EVERYTHING = bool(os.environ.get("EVALATLAS_ALL_TESTS"))
-slow = pytest.mark.skipif(not EVERYTHING, reason="slow; set EVALATLAS_ALL_TESTS=1")
-
 
 class Result(NamedTuple):
     code: int

@@ -65,7 +65,8 @@ def label_rows(name: str) -> list[dict[str, str]]:
 def scorer(name: str = "score") -> ModuleType:
     """The reference material's score.py or score_records.py."""
     spec = importlib.util.spec_from_file_location(name, SHARED / "labels" / f"{name}.py")
-    assert spec and spec.loader
+    assert spec
+    assert spec.loader
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module

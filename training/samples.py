@@ -10,10 +10,9 @@ from extraction.readers.builtin.details import FIELDS as COUNT_QUESTIONS
 from extraction.readers.builtin.details import counts
 from extraction.readers.builtin.pairs import pairings
 from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE
-from extraction.readers.builtin.values.cells import judged_tables
+from extraction.readers.builtin.values.cells import find_tables, judged_tables
 from extraction.readers.builtin.values.context import Value
 from extraction.readers.builtin.values.prose import prose_values
-from extraction.readers.builtin.values.table_statistics import find_tables
 from extraction.schema import DETAILS, QUESTION_OF
 from extraction.terms import identity
 from training.examples import Example

@@ -50,7 +50,7 @@ def reference_table(records: dict[str, Record], labels: str) -> Iterator[str]:
 
 def whole_table(records: dict[str, Record], labels: Iterable[Label], name: str) -> Iterator[str]:
     """Every term and value counts, by the reference material's score_records.py."""
-    counted = [_whole_counts(label, records[label["paper_id"]]) for label in labels]
+    counted = [whole_counts(label, records[label["paper_id"]]) for label in labels]
     draws = np.random.default_rng(0).integers(len(counted), size=(_RESAMPLES, len(counted)))
     for field in counted[0]:
         counts = np.array([paper[field] for paper in counted], int)
@@ -64,7 +64,7 @@ def whole_table(records: dict[str, Record], labels: Iterable[Label], name: str) 
         )
 
 
-def _whole_counts(label: Label, record: Record) -> dict[str, tuple[int, int, int]]:
+def whole_counts(label: Label, record: Record) -> dict[str, tuple[int, int, int]]:
     """(right, said, labelled), also for the fields that score_records.py leaves out."""
     scoring = _record_scorer()
     counts = dict(scoring.field_counts(label, as_exported(record)))

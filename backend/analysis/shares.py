@@ -63,7 +63,8 @@ def shares(papers: Papers, field: str, terms: Sequence[str], by: str | None = No
         names, sizes = groups.names, groups.matrix.sum(axis=0)
         counts = (groups.matrix.T @ found.matrix).toarray()
     else:
-        names, sizes = np.array([""] * bool(papers), object), np.array([len(papers)] * bool(papers))
+        names = np.array([""] if papers else [], object)
+        sizes = np.full(len(names), len(papers))
         counts = found.matrix.sum(axis=0)[np.newaxis][: len(names)]
     # A term that no paper has takes the column of zeros at the end.
     counts = np.pad(counts, ((0, 0), (0, 1)))[:, pd.Index(found.names).get_indexer(list(terms))]

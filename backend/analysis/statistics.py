@@ -12,8 +12,13 @@ Array = NDArray[Any]
 Figures = dict[str, float]
 # From the positions of some rows, repeats included, to each statistic's value.
 Measure = Callable[[Array], Figures]
-PEARSON, SPEARMAN, KENDALL = "Pearson r", "Spearman ρ", "Kendall τ"
-KAPPA, WEIGHTED_KAPPA, ALPHA, AGREEMENT = "Cohen's κ", "Weighted κ", "Krippendorff's α", "Agreement"
+PEARSON = "Pearson r"
+SPEARMAN = "Spearman ρ"
+KENDALL = "Kendall τ"
+KAPPA = "Cohen's κ"
+WEIGHTED_KAPPA = "Weighted κ"
+ALPHA = "Krippendorff's α"
+AGREEMENT = "Agreement"
 LEAST = 3
 
 

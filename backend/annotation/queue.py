@@ -11,7 +11,9 @@ from backend.records.view import View
 from backend.store.log import in_force
 
 # The doubt about an answer is its chance of being wrong, plus these.
-_NO_CONFIDENCE, _DISAGREEMENT, _NO_EVIDENCE = 0.15, 0.5, 0.3
+_NO_CONFIDENCE = 0.15
+_DISAGREEMENT = 0.5
+_NO_EVIDENCE = 0.3
 _LOW_CONFIDENCE = 0.85
 _DOUBTS = """
     WITH heads AS (

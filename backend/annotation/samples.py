@@ -260,9 +260,11 @@ def save(sample: Sample, labels: Sequence[Label], questionnaire: Questionnaire) 
             label._replace(annotator=person(label.annotator, before)) for label in labels
         ):
             item = (label.paper_id, label.field)
-            if not label.resolves:
-                news += [label] * (before.votes[item].get(label.annotator) != label.value)
-            elif before.resolutions.get(item) != label:
+            if label.resolves:
+                is_new = before.resolutions.get(item) != label
+            else:
+                is_new = before.votes[item].get(label.annotator) != label.value
+            if is_new:
                 news.append(label)
         voters = {(n.paper_id, n.annotator.casefold()) for n in news if not n.resolves}
         voters |= {

@@ -100,7 +100,7 @@ def read_sheet(
         name = (
             row.parse("annotator", lambda cell: clean_text(str(cell)))
             or annotator
-            or _NO_NAME * (not sample)
+            or ("" if sample else _NO_NAME)
         )
         if not name:
             raise row.error(
@@ -119,9 +119,9 @@ def read_sheet(
                     " annotator column"
                 )
             is_quoted = row.path in quoting and name in stored.get((paper_id, column), {})
-            if resolves:
-                sheet.labels += [Label(paper_id, column, name, value, True)] * (value is not None)
-            elif not is_quoted:
+            if resolves and value is not None:
+                sheet.labels.append(Label(paper_id, column, name, value, resolves=True))
+            elif not resolves and not is_quoted:
                 sheet.labels.append(Label(paper_id, column, name, value))
     return sheet
 

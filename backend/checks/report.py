@@ -9,8 +9,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import pandas as pd
 
 from backend.analysis.shares import is_criteria, shares
-from backend.checks.findings import Finding
-from backend.checks.rules import Draft
+from backend.checks.rules import Draft, Finding
 from backend.exchange.markup import aligned, markdown_text
 from backend.records.selection import Papers
 from extraction.errors import UsageError
@@ -28,7 +27,8 @@ from extraction.terms import identity, normalise
 from extraction.terms.qcet import meaning
 
 _LISTS = ("metrics", "judge_criteria", "human_criteria")
-_COMMONEST, _LEAST_PAPERS = 5, 3
+_COMMONEST = 5
+_LEAST_PAPERS = 3
 
 CAUTION = (
     "This is an automatic search of the text, and it can miss things. “Not found” says nothing of"
@@ -79,7 +79,7 @@ def compare_with_peers(draft: Draft, papers: Papers, source: str) -> Peers:
     parts = []
     for field in (*PRACTICES, *_LISTS):
         if field in PRACTICES:
-            terms, own = [field], [field] * (draft.reading.answer(field).value == YES)
+            terms, own = [field], ([field] if draft.reading.answer(field).value == YES else [])
         else:
             own = _as_stored(papers, field, term_names(draft, field))
             counts = papers.counts(field)[:_COMMONEST]
@@ -105,7 +105,7 @@ def _as_stored(papers: Papers, field: str, names: list[str]) -> list[str]:
 
 
 def source(quote: Evidence) -> str:
-    return ", ".join(filter(None, [quote.section, f"page {quote.page}" * bool(quote.page)]))
+    return ", ".join(filter(None, [quote.section, f"page {quote.page}" if quote.page else ""]))
 
 
 @dataclass(frozen=True, repr=False)
@@ -153,7 +153,8 @@ class Report:
             what = "evaluation of generated text" if said[0] else "text generation"
             return f"No {what} was found, so there was nothing to check."
         count = len(self.flags)
-        return f"{count or 'No'} flag{'s' * (count != 1)}. Checks made: {len(self.draft.findings)}."
+        flags = "1 flag" if count == 1 else f"{count or 'No'} flags"
+        return f"{flags}. Checks made: {len(self.draft.findings)}."
 
     def measured(self) -> dict[str, list[str]]:
         return {field: found for field in _MEASURED if (found := term_names(self.draft, field))}

@@ -1,19 +1,31 @@
-"""The checks of a paper's metrics, judges and human evaluation."""
+"""The checks of a paper's metrics, judges and human evaluation, and what they find."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-from backend.checks.findings import CheckedPaper, Finding, looked_for
 from backend.pipeline.tasks import parse_file
 from backend.pipeline.workers import run_isolated
 from backend.sources.upload import File
 from extraction.errors import DocumentError
 from extraction.evidence.numbers import AMONG_PEOPLE, COUNT
 from extraction.evidence.scan import Line
+from extraction.readers.builtin import details
 from extraction.readers.builtin.analysis import analyse
-from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE
-from extraction.schema import METHODS, STATED_PAIRS, Evidence, Reading, StatedPair
+from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, Signals
+from extraction.schema import (
+    METHODS,
+    QUESTION_OF,
+    STATED_PAIRS,
+    YES,
+    Evidence,
+    Frozen,
+    Reading,
+    StatedPair,
+    Term,
+)
 from extraction.terms import normalise
 from extraction.terms.vocabulary import is_known
 
@@ -95,6 +107,130 @@ _NEAR = 0.2
 _SURE = 0.7
 
 
+class Check(NamedTuple):
+    flagged: str
+    found: str
+    searched: str
+    advice: str
+
+
+CHECKS = {
+    "only_ngram_metrics": Check(
+        "Only n-gram metrics were found",
+        "An automatic measure beyond n-grams",
+        "the names of learned, embedding and task metrics, and an LLM judge",
+        "Shared words say little about meaning where many outputs are right. Consider adding a"
+        " metric that is made for the quality you claim.",
+    ),
+    "metrics_without_criterion": Check(
+        "No stated criterion was found for some metrics",
+        "What each metric is meant to measure",
+        "a sentence that names the metric together with a quality, or says what it measures",
+        "Say which quality each metric stands for, so that readers can judge whether it fits.",
+    ),
+    "judge_not_validated": Check(
+        "No comparison of the judge with people was found",
+        "A comparison of the judge with people",
+        "a correlation, agreement or manual check between the judge's verdicts and people's",
+        "Have people rate a sample of the same outputs, and report how well the judge agrees.",
+    ),
+    "judge_version": Check(
+        "No exact version of the judge model was found",
+        "The judge model's exact version",
+        "a dated snapshot, such as gpt-4o-2024-08-06, or an open model's size",
+        "The model behind a name changes. Give the snapshot or checkpoint.",
+    ),
+    "judge_prompt": Check(
+        "The judge's prompt was not found",
+        "The judge's prompt",
+        "an evaluation prompt, or a pointer to one in a figure, table or appendix",
+        "Scores depend on the wording. Print the whole prompt.",
+    ),
+    "human_ratings_reused": Check(
+        "No human ratings of others were found",
+        "Human ratings that seem to be others', so their design is not checked",
+        "a benchmark or an earlier study that the ratings come from",
+        "",
+    ),
+    "human_criteria": Check(
+        "No criteria were found for the human evaluation",
+        "The criteria of the human evaluation",
+        "a named quality, or the question that the evaluators answered",
+        "Name and define what the evaluators assessed.",
+    ),
+    "human_evaluators": Check(
+        "The number of evaluators was not found",
+        "The number of evaluators",
+        "a count of annotators, raters, workers or participants, in all or for each item",
+        "Give the total, and the number who saw each item.",
+    ),
+    "human_agreement": Check(
+        "No agreement among the evaluators was found",
+        "Agreement among the evaluators",
+        "kappa, alpha, an intraclass correlation or a rate of inter-annotator agreement",
+        "Have some items rated twice, and report a chance-corrected agreement.",
+    ),
+}
+
+
+class Finding(Frozen):
+    """A flag's ``evidence`` shows what it is about. Otherwise it shows what was found.
+
+    Unless ``is_sure``, the paper may not have the kind of evaluation that the flag is about.
+    """
+
+    name: str
+    is_flag: bool
+    is_sure: bool = True
+    detail: str = ""
+    evidence: tuple[Evidence, ...] = ()
+
+    @property
+    def check(self) -> Check:
+        return CHECKS[self.name]
+
+    @property
+    def title(self) -> str:
+        return self.check.flagged if self.is_flag else self.check.found
+
+
+@dataclass
+class CheckedPaper:
+    reading: Reading
+    signals: Signals
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """All but the related work."""
+        return [line for line in self.signals.scan.lines if line.role != "related"]
+
+    def says(self, question: str) -> bool:
+        return self.reading.answer(question).value == YES
+
+    def terms(self, field: str) -> list[Term]:
+        return [t for t in self.reading.answer(QUESTION_OF[field]).terms if t.field == field]
+
+    def shown(self, field: str) -> list[Evidence]:
+        """The quotes for a yes, or for a field's terms."""
+        if field == QUESTION_OF[field]:
+            return list(self.reading.answer(field).evidence)
+        return [quote for term in self.terms(field) for quote in term.evidence[:1]]
+
+    def passage(self, question: str) -> list[Line]:
+        return details.passage(self.signals, question)
+
+    def quotes(self, lines: Iterable[Line]) -> list[Evidence]:
+        return [self.signals.scan.document.evidence(line.number) for line in lines]
+
+
+def looked_for(
+    name: str, found: list[Evidence], about: list[Evidence], detail: str = "", most: int = 1
+) -> Finding:
+    """A flag with its ``detail``, unless something was ``found``."""
+    quotes = tuple(dict.fromkeys(found or about))[:most]
+    return Finding(name=name, is_flag=not found, detail="" if found else detail, evidence=quotes)
+
+
 def about_metrics(paper: CheckedPaper) -> Iterator[Finding]:
     used = {normalise("metric", t.value): t.evidence[0] for t in paper.terms("metrics")}
     if not used:
@@ -123,8 +259,10 @@ def _beyond_n_grams(paper: CheckedPaper, used: dict[str, Evidence]) -> Finding:
         and mention.entry.name not in _N_GRAM | _EITHER
         and "negation" not in line.cues
     )
-    found = others or paper.shown(JUDGE) * paper.says(JUDGE) or paper.quotes(tabled)
-    detail = f"They are {', '.join(used)}." + " People also assess the text." * paper.says(HUMAN)
+    found = others or (paper.shown(JUDGE) if paper.says(JUDGE) else []) or paper.quotes(tabled)
+    detail = f"They are {', '.join(used)}."
+    if paper.says(HUMAN):
+        detail += " People also assess the text."
     return looked_for("only_ngram_metrics", found, list(used.values()), detail)
 
 
@@ -232,7 +370,7 @@ def about_people(paper: CheckedPaper) -> Iterator[Finding]:
         line for line in paper.lines if _gives_agreement(paper, line)
     )
     is_alone = bool(counted and _ALONE.search(counted[0].quote))
-    detail = "It seems to have one evaluator, and agreement needs two." * is_alone
+    detail = "It seems to have one evaluator, and agreement needs two." if is_alone else ""
     yield looked_for("human_agreement", agreement, counted if is_alone else about, detail)
 
 

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator
 import pandas as pd
 
 from backend.datasheet import sheet
-from backend.datasheet.form import NO_SLOT, SECTIONS, Answer, questions_of
-from backend.datasheet.sheet import Sheet
+from backend.datasheet.sheet import NO_SLOT, SECTIONS, Answer, Sheet, questions_of
 from extraction.terms import identity
 
 SAME = "same"
@@ -50,7 +49,7 @@ def summary(table: pd.DataFrame) -> str:
 
 def heading(row: pd.Series) -> str:
     names = dict.fromkeys(row[["criterion_a", "criterion_b"]].dropna())
-    return f"{row['number']} {row['question']}" + f" ({' / '.join(names)})" * bool(names)
+    return f"{row['number']} {row['question']}" + (f" ({' / '.join(names)})" if names else "")
 
 
 def _status(a: Answer, b: Answer) -> str:

@@ -5,8 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from backend.datasheet.files import to_json
-from backend.datasheet.form import CREDIT, OFFICIAL_FORM, SECTIONS, Answer, Question
-from backend.datasheet.sheet import Sheet
+from backend.datasheet.sheet import CREDIT, OFFICIAL_FORM, SECTIONS, Answer, Question, Sheet
 from backend.exchange.markup import latex_text, markdown_text
 
 _TITLE = "Human Evaluation Datasheet"

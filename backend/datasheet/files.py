@@ -7,8 +7,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from backend.datasheet import suggestions
-from backend.datasheet.form import NO_SLOT, PER_CRITERION, QUESTIONS, Answer, Question, place
-from backend.datasheet.sheet import CRITERIA_KEY, MAX_ANSWER, MAX_CRITERIA, Sheet
+from backend.datasheet.sheet import (
+    CRITERIA_KEY,
+    MAX_ANSWER,
+    MAX_CRITERIA,
+    NO_SLOT,
+    PER_CRITERION,
+    QUESTIONS,
+    Answer,
+    Question,
+    Sheet,
+    place,
+)
 from extraction.documents.decoding import decode
 from extraction.errors import DocumentError, UsageError
 
@@ -33,8 +43,10 @@ _MOVED = {
     "3.1.2": {3: 4, 4: 5, 5: 6},
     "3.3.5": {1: 2, 2: 4, 3: 5},
 }
-_HUMAN_OUTPUTS, _NEITHER = ("2.2", 13), ("3.3.5", 3)
-_DZONGKHA, _ENGLISH = 41, 42
+_HUMAN_OUTPUTS = ("2.2", 13)
+_NEITHER = ("3.3.5", 3)
+_DZONGKHA = 41
+_ENGLISH = 42
 # The older form starts most options in lower case, which 3.0 never does.
 _OLDER_WORDS = re.compile(r"\d+\. \(?[a-z]")
 _LINK = re.compile(r"https?://|www\.|\bdoi\b", re.IGNORECASE)
@@ -73,7 +85,9 @@ def migrate(sheet: Sheet) -> list[str]:
         )
     if is_resaved:
         notes += _after_resaving(sheet)
-    return ["The file was in the older format, and is converted by meaning."] * is_older + notes
+    if is_older:
+        notes.insert(0, "The file was in the older format, and is converted by meaning.")
+    return notes
 
 
 def _ticks(sheet: Sheet, question: Question) -> Iterator[tuple[str, int, str]]:

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pydantic import TypeAdapter, ValidationError, model_validator
 
 from backend.datasheet import sheet
-from backend.datasheet.form import NO_SLOT, QUESTIONS, Answer, Question
-from backend.datasheet.sheet import Sheet
+from backend.datasheet.sheet import NO_SLOT, QUESTIONS, Answer, Question, Sheet
 from extraction.errors import UsageError
 from extraction.schema import Evidence, Frozen, Reading, Term
 from extraction.terms import identity, normalise
@@ -233,5 +232,5 @@ def _agreement(values: list[Term], slot: str, named: dict[str, Term]) -> Iterato
             yield _suggestion("4.3.11.2", Answer(term.value), [term], slot)
             return
         if not about and len(values) == 1:
-            text = stated[0].value + " (not given by criterion)" * (len(named) > 1)
+            text = stated[0].value + (" (not given by criterion)" if len(named) > 1 else "")
             yield _suggestion("4.3.11.2", Answer(text), stated, slot)

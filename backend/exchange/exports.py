@@ -1,22 +1,38 @@
-"""Every table that can be exported. Pages, commands and the Python API all get them here."""
+"""Every table that can be exported, and its file formats.
 
+Text stays text: no cell becomes a formula, and no title a LaTeX command.
+"""
+
+import csv
+import io
 import json
-from collections.abc import Callable
-from typing import Any
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from bibtexparser.entrypoint import write_string
+from bibtexparser.library import Library
+from bibtexparser.model import Entry, Field
+from bibtexparser.writer import BibtexFormat
 
 from backend.analysis.agreement import judge_agreement
 from backend.analysis.associations import associations, stated_pairs
 from backend.analysis.shares import is_criteria
 from backend.annotation.corrected_shares import basis_for, corrected_adoption
+from backend.exchange.markup import bibtex_text
 from backend.records.answers import CONFIDENCE_COLUMNS
+from backend.records.corrections import term_fields
 from backend.records.current import term_confidences
 from backend.records.filters import Filters
 from backend.records.quotes import current_quotes
-from backend.records.selection import QCET_FIELDS
-from backend.records.term_edits import term_fields
+from backend.records.selection import QCET_FIELDS, Papers
 from backend.records.view import View
+from backend.sources.anthology import page_url
+from backend.sources.tables import LIKE_A_FORMULA
 from backend.store.log import Correction
 from extraction.errors import UsageError
 from extraction.schema import CUSTOM, INFERRED, STATED_PAIRS
@@ -31,6 +47,18 @@ _FIRST_COLUMNS = [
     *("human_guideline", "human_methods", "human_criteria"),
 ]
 _LAST_COLUMNS = (STATED_PAIRS, INFERRED, *CONFIDENCE_COLUMNS.values())
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_SHEET_ROWS = 1_048_575
+_CELL_CHARACTERS = 32_767
+
+_JOURNALS = {
+    "TACL": "Transactions of the Association for Computational Linguistics",
+    "CL": "Computational Linguistics",
+    "NEJLT": "Northern European Journal of Language Technology",
+    "LILT": "Linguistic Issues in Language Technology",
+    "TAL": "Traitement Automatique des Langues",
+    "DND": "Dialogue & Discourse",
+}
 
 
 def papers_table(papers: pd.DataFrame) -> pd.DataFrame:
@@ -112,3 +140,122 @@ def export_table(view: View, name: str, filters: Filters, **options: Any) -> pd.
     if options and name != "associations":
         raise UsageError(f"{next(iter(options))} applies to the associations table only")
     return TABLES[name](view, filters, **options)
+
+
+class Format(NamedTuple):
+    label: str
+    mime: str
+    write: Callable[[pd.DataFrame], bytes]
+
+
+def _rows(table: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    """Plain Python values, with None for what is missing."""
+    return zip(*(column.to_pylist() for column in _arrow(table).columns), strict=True)
+
+
+def _arrow(table: pd.DataFrame) -> pa.Table:
+    """Only lists are held as Python objects."""
+    columns = {
+        str(name): pa.array(
+            table[name], pa.list_(pa.string()) if kind is np.dtype(object) else None
+        )
+        for name, kind in table.dtypes.items()
+    }
+    return pa.table(columns)
+
+
+def _flat(value: Any) -> Any:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"'{value}" if isinstance(value, str) and LIKE_A_FORMULA.match(value) else _flat(value)
+
+
+def _csv(table: pd.DataFrame) -> bytes:
+    text = io.StringIO()
+    rows = [table.columns, *_rows(table)]
+    csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
+    return text.getvalue().encode()
+
+
+def _jsonl(table: pd.DataFrame) -> bytes:
+    rows = (dict(zip(table.columns, row, strict=True)) for row in _rows(table))
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
+
+
+def _parquet(table: pd.DataFrame) -> bytes:
+    file = io.BytesIO()
+    pq.write_table(_arrow(table), file, compression="zstd")
+    return file.getvalue()
+
+
+def _xlsx(table: pd.DataFrame) -> bytes:
+    from openpyxl import Workbook  # Slow to import, and most exports are not workbooks.
+    from openpyxl.cell import WriteOnlyCell
+
+    if len(table) > _SHEET_ROWS:
+        raise UsageError(f"a sheet holds {_SHEET_ROWS:,} rows, not {len(table):,}; use CSV")
+    rows = [[_flat(value) for value in row] for row in [table.columns, *_rows(table)]]
+    if any(isinstance(v, str) and len(v) > _CELL_CHARACTERS for row in rows for v in row):
+        raise UsageError(
+            f"a value is longer than a cell's {_CELL_CHARACTERS:,} characters; use CSV"
+        )
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Eval Atlas")
+    sheet.freeze_panes = "A2"
+
+    def cell(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        text = WriteOnlyCell(sheet, _NOT_IN_XML.sub(" ", value))
+        text.data_type = "s"
+        return text
+
+    for row in rows:
+        sheet.append(list(map(cell, row)))
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()
+
+
+FORMATS = {
+    "csv": Format("CSV", "text/csv", _csv),
+    "xlsx": Format(
+        "Excel", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", _xlsx
+    ),
+    "jsonl": Format("JSON Lines", "application/jsonl", _jsonl),
+    "parquet": Format("Parquet", "application/vnd.apache.parquet", _parquet),
+}
+
+
+def bibtex(papers: Papers) -> bytes:
+    """A BibTeX entry for each paper, under its id. What the store does not know is left out."""
+    table = papers.frame("paper_id", "title", "authors", "venue", "year", "anthology_id")
+    rows = table.astype(object).where(pd.notna(table), None).itertuples(index=False)
+    layout = BibtexFormat()
+    layout.indent = "  "
+    layout.block_separator = "\n"
+    layout.trailing_comma = True
+    library = Library([_bibtex_entry(row) for row in rows])
+    return write_string(library, bibtex_format=layout).encode()
+
+
+def _bibtex_entry(paper: Any) -> Entry:
+    journal = _JOURNALS.get((paper.venue or "").upper())
+    kind = "article" if journal else "inproceedings" if paper.venue else "misc"
+    texts = {
+        "author": paper.authors and re.sub(r",? et al\.?$", " and others", paper.authors),
+        "journal": journal,
+        "booktitle": kind == "inproceedings" and f"Proceedings of {paper.venue} {paper.year or ''}",
+        "year": paper.year,
+        "key": None if paper.authors else paper.paper_id,  # BibTeX sorts by it instead.
+    }
+    values = {
+        "title": paper.title and f"{{{bibtex_text(paper.title)}}}",  # Braces keep its capitals.
+        **{name: bibtex_text(str(text)) for name, text in texts.items() if text},
+        "url": paper.anthology_id and page_url(paper.anthology_id),
+    }
+    return Entry(kind, paper.paper_id, [Field(name, text) for name, text in values.items() if text])

@@ -24,7 +24,7 @@ _PLAIN_LATEX = re.compile(
 )
 # Stand-ins for characters that would need one.
 _STAND_INS = {
-    **dict(zip("«»„ÐðĐđ✓✔✗✘⁄", "“”“DdDd√√××/", strict=True)),
+    **dict(zip("«»„ÐðĐđȘșȚț✓✔✗✘⁄", "“”“DdDdŞşŢţ√√××/", strict=True)),
     "þ": "th",
     "Þ": "Th",
     "\ufe0f": "",
@@ -39,8 +39,10 @@ _ENCODER = UnicodeToLatexEncoder(
 )
 # Doubled, these would be set as one dash or quotation mark.
 _LIGATURES = "-',"
-_LONG_WORD, _BREAK_EVERY = 24, 4
-_LINE, _PARAGRAPH = 100, 5000
+_LONG_WORD = 24
+_BREAK_EVERY = 4
+_LINE = 100
+_PARAGRAPH = 5000
 UNSET = re.compile(r"\[U\+[0-9A-F]{4,6}\]")
 _ADDRESS = re.compile(r"(https?://[\w./~%?&=#+:@-]*[\w/])", re.ASCII)
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>#|~&$]|^[-+=:]")

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any, get_args
 
 from backend.records.catalogue import Catalogue
-from backend.records.replay import answered_by
-from backend.records.term_edits import checked_edit, related_fields
+from backend.records.corrections import checked_edit, related_fields
+from backend.records.current import answered_by
 from backend.records.view import View
 from backend.sources.anthology import id_of
 from backend.sources.tables import Row

@@ -22,7 +22,10 @@ DESCRIPTION = (
     f"The published results of {CREDIT}. Four large language models labelled the papers; the"
     " study's annotators read the values of judge-human agreement."
 )
-_VALIDATED, _METRICS, _JUDGE, _HUMAN = 8, 16, 32, 64
+_VALIDATED = 8
+_METRICS = 16
+_JUDGE = 32
+_HUMAN = 64
 
 _VERIFIED = f"{STUDY}:verified"
 # The study's key for each question, and for each of its lists.

@@ -1,21 +1,32 @@
-"""One run from sources to stored readings: plan, ingest, read."""
+"""A run: plan, ingest, read. A dry run has the same plan, and counts its work instead."""
 
+from collections import Counter
+from concurrent.futures import Future
 from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
-from backend.pipeline import cluster
+from backend.pipeline import cluster, workers
 from backend.pipeline.ingest import ingest
 from backend.pipeline.job import Job, Progress, Summary
-from backend.pipeline.plan import make_plan
-from backend.pipeline.read import Passes
+from backend.pipeline.plan import Plan, make_plan, step_for, stored_papers
+from backend.pipeline.read import Passes, readings_done, stored_documents
+from backend.pipeline.tasks import BUILTIN, parse_file, read_builtin
 from backend.pipeline.workers import Local, Workers
 from backend.records.catalogue import add_questions
+from backend.records.matching import PaperMatcher
+from backend.sources.anthology import published
 from backend.sources.http import Grobid
 from backend.store.snapshot import Snapshot
 from backend.store.writer import Writer
-from extraction.errors import UsageError
+from extraction.documents import Document
+from extraction.errors import DocumentError, ReaderUnavailableError, UsageError
 from extraction.readers.base import Reader
-from extraction.readers.registry import create_reader
+from extraction.readers.model.reader import ModelReader
+from extraction.readers.registry import READERS, create_reader
 
 
 def run(job: Job, store: Path, progress: Progress, summary: Summary) -> None:
@@ -44,3 +55,143 @@ def _workers(job: Job) -> AbstractContextManager[Workers]:
     if job.scheduler:
         return cluster.connected(job.scheduler, job.workers)
     return nullcontext(Local(job.workers))
+
+
+@dataclass(repr=False)
+class Estimate:
+    """The work that a run would still have to do.
+
+    ``to_read``, ``calls`` and ``tokens`` are by reader, and ``downloads`` by venue and year.
+    """
+
+    papers: int = 0
+    unreadable: int = 0
+    downloads: Counter[tuple[str, int]] = field(default_factory=Counter)
+    to_read: Counter[str] = field(default_factory=Counter)
+    calls: Counter[str] = field(default_factory=Counter)
+    tokens: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Estimate: {self.papers:,} papers, {self.downloads.total():,} more to download,"
+            f" {self.calls.total():,} calls, about {self.tokens.total():,} prompt tokens>"
+        )
+
+
+class PassCost(NamedTuple):
+    """One reader's pass over one paper.
+
+    A verifier's has no signature, since that depends on answers which do not exist yet.
+    """
+
+    reader: str
+    signature: str | None
+    calls: int
+    tokens: int
+
+
+def estimate(job: Job, store: Path, progress: Progress) -> Estimate:
+    """Parses the job's new files to count their calls. It stores and downloads no paper."""
+    result = Estimate()
+    plan = make_plan(job, store, result.notes, partial(_reader, job, result.notes))
+    snapshot = Snapshot(store)
+    files, text_hashes = _papers(plan, snapshot, result)
+    if job.sources and job.filters.task:
+        result.notes.append(
+            "Tasks are known only after reading, so this counts papers on any task."
+        )
+    if job.grobid:
+        result.notes.append("This counts our own text of each PDF. GROBID's will be read anew.")
+    tally = _Tally(job, snapshot, result)
+    if total := len(files) + len(text_hashes):
+        progress.start("Estimating", total)
+        with workers.Local(job.workers).parsers(total) as pool:
+            tasks = (
+                (None, pool.submit(costs_of, paper, job, plan.readers, plan.verifier))
+                for paper in chain(files, stored_documents(snapshot, text_hashes))
+            )
+            workers.drain(tasks, tally.take, progress.advance, pool)
+    return result
+
+
+def _reader(job: Job, notes: list[str], name: str) -> Reader:
+    """A model that cannot be reached is still counted."""
+    try:
+        if job.scheduler and not job.hosts and name not in READERS:
+            raise ReaderUnavailableError("a dry run does not ask the workers")
+        return create_reader(name, job.reader_options)
+    except ReaderUnavailableError as error:
+        notes.append(f"Counting every paper as unread by {name}, because {error}.")
+        return ModelReader.without_server(name, job.reader_options)
+
+
+def _papers(plan: Plan, snapshot: Snapshot, result: Estimate) -> tuple[list[Path], list[str]]:
+    """The files to parse, and the hashes of the texts that are stored."""
+    if not plan.job.sources:
+        return [], list(stored_papers(plan.job, snapshot).values())
+    matcher, files, text_hashes = PaperMatcher(snapshot), [], []
+    for source in plan.sources:
+        step = step_for(source, plan, matcher, snapshot.directory, result.notes)
+        if step.row and step.action == "stored":
+            text_hashes.append(matcher.text_hash(step.row["paper_id"]) or step.row["text_hash"])
+        elif step.action == "failed":
+            result.unreadable += 1
+        elif step.file:
+            files.append(step.file)
+        else:
+            name = source.anthology_id or ""
+            paper = plan.metadata.anthology.get(name) or published(name)
+            result.downloads[paper.venue, paper.year] += 1
+    return files, text_hashes
+
+
+class _Tally:
+    """Adds each paper's costs to the estimate, without those of the readings that are stored."""
+
+    def __init__(self, job: Job, snapshot: Snapshot, result: Estimate) -> None:
+        self._result = result
+        self._seen: set[str] = set()
+        self._done = {key[1] for key, done in readings_done(snapshot).items() if done.stands(job)}
+        verified = snapshot.query(
+            "SELECT text_hash FROM readings WHERE kind = 'verified' AND starts_with(credit, ?)",
+            [f"{job.verifier} "],
+        )
+        self._verified = set(verified["text_hash"].to_pylist())
+
+    def take(self, _: None, future: Future[tuple[str, list[PassCost]]]) -> None:
+        try:
+            text_hash, costs = workers.outcome(future)
+        except DocumentError:
+            self._result.unreadable += 1
+            return
+        if text_hash in self._seen:
+            return
+        self._seen.add(text_hash)
+        self._result.papers += 1
+        pending = [cost for cost in costs if cost.signature and cost.signature not in self._done]
+        if pending or text_hash not in self._verified:
+            pending += [cost for cost in costs if not cost.signature]
+        self._result.to_read.update(dict.fromkeys((cost.reader for cost in pending), 1))
+        for cost in pending:
+            self._result.calls[cost.reader] += cost.calls
+            self._result.tokens[cost.reader] += cost.tokens
+
+
+def costs_of(
+    paper: Path | Document, job: Job, readers: list[Reader], verifier: Reader | None
+) -> tuple[str, list[PassCost]]:
+    """A paper's text hash and costs. The builtin reading stands in for the verifier's draft."""
+    document = paper if isinstance(paper, Document) else parse_file(paper, read=False).document
+    builtin = read_builtin(document) if job.only_uncertain or verifier else None
+    costs = []
+    if job.uses_builtin:
+        costs.append(PassCost(BUILTIN.name, BUILTIN.signature(document.hash), 0, 0))
+    for asked in filter(None, job.rounds(builtin)):
+        for reader in readers:
+            signature = reader.signature(document.hash, asked)
+            costs.append(PassCost(reader.name, signature, *reader.cost(document, asked)))
+        if verifier:
+            cost = verifier.cost(document, asked, builtin)
+            costs.append(PassCost(f"{verifier.name} (verifier)", None, *cost))
+    return document.hash, costs

@@ -12,11 +12,13 @@ from backend.store.snapshot import Snapshot
 from backend.store.tables import UNREADABLE
 from extraction.documents import PARSER_VERSION
 from extraction.documents.minhash import SKETCH_SIZE, overlap
-from extraction.terms.spelling import key
+from extraction.terms.vocabulary import key
 
 _CLAIMED = ("title", "venue", "year", "anthology_id", "authors")
 # The share of word triples in common. A PDF and its Markdown conversion have about 0.9.
-_SAME_BY_NAME, _SAME_BY_TITLE, _SAME_DESPITE_TITLE = 0.3, 0.6, 0.9
+_SAME_BY_NAME = 0.3
+_SAME_BY_TITLE = 0.6
+_SAME_DESPITE_TITLE = 0.9
 _SIMILAR_TITLES = 80
 # Letters in a title that is too long for two papers to share by chance.
 _TELLING_TITLE = 25

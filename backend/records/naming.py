@@ -9,7 +9,7 @@ from extraction.agreement import ReportedValue
 from extraction.questionnaire import Questionnaire
 from extraction.schema import StatedPair
 from extraction.terms import identity, normalise
-from extraction.terms.spelling import plain_key
+from extraction.terms.vocabulary import plain_key
 
 # As a reading has it, and whether it is exempt from the vocabulary.
 Spelling = tuple[str, bool]

@@ -22,7 +22,8 @@ _VOLUME = re.compile(
     r"-([a-z\d]+)/?",
     re.IGNORECASE | re.ASCII,
 )
-_FIRST_OLD_YEAR, _FIRST_NEW_YEAR = 1950, 2020
+_FIRST_OLD_YEAR = 1950
+_FIRST_NEW_YEAR = 2020
 _OLD_VENUES = {
     "A": "ANLP", "C": "COLING", "D": "EMNLP", "E": "EACL", "H": "HLT", "I": "IJCNLP", "J": "CL",
     "K": "CoNLL", "L": "LREC", "M": "MUC", "N": "NAACL", "O": "ROCLING", "P": "ACL", "Q": "TACL",

@@ -115,6 +115,7 @@ class Downloader:
         retrying = Retrying(
             retry=retry_if_exception(lambda e: isinstance(e, _AttemptError) and not e.is_final),
             stop=stop_after_attempt(_ATTEMPTS),
+            sleep=lambda _: None,  # Each attempt waits for its own turn.
             reraise=True,
         )
         try:

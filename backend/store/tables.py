@@ -2,7 +2,10 @@
 
 import pyarrow as pa
 
-_TEXT, _INT, _LONG, _BOOL = pa.string(), pa.int32(), pa.int64(), pa.bool_()
+_TEXT = pa.string()
+_INT = pa.int32()
+_LONG = pa.int64()
+_BOOL = pa.bool_()
 _INTS = pa.list_(_INT)
 # The last seven have one item for each cell.
 _PAPER_TABLE = pa.struct(

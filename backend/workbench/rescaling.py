@@ -16,8 +16,11 @@ from backend.workbench import calls
 from backend.workbench.table import Outcome, Part, Table, format_number, label_of, read_input
 from extraction.errors import UsageError
 
-SCORE, STATIC, SOURCE = "ebr_score", "static_score", "ebr_source"
-RULE, FALLBACK = "rule", "fallback"
+SCORE = "ebr_score"
+STATIC = "static_score"
+SOURCE = "ebr_source"
+RULE = "rule"
+FALLBACK = "fallback"
 MAX_RUBRIC = 8000
 _SYNONYMS = {
     **dict.fromkeys(("worker_id", "worker", "rater", "rater_id", "annotator_id"), "annotator"),

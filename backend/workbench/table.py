@@ -19,7 +19,8 @@ from backend.sources.upload import File
 from backend.sources.values import parse_decimal
 from extraction.errors import UsageError
 
-HUMAN, METRIC = "human_", "metric_"
+HUMAN = "human_"
+METRIC = "metric_"
 MAX_ROWS = 200_000
 TEXTS = ("source", "output", "reference")
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "-")

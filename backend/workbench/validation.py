@@ -18,7 +18,8 @@ from extraction.terms import normalise
 from extraction.terms.qcet import meaning
 
 LENGTH = "shortness"
-OUTPUT, SYSTEM = "output", "system"
+OUTPUT = "output"
+SYSTEM = "system"
 COLUMNS = [
     "human",
     "metric",
@@ -31,12 +32,14 @@ COLUMNS = [
     "items",
     "vs_length",
 ]
-_MOST_POINTS, _MOST_LABELS = 11, 50
+_MOST_POINTS = 11
+_MOST_LABELS = 50
 # With fewer, nearly every resample repeats the same few items.
 _LEAST_ITEMS = 5
 
 _FIGURES = {"values": "Int64", "papers": "Int64", "lower": "Int64", "median": "Float64"}
-SAME, WIDER = "reported", "wider"
+SAME = "reported"
+WIDER = "wider"
 
 
 @dataclass(frozen=True)
@@ -248,10 +251,12 @@ def _results(results: pd.DataFrame) -> Iterator[Part]:
             for row in part.itertuples():
                 if row.statistic == part["statistic"].iloc[0]:
                     rows.append({"Metric": _name(row.metric), "n": f"{row.n:,}"})
-                interval = f" [{format_number(row.low)}, {format_number(row.high)}]" * (
-                    not pd.isna(row.low)
+                interval = (
+                    ""
+                    if pd.isna(row.low)
+                    else f" [{format_number(row.low)}, {format_number(row.high)}]"
                 )
-                rows[-1][row.statistic + "-b" * (row.statistic == KENDALL)] = (
+                rows[-1][row.statistic + ("-b" if row.statistic == KENDALL else "")] = (
                     format_number(row.value) + interval
                 )
                 if row.statistic == KENDALL and not pd.isna(row.vs_length):
@@ -263,8 +268,10 @@ def _results(results: pd.DataFrame) -> Iterator[Part]:
 
 
 def _method(results: pd.DataFrame, request: Request) -> Part:
-    text = f"Brackets are 95% intervals from {request.resamples:,} resamples of the items." * bool(
-        results["low"].notna().any()
+    text = (
+        f"Brackets are 95% intervals from {request.resamples:,} resamples of the items."
+        if results["low"].notna().any()
+        else ""
     )
     if (results["metric"] == LENGTH).any():
         text += (
@@ -289,7 +296,7 @@ def _literature(results: pd.DataFrame) -> Part:
         ]
         if not count:
             return "none reported"
-        source = f"{papers} paper{'s' * (papers != 1)}, median {format_number(median)}"
+        source = f"{papers} paper{'' if papers == 1 else 's'}, median {format_number(median)}"
         return f"above {lower} of {count} ({source})"
 
     rows = [

@@ -20,7 +20,7 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command()(dashboard.demo)
 app.command()(extract.extract)
@@ -64,6 +64,9 @@ def run() -> None:
 
     0: done. 1: some or all of the work failed. 2: wrong usage. 130: interrupted.
     """
+    # The list of commands is plain text, since loading Rich would double the time that it takes.
+    names_command = any(not argument.startswith("-") for argument in sys.argv[1:])
+    app.rich_markup_mode = "rich" if names_command else None
     try:
         with show_warnings():
             app(prog_name="evalatlas")

@@ -10,7 +10,7 @@ import pandas as pd
 import streamlit as st
 
 from evalatlas import File, runs
-from evalatlas.ui.components import controls, inputs, sidebar, text
+from evalatlas.ui.components import controls, sidebar, text
 from evalatlas.ui.components.frame import Page
 
 _SAFE = "Finished papers are stored."
@@ -133,7 +133,9 @@ def _new_run(page: Page, is_running: bool) -> None:
 
 def _uploads() -> _Papers:
     key = f"papers-{st.session_state.get(_STARTS, 0)}"  # A new key empties the picker.
-    given = [*map(inputs.file_of, inputs.paper_picker("Papers", key, accept_multiple_files=True))]
+    given = [
+        *map(controls.file_of, controls.paper_picker("Papers", key, accept_multiple_files=True))
+    ]
     return _Papers(given, {}, given[0].name if len(given) == 1 else f"{len(given):,} files")
 
 
@@ -170,7 +172,7 @@ def _readers() -> runs.ExtractOptions | None:
     """The choice of readers, or None until it is complete. Ollama is contacted only if chosen."""
     if st.radio("Read with", (_BUILTIN, _MODELS), horizontal=True) == _BUILTIN:
         return {}
-    if (installed := inputs.offered_models()) is None:
+    if (installed := controls.offered_models()) is None:
         return None
     with controls.row():
         models = st.multiselect("Models", installed, select_all=False, help="Several vote.")

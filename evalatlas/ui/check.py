@@ -11,7 +11,7 @@ from evalatlas.reading import Finding
 from evalatlas.schema import LABELS, YES
 from evalatlas.shipped import EXAMPLE_DRAFT
 from evalatlas.ui import datasheet
-from evalatlas.ui.components import downloads, inputs, sidebar, text, url_widgets
+from evalatlas.ui.components import controls, downloads, sidebar, text, url_widgets
 from evalatlas.ui.components.frame import Page
 
 _LAST_REPORT = "last report"
@@ -24,11 +24,11 @@ _FILES = {
 
 def show(page: Page) -> None:
     text.note("Upload a paper or draft, with or without line numbers. It is read, and not stored.")
-    upload = inputs.paper_picker("Paper", "draft", label_visibility="collapsed")
+    upload = controls.paper_picker("Paper", "draft", label_visibility="collapsed")
     if not upload and not url_widgets.switch("Try a fictional example", "example"):
         return
     with text.stopping_on_errors():
-        report = _report(page, inputs.file_of(upload) if upload else EXAMPLE_DRAFT)
+        report = _report(page, controls.file_of(upload) if upload else EXAMPLE_DRAFT)
     text.plain(report.title, "heading")
     text.notice(f"{report.verdict} {report.caution}", "neutral")
     findings, measures = st.columns([5, 6], gap="medium")

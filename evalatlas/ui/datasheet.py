@@ -19,15 +19,7 @@ from evalatlas.datasheets import (
     Datasheets,
     Problem,
 )
-from evalatlas.ui.components import (
-    actions,
-    captions,
-    controls,
-    downloads,
-    inputs,
-    text,
-    url_widgets,
-)
+from evalatlas.ui.components import actions, captions, controls, downloads, text, url_widgets
 from evalatlas.ui.components.frame import Page
 from evalatlas.ui.datasheet_form import OpenSheet, choose_criterion, show_section
 
@@ -190,7 +182,7 @@ def _start(page: Page) -> None:
     from_paper, from_file, blank = st.columns(3, border=True)
     with from_paper:
         _heading("From a paper", "Answers are suggested with their quotes, for you to accept.")
-        paper = inputs.paper_picker("Paper", f"paper-{starts}", label_visibility="collapsed")
+        paper = controls.paper_picker("Paper", f"paper-{starts}", label_visibility="collapsed")
     with from_file:
         _heading("From a datasheet", "The official form's JSON, of version 3.0 or the one before.")
         saved = _sheet_picker("Datasheet", f"datasheet-{starts}")
@@ -201,11 +193,11 @@ def _start(page: Page) -> None:
     with text.stopping_on_errors():
         if paper:
             with st.spinner("Reading the paper…"):
-                reading = evalatlas.read(inputs.file_of(paper))
+                reading = evalatlas.read(controls.file_of(paper))
             name = add_sheet(page, reading.title or paper.name, datasheets.new(reading))
         elif saved:
             name = add_sheet(
-                page, PurePath(saved.name).stem, datasheets.load(inputs.file_of(saved))
+                page, PurePath(saved.name).stem, datasheets.load(controls.file_of(saved))
             )
         elif is_blank:
             name = add_sheet(page, name, datasheets.new())
@@ -217,7 +209,7 @@ def _start(page: Page) -> None:
 
 
 def _sheet_picker(label: str, key: str) -> Any:
-    return inputs.picker(label, key, ["json"], datasheets.MAX_BYTES, label_visibility="collapsed")
+    return controls.picker(label, key, ["json"], datasheets.MAX_BYTES, label_visibility="collapsed")
 
 
 def _heading(title: str, note: str) -> None:
@@ -256,7 +248,7 @@ def _choose(stored: Datasheets, side: str) -> Datasheet | None:
         st.selectbox, label, side, names, None, index=None, placeholder="Stored, or upload below"
     )
     if upload := _sheet_picker(f"File of {label}", f"compared-{side}"):
-        sheet = datasheets.load(inputs.file_of(upload))
+        sheet = datasheets.load(controls.file_of(upload))
         if sheet.notes:
             with st.expander("About the file"):
                 for note in sheet.notes:

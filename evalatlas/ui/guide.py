@@ -10,13 +10,13 @@ from evalatlas import Selection, figures
 from evalatlas.figures import SIGNIFICANT
 from evalatlas.schema import LABELS
 from evalatlas.ui import overview
+from evalatlas.ui.associations import CO_USE, show_heatmap
 from evalatlas.ui.charts import shares as charts
 from evalatlas.ui.charts.style import colour_of
-from evalatlas.ui.components import captions, controls, drilldown, text
+from evalatlas.ui.components import captions, controls, figure, text
 from evalatlas.ui.components.figure import show_figure
 from evalatlas.ui.components.frame import Page
-from evalatlas.ui.components.heatmap import CO_USE, show_heatmap
-from evalatlas.ui.components.reported_values import judge_values, rater_values
+from evalatlas.ui.judges import judge_values, rater_values
 
 _TESTED = 40
 
@@ -140,7 +140,7 @@ def _examples(task: Task) -> None:
         " those that record the most methods, criteria, sizes and agreement. That is"
         " completeness, not quality."
     )
-    drilldown.listed(figures.most_complete(task.papers), "examples")
+    figure.listed(figures.most_complete(task.papers), "examples")
 
 
 VIEWS = {

@@ -9,7 +9,7 @@ from evalatlas import Selection, figures
 from evalatlas.schema import LABELS, METHODS, UNKNOWN
 from evalatlas.ui.charts.shares import lines
 from evalatlas.ui.charts.style import METHOD_COLOURS, every_year
-from evalatlas.ui.components import captions, downloads, onboarding, sidebar, text
+from evalatlas.ui.components import captions, downloads, frame, sidebar, text
 from evalatlas.ui.components.figure import show_figure
 from evalatlas.ui.components.frame import Page
 
@@ -86,8 +86,8 @@ def _adoption_by_year(page: Page) -> None:
 
 
 def _study_offer(page: Page) -> None:
-    if onboarding.STUDY not in page.atlas.collections and not page.read_only:
-        onboarding.offer_study(page.atlas)
+    if frame.STUDY not in page.atlas.collections and not page.read_only:
+        frame.offer_study(page.atlas)
 
 
 def _venue_counts(page: Page) -> None:

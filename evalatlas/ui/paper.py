@@ -11,7 +11,7 @@ from evalatlas.formatting import shown
 from evalatlas.quote_html import Quote, block, chip, remark
 from evalatlas.schema import LABELS, UNKNOWN
 from evalatlas.ui.components import actions, answers, downloads, sidebar, text
-from evalatlas.ui.components.editor import editor, history
+from evalatlas.ui.components.answers import editor, history
 from evalatlas.ui.components.frame import Page
 
 _SUGGESTED = 2000

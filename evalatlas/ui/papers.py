@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from evalatlas.schema import LABELS, METHODS, NO, UNKNOWN, YES
-from evalatlas.ui.components import captions, downloads, drilldown, text
+from evalatlas.ui.components import captions, downloads, figure, text
 from evalatlas.ui.components.frame import Page
 
 _PAGE_SIZE = 2000
@@ -28,7 +28,7 @@ def show(page: Page) -> None:
 def _table(page: Page) -> None:
     total = len(page.papers)
     text.note(f"{captions.count(total, 'paper')}. Click one to see its evidence.")
-    start = drilldown.paged(total, _PAGE_SIZE, "papers")
+    start = figure.paged(total, _PAGE_SIZE, "papers")
     papers = page.papers[start : start + _PAGE_SIZE].records()
     rows = papers[
         ["title", "venue", "year", *METHODS, *_LISTS, "status", "reader", "paper_id"]

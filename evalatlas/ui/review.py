@@ -9,7 +9,7 @@ from evalatlas import Paper
 from evalatlas.formatting import review_reasons, shown
 from evalatlas.quote_html import block, quotations
 from evalatlas.schema import LABELS, YES, Question
-from evalatlas.ui.components import actions, answers, captions, drilldown, text, url_widgets
+from evalatlas.ui.components import actions, answers, captions, figure, text, url_widgets
 from evalatlas.ui.components.frame import Page
 
 _SKIPPED = "skipped answers"
@@ -50,7 +50,7 @@ def show(page: Page) -> None:
 
 def _item(page: Page, paper: Paper, question: Question, item: Any) -> None:
     value = shown(question.name, paper.record[question.name])
-    link = drilldown.paper_link(paper.id, paper.title)
+    link = figure.paper_link(paper.id, paper.title)
     st.html(f'<p class="atlas label review-title">{link}</p>')
     _buttons(page, paper, question, value)
     if why := ", and ".join(review_reasons(item)):

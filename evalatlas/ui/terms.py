@@ -9,7 +9,7 @@ import streamlit as st
 from evalatlas.formatting import describe_edit
 from evalatlas.schema import LABELS
 from evalatlas.ui.components import actions, captions, controls, downloads, text, url_widgets
-from evalatlas.ui.components.editor import history
+from evalatlas.ui.components.answers import history
 from evalatlas.ui.components.frame import Page
 from evalatlas.vocabulary import TermEdit
 

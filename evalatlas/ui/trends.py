@@ -7,7 +7,7 @@ import streamlit as st
 from evalatlas import Selection, figures
 from evalatlas.schema import LABELS, METHODS, QCET_FIELDS, field_label, term_label
 from evalatlas.ui.charts import shares as charts
-from evalatlas.ui.charts.bump import bump
+from evalatlas.ui.charts.shares import bump
 from evalatlas.ui.charts.style import METHOD_COLOURS, colour_of, every_year
 from evalatlas.ui.components import captions, controls, downloads, text
 from evalatlas.ui.components.figure import show_figure

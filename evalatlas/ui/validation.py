@@ -9,7 +9,7 @@ from evalatlas import Paper, quote_html
 from evalatlas.formatting import shown
 from evalatlas.labels import MAX_SIZE, Sample
 from evalatlas.schema import LABELS
-from evalatlas.ui.components import actions, captions, downloads, inputs, text, url_widgets
+from evalatlas.ui.components import actions, captions, controls, downloads, text, url_widgets
 from evalatlas.ui.components.frame import Page
 
 _HEIGHT = 640
@@ -98,7 +98,7 @@ def _sample(page: Page, sample: Sample) -> None:
             )
 
             def take() -> str:
-                result = sample.import_sheets(inputs.file_of(upload), annotator=name)
+                result = sample.import_sheets(controls.file_of(upload), annotator=name)
                 counted = (
                     f"{captions.count(result.total, 'label')}: {result.changed:,} new or changed."
                 )
@@ -149,7 +149,7 @@ def _label(page: Page) -> None:
     with form, st.form(f"label-{key}"):
         for field in sample.fields:
             with st.container(key=f"label-{field}", gap=None):
-                inputs.field_input(
+                controls.field_input(
                     field,
                     own.get((paper_id, field)),
                     f"{key}-{field}",
@@ -199,7 +199,7 @@ def _resolve(page: Page) -> None:
     with form, st.form(key):
         for field in chosen:
             with st.container(key=f"label-{field}", gap=None):
-                inputs.field_input(
+                controls.field_input(
                     field, None, f"{key}-{field}", page.atlas.questionnaire, may_be_unknown=False
                 )
                 for annotator, value in mine[paper_id, field].items():

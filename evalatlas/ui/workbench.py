@@ -16,7 +16,7 @@ import streamlit as st
 from evalatlas import File, quote_html, workbench
 from evalatlas.quote_html import chip
 from evalatlas.ui.charts.style import INK, backdrop, layered, names_axis
-from evalatlas.ui.components import captions, controls, downloads, inputs, text, url_widgets
+from evalatlas.ui.components import captions, controls, downloads, text, url_widgets
 from evalatlas.ui.components.frame import Page
 from evalatlas.workbench import Outcome
 
@@ -31,7 +31,7 @@ T = TypeVar("T")
 
 
 def _table_picker(label: str, key: str, **more: Any) -> Any:
-    return inputs.picker(label, key, _SUFFIXES, **more)
+    return controls.picker(label, key, _SUFFIXES, **more)
 
 
 def _chosen_file(purpose: str, columns: str, example: Path) -> File:
@@ -39,7 +39,7 @@ def _chosen_file(purpose: str, columns: str, example: Path) -> File:
     text.plain(purpose)
     text.note(f"Columns: {columns}. The table is not stored.")
     if upload := _table_picker("Table", "table", label_visibility="collapsed"):
-        return inputs.file_of(upload)
+        return controls.file_of(upload)
     if not url_widgets.switch("Try a fictional example, whose ratings are made up", "example"):
         st.stop()
     return File(example.name, example.read_bytes())
@@ -95,7 +95,7 @@ def _with_model(page: Page, name: str, key: Hashable, work: Callable[..., Outcom
     if page.read_only:
         text.notice("This dashboard is read-only, so it calls no model.", "neutral")
         st.stop()
-    if (installed := inputs.offered_models()) is None:
+    if (installed := controls.offered_models()) is None:
         st.stop()
     with controls.row():
         model = st.selectbox("Model", installed, width=280)
@@ -195,7 +195,7 @@ def _sample(_: Page) -> None:
         )
     text.note("On another day, come back to this address with the table and every rated sheet.")
     uploads = _table_picker("Rated sheets", "rated", accept_multiple_files=True)
-    rated, rounds = tuple(map(inputs.file_of, uploads)), min(count or 5, 100)
+    rated, rounds = tuple(map(controls.file_of, uploads)), min(count or 5, 100)
     outcome = _kept(
         "round",
         (file, size, rounds, start, tuple(criteria), rated),

@@ -8,7 +8,8 @@ _LEAST_NUMBERED = 15
 _LONG = re.compile(r"^\d{3,4}(?!\S)|(?<!\S)\d{3,4}$")
 _ANY = re.compile(r"^[0-9]{1,4}(?!\S)|(?<!\S)[0-9]{1,4}$")
 # Captions, tables and the title have no numbers, and extraction may lose a few.
-_LEAST_SHARE, _LONGEST_GAP = 0.4, 3
+_LEAST_SHARE = 0.4
+_LONGEST_GAP = 3
 
 _EDGE = 2
 PAGE_NUMBER = re.compile(r"(?:page )?\d{1,5}(?: (?:of|/) \d+)?", re.IGNORECASE)

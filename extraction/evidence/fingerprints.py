@@ -9,9 +9,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 
 from extraction.documents import Document
-from extraction.evidence.support import shows
+from extraction.evidence.mentions import shows
 from extraction.schema import DETAILS, Evidence, Place, Reading, Term
-from extraction.terms.spelling import words
+from extraction.terms.vocabulary import words
 
 _HASHES = 6
 _DIGITS = 4

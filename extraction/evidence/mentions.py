@@ -1,15 +1,18 @@
-"""Finding vocabulary terms in a sentence, however they are spaced or hyphenated."""
+"""Where a text mentions a known term, and whether a quote shows a given value."""
 
+import math
 import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from extraction.schema import TermKind
+from extraction.agreement import ReportedValue
+from extraction.evidence.numbers import COUNT, count_of
+from extraction.schema import DETAILS, Detail, StatedPair, TermKind
+from extraction.terms import identity
 from extraction.terms.normalise import name_tail
-from extraction.terms.spelling import TOKEN, key, tokens_of
-from extraction.terms.vocabulary import Entry, vocabulary
+from extraction.terms.vocabulary import TOKEN, Entry, key, tokens_of, vocabulary, words
 
 KINDS: tuple[TermKind, ...] = (
     "metric", "task", "criterion", "method", "language", "dataset", "model",
@@ -27,6 +30,8 @@ _MEASUREMENT = re.compile(
 )
 _PART_OF_A_NAME = re.compile(r"[a-z] [“\"]?(?!Average|Mean|Test|Best)[A-Z][a-z]+ $")
 _K_VALUE = re.compile(r"(?:@|(?<=@))(?:\d+|[kK])|-?[1-4](?![.\d])")
+_DECIMAL = re.compile(r"\d*\.?\d+")
+_STEM = 5
 
 
 class Mention(NamedTuple):
@@ -151,3 +156,40 @@ def _mention(phrase: _Phrase, text: str, start: int, end: int) -> Mention:
 
 def mentions_in(text: str) -> list[Mention]:
     return find_mentions(text, tokens_of(text))
+
+
+def shows(detail: Detail, value: str, quote: str) -> bool:
+    """A choice, such as "crowd", has no wording of its own, so any quote may show it."""
+    if detail.kind == "number":
+        return int(value) in map(count_of, re.findall(f"(?i){COUNT}", quote))
+    if detail.kind == "agreement":
+        return _has_number(ReportedValue.model_validate_json(value).value, quote)
+    if detail.name == "human_agreement":
+        return _has_number(float(_DECIMAL.findall(value)[-1]), quote)
+    if detail.kind == "pair":
+        pair = StatedPair.parse(value)
+        parts = (("metrics", pair.metric), ("human_criteria", pair.criterion)) if pair else ()
+        return bool(pair) and all(shows(DETAILS[field], name, quote) for field, name in parts)
+    if detail.kind in KINDS:
+        wanted = identity(detail.kind, value)
+        named = (m for m in mentions_in(quote) if m.kind == detail.kind)
+        if any(identity(m.kind, m.spelling) == wanted for m in named if not m.is_cue):
+            return True
+    return detail.kind == "choice" or _has_words(value, quote)
+
+
+def _has_number(value: float, quote: str) -> bool:
+    written = map(float, _DECIMAL.findall(quote))
+    return any(math.isclose(n, abs(value) * scale) for n in written for scale in (1, 100))
+
+
+def _has_words(value: str, quote: str) -> bool:
+    """Whatever their endings, or the spaces between them."""
+    own, quoted = words(value), words(quote)
+    stems = {word[:_STEM] for word in quoted}
+    runs = {
+        joined
+        for start in range(len(quoted))
+        for joined in accumulate(quoted[start : start + len(own) + 2])
+    }
+    return "".join(own) in runs or all(word[:_STEM] in stems for word in own)

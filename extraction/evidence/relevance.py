@@ -6,7 +6,7 @@ from collections import Counter
 from extraction.evidence.mentions import Mention
 from extraction.evidence.scan import Line, Scan
 from extraction.schema import Question
-from extraction.terms.spelling import words
+from extraction.terms.vocabulary import words
 
 # Benchmarks and metrics that are scored by prompting a language model.
 JUDGED_BY_LLM = frozenset(
@@ -21,7 +21,8 @@ _ROLES = {"experiment": 1.0, "related": -3.0, "closing": -1.0, "introduction": -
 _KINDS = {"caption": 1.0, "table": 0.3, "heading": -0.5}
 
 _STEM = 6
-_KEYWORD_WEIGHT, _BACKGROUND_WEIGHT = 3.0, 0.5
+_KEYWORD_WEIGHT = 3.0
+_BACKGROUND_WEIGHT = 0.5
 
 
 def may_show_human_evaluation(line: Line) -> bool:
@@ -70,7 +71,9 @@ def relevant_lines(scan: Scan, question: Question) -> list[Line]:
             if w not in ENGLISH_STOP_WORDS
         ]
 
-    wanted = dict.fromkeys(stems(question.text, *question.choices * (not question.is_yes_no)), 1.0)
+    wanted = dict.fromkeys(
+        stems(question.text, *(() if question.is_yes_no else question.choices)), 1.0
+    )
     wanted |= dict.fromkeys(stems(*question.keywords), _KEYWORD_WEIGHT)
     shared = [sorted(wanted.keys() & stems(line.text)) for line in scan.lines]
     counts = Counter(stem for found in shared for stem in found)

@@ -12,7 +12,7 @@ from extraction.documents.blocks import CITATION
 from extraction.documents.document import Kind, Section
 from extraction.evidence.mentions import Mention, find_mentions
 from extraction.schema import TermKind
-from extraction.terms.spelling import tokens_of
+from extraction.terms.vocabulary import tokens_of
 
 Role = Literal[
     "abstract", "introduction", "related", "human", "judge", "experiment", "closing", "other"

@@ -22,7 +22,6 @@ COVERED = {
         "readers/builtin/*.toml",
         "consistency.py",
         "evidence/names.py",
-        "evidence/support.py",
     ),
     "weights": ("readers/builtin/weights.json",),
     "calls": (
@@ -45,7 +44,6 @@ COVERED = {
     ),
     "terms": (
         "terms/normalise.py",
-        "terms/spelling.py",
         "terms/vocabulary.py",
         "terms/vocabularies/*.toml",
     ),

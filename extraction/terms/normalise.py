@@ -8,8 +8,15 @@ import pycountry
 
 from extraction.agreement import ReportedValue, statistic_named
 from extraction.schema import StatedPair, TermKind
-from extraction.terms.spelling import TOKEN, key, plain_key, title_case, words
-from extraction.terms.vocabulary import Vocabulary, vocabulary
+from extraction.terms.vocabulary import (
+    TOKEN,
+    Vocabulary,
+    key,
+    plain_key,
+    title_case,
+    vocabulary,
+    words,
+)
 
 _SIZE = r"(?:\d+x)?\d+(?:\.\d+)?[bm]"
 _SIZE_WORDS = ("small", "base", "medium", "large", "big", "xl", "xxl")

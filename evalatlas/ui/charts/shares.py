@@ -1,12 +1,16 @@
-"""Counts and shares: over the years, as bars, and as a table of tiles."""
+"""Counts, shares and ranks: over the years, as bars, and as a table of tiles."""
 
 import json
+import re
+import textwrap
 from collections.abc import Mapping
 from typing import Any
 
 import altair as alt
+import numpy as np
 import pandas as pd
 
+from evalatlas.figures import SIGNIFICANT
 from evalatlas.schema import UNKNOWN
 from evalatlas.ui.charts.style import (
     GREY,
@@ -20,7 +24,8 @@ from evalatlas.ui.charts.style import (
     year_axis,
 )
 
-_ROW, _BESIDE = 25, 9
+_ROW = 25
+_BESIDE = 9
 _LEGEND = alt.Legend(
     orient="top",
     title=None,
@@ -31,6 +36,10 @@ _LEGEND = alt.Legend(
     padding=0,
 )
 _PERCENT = alt.Axis(format="%", tickCount=4)
+_RANK_ROW = 42
+_LINE = 11
+# The plot has room for about this many letters side by side.
+_LETTERS = 138
 
 
 def lines(
@@ -200,5 +209,59 @@ def arrows(rows: pd.DataFrame, colour: str) -> Chart:
         .mark_point(color=colour, filled=True, size=170, cursor="pointer")
         .encode(
             x=alt.X("share_recent:Q"), y=y, opacity=opacity, shape=alt.Shape("head:N", scale=None)
+        ),
+    )
+
+
+def bump(rows: pd.DataFrame, years: list[str], colour: str) -> Chart:
+    """Every dot is labelled, since no palette could tell so many lines apart."""
+    rows = rows.sort_values(["term", "year"])
+    step = rows["year"].map({year: n + (year == UNKNOWN) for n, year in enumerate(years)})
+    # A line breaks where its term drops out for a year.
+    starts = (step.diff() != 1) | (rows["term"] != rows["term"].shift()).fillna(True)
+    rows = rows.assign(
+        run=starts.to_numpy(bool).cumsum(), fill=np.where(rows["q"] < SIGNIFICANT, 1, 0.12)
+    )
+    rows["shape"] = np.where(rows["lr"] < 1, "triangle-down", "circle")
+    width = max(_LETTERS // len(years), 4)
+    lines = [
+        textwrap.wrap(re.sub(r"/(?=\w)", "/ ", term), width, max_lines=2, placeholder="…")
+        for term in rows["term"]
+    ]
+    rows = rows.assign(name=[*map("\n".join, lines)], rise=[-5 - _LINE * len(n) for n in lines])
+    last = int(rows["rank"].max())
+    at = {
+        "x": year_axis(years, orient="top"),
+        "y": alt.Y(
+            "rank:Q",
+            title="Rank by LR",
+            scale=alt.Scale(domain=[last + 0.4, 0.2], nice=False, zero=False),
+            axis=alt.Axis(values=list(range(1, last + 1)), format="d", grid=False),
+        ),
+    }
+    size = alt.Size("share:Q", scale=alt.Scale(domain=[0, 1], range=[20, 560]), legend=None)
+    return layered(
+        rows,
+        (_RANK_ROW + _LINE * (max(map(len, lines)) - 1)) * last + 55,
+        backdrop()
+        .mark_line(color=colour, interpolate="monotone", strokeWidth=2, opacity=0.25, aria=False)
+        .encode(detail=alt.Detail("run:N"), **at),
+        backdrop()
+        .mark_text(
+            dy=alt.expr("datum.rise"),
+            lineBreak="\n",
+            lineHeight=_LINE,
+            fontSize=11,
+            color=INK,
+            aria=False,
+        )
+        .encode(text=alt.Text("name:N"), **at),
+        clickable()
+        .mark_point(fill=colour, stroke=colour, strokeWidth=1.5, opacity=1, cursor="pointer")
+        .encode(
+            size=size,
+            shape=alt.Shape("shape:N", scale=None),
+            fillOpacity=alt.FillOpacity("fill:Q", scale=None),
+            **at,
         ),
     )

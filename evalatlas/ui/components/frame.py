@@ -14,12 +14,13 @@ from typing import NoReturn
 import streamlit as st
 
 import evalatlas
-from evalatlas import Atlas, Filters, Selection
+from evalatlas import Atlas, AtlasError, Filters, Selection
 from evalatlas.paths import store_directory
-from evalatlas.ui.components import onboarding, sidebar, text
+from evalatlas.ui.components import sidebar, text
 from evalatlas.ui.launch import is_read_only
 
 _STYLE = Path(__file__).with_name("style.css")
+STUDY = "study"
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def frame(title: str, show_title: bool = True, has_search: bool = False) -> Page
     """Starts a page that shows stored papers."""
     with _opening(title, show_title) as (atlas, read_only):
         if not atlas.collections:
-            onboarding.empty_store(atlas, read_only)
+            empty_store(atlas, read_only)
             st.stop()
         filters = sidebar.filters(atlas, st.container() if has_search else None)
         return Page(atlas, filters, read_only, atlas.select(filters))
@@ -81,3 +82,40 @@ def _opening(title: str, show_title: bool) -> Iterator[tuple[Atlas, bool]]:
         st.title(title, anchor=False)
     with text.stopping_on_errors():
         yield _atlas(store_directory()), read_only
+
+
+def empty_store(atlas: Atlas, read_only: bool) -> None:
+    st.subheader("This store has no papers yet", anchor=False)
+    text.note(str(atlas.directory))
+    if not read_only:
+        if st.button("Load the starter collection", type="primary"):
+            with st.spinner("Loading"):
+                atlas.load_starter()
+            st.rerun()
+        offer_study(atlas)
+        st.page_link(sidebar.ADD, label="Add your own papers", icon=":material/upload:")
+    st.markdown("Or read them in a terminal, then reload this page:")
+    st.code("evalatlas extract path/to/papers", language="bash")
+
+
+def offer_study(atlas: Atlas) -> None:
+    """A button that imports the study. Its terms stay as published, so its figures come out."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        wanted = st.button("Load the published study", icon=":material/download:")
+        text.note(
+            "Downloads the results of Yang et al. 2026 for 3,334 papers (1 MB) from their site."
+        )
+    if not wanted:
+        return
+    try:
+        with st.spinner("Downloading and loading"):
+            atlas.import_results(STUDY, keep_terms=True)
+    except AtlasError as error:
+        text.notice(
+            f"The study was not loaded: {error}. If you have its corpus.json, run: evalatlas import"
+            " corpus.json --keep-terms",
+            "bad",
+        )
+    else:
+        sidebar.set_filters(collection=[STUDY])
+        st.rerun()

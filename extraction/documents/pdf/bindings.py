@@ -17,7 +17,8 @@ Handle = NewType("Handle", object)
 Function = Callable[..., Any]
 Columns = list[list[float]]
 
-_POINTER, _INT = ctypes.c_void_p, ctypes.c_int
+_POINTER = ctypes.c_void_p
+_INT = ctypes.c_int
 # Calls made before the buffer is emptied, and the bytes that each may fill.
 _BATCH = 512
 _SLOT = 24

@@ -18,7 +18,8 @@ from extraction.errors import DocumentError
 
 # PDFium is not thread-safe, and a server calls this from many threads.
 _LOCK = Lock()
-_LONG_SIDE, _MARGIN = 1500, 20
+_LONG_SIDE = 1500
+_MARGIN = 20
 _MARK = (255, 210, 0, 90)
 _LEAST_LIKENESS = 80
 

@@ -18,8 +18,7 @@ from extraction.readers.builtin.occurrences import (
 from extraction.readers.builtin.signals import HUMAN, JUDGE, Signals
 from extraction.readers.builtin.weights import Features, Weights, logit
 from extraction.schema import DETAILS, TermKind
-from extraction.terms.spelling import key, tokens_of, words
-from extraction.terms.vocabulary import vocabulary
+from extraction.terms.vocabulary import key, tokens_of, vocabulary, words
 
 # What else the same name may be.
 _RIVALS = {

@@ -20,8 +20,7 @@ from extraction.evidence.scan import Line, Scan
 from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, Item, Signals
 from extraction.readers.builtin.weights import Features, Weights
 from extraction.terms import normalise
-from extraction.terms.spelling import words
-from extraction.terms.vocabulary import vocabulary
+from extraction.terms.vocabulary import vocabulary, words
 
 _NEAR = 0.4
 _OWN = 0.2

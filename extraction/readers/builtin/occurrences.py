@@ -14,8 +14,7 @@ from extraction.readers.builtin.signals import HUMAN, JUDGE, Signals
 from extraction.readers.builtin.weights import Classifier, Features, logit, sigmoid
 from extraction.schema import DETAILS, TermKind
 from extraction.terms import normalise
-from extraction.terms.spelling import key, words
-from extraction.terms.vocabulary import Entry, vocabulary
+from extraction.terms.vocabulary import Entry, key, vocabulary, words
 
 _LIST_REACH = 5
 # Log-odds from the sentence and the spelling, which the words around a name cannot make up for.

@@ -12,7 +12,7 @@ from extraction.readers.builtin.signals import Item
 from extraction.readers.builtin.weights import Features, logit
 from extraction.schema import STATED_PAIRS, StatedPair
 from extraction.terms import identity
-from extraction.terms.spelling import key, words
+from extraction.terms.vocabulary import key, words
 
 _LIKELY = 0.4
 _ON_TOPIC = 0.02

@@ -11,7 +11,8 @@ from extraction.readers.builtin.signals import COMPARISON, HUMAN, JUDGE, Signals
 from extraction.readers.builtin.weights import Features, logit
 from extraction.terms.vocabulary import vocabulary
 
-_POOLED, _POOLED_LENGTH = 8, 3.5
+_POOLED = 8
+_POOLED_LENGTH = 3.5
 _OF_THE_FIELD = ("Text Generation", "Surface Realisation", "Referring Expression Generation")
 _SURVEY = re.compile(r"(?i)\b(?:survey|systematic review|position paper|overview of|we review)\b")
 

@@ -6,8 +6,8 @@ from functools import partial
 
 from extraction.consistency import harmonise
 from extraction.documents import Document
+from extraction.evidence.mentions import shows
 from extraction.evidence.scan import Line
-from extraction.evidence.support import shows
 from extraction.readers.base import Reader
 from extraction.readers.builtin import details
 from extraction.readers.builtin.analysis import Analysis, analyse

@@ -20,11 +20,13 @@ from extraction.evidence.relevance import (
 )
 from extraction.evidence.scan import Line, Scan
 from extraction.readers.builtin.weights import Features, Weights
-from extraction.terms.spelling import tokens_of, words
+from extraction.terms.vocabulary import tokens_of, words
 
 _MASKED = ("model", "dataset", "language")
 
-HUMAN, JUDGE, COMPARISON = "uses_human_eval", "uses_llm_judge", "validates_judge"
+HUMAN = "uses_human_eval"
+JUDGE = "uses_llm_judge"
+COMPARISON = "validates_judge"
 CANDIDATES: dict[str, Callable[[Line], bool]] = {
     HUMAN: may_show_human_evaluation,
     JUDGE: may_show_judge,
@@ -35,7 +37,8 @@ TOPICS = ("generation", "datasets", "models", "metrics", "judges", "criteria", "
 WORDINGS = ("generation", "meta-evaluation", "survey")
 _STEM = 5
 # How much of a sentence's score reaches the next one, and the one before it.
-_FORWARD, _BACKWARD = 0.9, 0.7
+_FORWARD = 0.9
+_BACKWARD = 0.7
 
 
 class Item(NamedTuple):

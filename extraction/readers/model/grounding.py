@@ -15,8 +15,7 @@ from extraction.readers.model.prompts import EXAMPLES
 from extraction.readers.model.response_schema import most_items
 from extraction.schema import Answer, Detail, Term
 from extraction.terms import identity, normalise
-from extraction.terms.spelling import key, words
-from extraction.terms.vocabulary import vocabulary
+from extraction.terms.vocabulary import key, vocabulary, words
 
 _DECIMAL = re.compile(r"(?<![\w.])[-−]?(?:\d{1,3}(?:,\d{3})+|\d*\.?\d+)(?:e[-−]?\d+)?")
 

@@ -1,11 +1,18 @@
-"""The tables, and the cells in them, that may hold a judge's agreement with people."""
+"""Reported values in tables: which statistic a cell has, and what it is about."""
 
 import math
 import re
-from collections.abc import Iterator
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import chain
+from typing import NamedTuple
 
-from extraction.evidence.numbers import AMONG_PEOPLE, statistics_in
+from extraction.agreement import GENERIC, STATISTICS, VAGUE, Statistic
+from extraction.documents.table import Cell, Table
+from extraction.evidence.numbers import AMONG_PEOPLE, as_float, scaled, statistics_in
+from extraction.evidence.scan import Line, Scan
 from extraction.readers.builtin.signals import COMPARISON
 from extraction.readers.builtin.values.context import (
     PLAIN,
@@ -15,14 +22,33 @@ from extraction.readers.builtin.values.context import (
     label_mentions,
     stems,
 )
-from extraction.readers.builtin.values.table_statistics import (
-    Measurement,
-    ResultTable,
-    TableStatistics,
-    find_tables,
-)
 from extraction.readers.builtin.weights import Features, logit
+from extraction.terms.vocabulary import key
 
+_NUMBER = r"([-−–]?(?:\d{1,3}(?:\.\d+)?|\.\d+)) ?(%)?"
+_VALUE = re.compile(rf"{_NUMBER}[*∗†‡^ ]*(?: ?/ ?{_NUMBER}[*∗†‡ ]*)?(?:[(\[±+↑↓_].*)?")
+_LABEL = re.compile(r"\bTab(?:le|\.) ?(\w{1,3}\b)", re.IGNORECASE)
+
+_NOT_A_VALUE = re.compile(
+    r"(?i)\bp[- ]?val|\bp\b ?[<=]|#|^n$|Δ|∆|\(\d ?[-–] ?\d+\)|\brank$|\bwin-?rate"
+    r"|\b(?:std|stdev|costs?|time|size|wins?|params?|parameters|counts?|length|tokens|number|samples"
+    r"|ECE|var|temperature|(?<=\w )mean(?! [a-z]))\b"
+)
+_UNIT = re.compile(r"\(.*\)")
+_LOOK_BACK = 40
+_CRITERIA_TOO = ("consistency", "alignment")
+_SYMBOLS = {
+    **dict.fromkeys(("r", "rp", "γ", "pcc", "plcc"), "Pearson r"),
+    **dict.fromkeys(("rs", "rho", "scc", "srcc"), "Spearman ρ"),
+    "t": "Kendall τ",
+    **dict.fromkeys(("α", "kα"), "Krippendorff's α"),
+    "aur": "AUC",
+    "corr": "Correlation",
+    **dict.fromkeys(("agr", *_CRITERIA_TOO), "Agreement"),
+    "prec": "Precision",
+    "rec": "Recall",
+    "ba": "Balanced accuracy",
+}
 _PEOPLE_LABEL = re.compile(r"(?i)human|annotator|expert|crowd|worker|\bIAA\b|manual|\braters?\b")
 _TRIVIAL = re.compile(r"(?i)random|majority|constant|chance")
 _OURS = re.compile(r"(?i)\bours?\b")
@@ -40,6 +66,218 @@ _SCORED_BY = re.compile(
     r"(?i)\b(?:judged|evaluated|scored|graded|assessed|rated|measured) (?:by|using|with|under)\b"
     r"|\bas (?:the|a|an) (?:judge|evaluator)"
 )
+
+
+class Result(NamedTuple):
+    """A number as written. ``part`` is 1 or 2 where the cell holds two, as in "0.52 / 0.48"."""
+
+    cell: Cell
+    number: str
+    percent: bool
+    part: int
+    row_labels: tuple[str, ...]
+    column_headers: tuple[str, ...]
+    group: str
+
+
+@dataclass
+class ResultTable:
+    """``remarks`` are the sentences that refer to it."""
+
+    table: Table
+    caption: list[Line]
+    rows: list[Line]
+    remarks: list[Line]
+
+    @cached_property
+    def results(self) -> list[Result]:
+        table, results = self.table, []
+        for cell in table.values():
+            if match := _VALUE.fullmatch(cell.text):
+                labels = tuple(label.text for label in table.row_labels(cell))
+                headers = tuple(header.text for header in table.column_headers(cell))
+                group = table.group_of(cell)
+                place = (labels, headers, group.text if group else "")
+                results.append(Result(cell, match[1], bool(match[2]), int(bool(match[3])), *place))
+                if match[3]:
+                    results.append(Result(cell, match[3], bool(match[4]), 2, *place))
+        return results
+
+
+def find_tables(scan: Scan) -> Iterator[ResultTable]:
+    def lines(start: int, end: int) -> list[Line]:
+        first, last = map(scan.document.sentence_at, (start, end - 1))
+        return scan.lines[first : last + 1]
+
+    remarks = defaultdict(list)
+    for line in scan.lines:
+        if line.kind == "prose" and "Tab" in line.text:
+            for label in set(_LABEL.findall(line.text)):
+                remarks[label].append(line)
+    for table in scan.document.tables:
+        caption = lines(*table.caption) if table.caption else []
+        label = _LABEL.match(caption[0].text) if caption else None
+        rows = lines(table.cells[0].start, table.cells[-1].end)
+        yield ResultTable(table, caption, rows, remarks[label[1]] if label else [])
+
+
+class Measurement(NamedTuple):
+    """``value`` is on the statistic's own scale."""
+
+    result: Result
+    statistic: Statistic
+    value: float
+
+
+class TableStatistics:
+    def __init__(self, context: Context, table: ResultTable) -> None:
+        self._context, self._table = context, table
+        self._by_label: dict[str, list[Statistic]] = {}
+        self.caption = " ".join(line.text for line in table.caption)
+        self.in_caption = _distinct(statistics_in(self.caption))
+
+    @cached_property
+    def measurements(self) -> list[Measurement]:
+        """The cells that have a statistic, and a number in its range."""
+        by_series = defaultdict(list)
+        for result in self._table.results:
+            if (found := self._statistic(result)) and self._may_be_a_value(result):
+                statistic, is_by_row = found
+                series = result.cell.row if is_by_row else -1 - result.cell.column
+                by_series[statistic, series].append(result)
+        measurements = (
+            Measurement(result, statistic, value)
+            for (statistic, _), results in by_series.items()
+            for result, value in _on_one_scale(statistic, results)
+        )
+        return sorted(measurements, key=lambda measurement: measurement.result.cell.start)
+
+    def _may_be_a_value(self, result: Result) -> bool:
+        labels = [*result.column_headers, *result.row_labels]
+        is_p_value = labels[:1] == ["p"]
+        return not (is_p_value or any(map(_is_no_value, labels)) or self._is_metric_row(result))
+
+    def _is_metric_row(self, result: Result) -> bool:
+        label = " ".join(result.row_labels)
+        named = (m for m in label_mentions(label) if is_ordinary_metric(m))
+        return any(m.entry.group != "general" for m in named) and not self._context.judges_in(label)
+
+    def _statistic(self, result: Result) -> tuple[Statistic, bool] | None:
+        """The cell's statistic, and whether a row's label names it and not a column's."""
+        labels = [*reversed(result.column_headers), *reversed(result.row_labels), result.group]
+        for position, label in enumerate(labels):
+            if named := self.named(label):
+                statistic = _chosen(named, result.part)
+                is_by_row = position >= len(result.column_headers)
+                return (self._specific(statistic), is_by_row) if statistic else None
+        if self.in_headers:
+            return None
+        statistic = _chosen(self._stated, result.part)
+        return (self._specific(statistic), False) if statistic else None
+
+    @cached_property
+    def _stated(self) -> list[Statistic]:
+        """What the caption names, else a remark on the table or the text before."""
+        table, lines = self._table, self._context.signals.scan.lines
+        end = (table.remarks or table.rows)[0].number
+        before = lines[max(0, end - _LOOK_BACK) : end]
+        reporting = (x for x in reversed(before) if x.kind == "prose" and {"we", "use"} <= x.cues)
+        # "Correlation" gives way to a later sentence of the caption that names the statistic.
+        caption = sorted(
+            table.caption, key=lambda x: all(s.name in VAGUE for s, _ in statistics_in(x.text))
+        )
+        for line in chain(caption, table.remarks, reporting):
+            named = _distinct(statistics_in(line.text))
+            if named and (
+                line.kind == "caption" or not any(map(is_ordinary_metric, line.mentions))
+            ):
+                return named
+        return []
+
+    def named(self, label: str) -> list[Statistic]:
+        if label not in self._by_label:
+            self._by_label[label] = self._read_label(label)
+        return self._by_label[label]
+
+    def _read_label(self, label: str) -> list[Statistic]:
+        if "/" in label and all(parts := [self.named(part) for part in label.split("/")]):
+            return [statistic for part in parts for statistic in part]
+        named = _distinct(statistics_in(label))
+        bare = key(_UNIT.sub("", label))
+        symbol = STATISTICS.get(_SYMBOLS.get(bare, "")) or self._context.abbreviations.get(bare)
+        described = [
+            s for s in self.in_caption if s.family == "correlation" and s.name not in VAGUE
+        ]
+        if bare in _CRITERIA_TOO and not self._is_about_agreement:
+            return []
+        is_only_symbol = bare in ("r", "ρ") and not self._has_both_symbols
+        if is_only_symbol and len(spelled := _spelled_out(described, self.caption)) == 1:
+            return spelled
+        if len(label.split()) > 1 and all(map(self.named, label.split())) and len(label) < 6:
+            return [s for part in label.split() for s in self.named(part)]
+        if label.endswith(" r"):
+            return [STATISTICS["Pearson r"]]
+        if bare in ("p", "r") and any(s.name == "F1" for s in self.in_headers):
+            return [STATISTICS["Precision" if bare == "p" else "Recall"]]
+        return [symbol] if symbol else named
+
+    @cached_property
+    def _has_both_symbols(self) -> bool:
+        """Papers write r and rho for either correlation, unless they need both."""
+        return {"r", "ρ"} <= {key(cell.text) for cell in self._table.table.cells}
+
+    @cached_property
+    def in_headers(self) -> list[Statistic]:
+        rows = self._table.rows[: self._table.table.header_rows]
+        return _distinct(statistics_in(" ".join(row.text for row in rows)))
+
+    @cached_property
+    def _is_about_agreement(self) -> bool:
+        """Otherwise "Consistency" is a criterion."""
+        return all(statistic.name == "Agreement" for statistic in self.in_caption + self.in_headers)
+
+    def _specific(self, statistic: Statistic) -> Statistic:
+        """The caption, or a sentence about the table, may say which correlation or kappa it is."""
+        if statistic.name in ("Correlation", "Kappa"):
+            for line in (*self._table.caption, *self._table.remarks):
+                named = _distinct(statistics_in(line.text))
+                same = [s for s in named if s.family == statistic.family and s.name not in VAGUE]
+                if len(same) == 1:
+                    return same[0]
+        return statistic
+
+
+@lru_cache(maxsize=4096)
+def _is_no_value(label: str) -> bool:
+    return bool(_NOT_A_VALUE.search(label))
+
+
+def _on_one_scale(statistic: Statistic, results: list[Result]) -> Iterator[tuple[Result, float]]:
+    """A row or column is in per cent if most of it is. It is dropped if any of it cannot be."""
+    numbers = [abs(as_float(result.number)) for result in results]
+    percent = 2 * sum(number > 1 for number in numbers) > len(numbers)
+    is_rating = percent and statistic.family == "share" and max(numbers) <= 10
+    values = [scaled(statistic, result.number, percent or result.percent) for result in results]
+    if None not in values and not is_rating:
+        for result, number, value in zip(results, numbers, values, strict=True):
+            if value is not None and (percent or result.percent or number <= 1):
+                yield result, value
+
+
+def _distinct(named: Iterable[tuple[Statistic, int]]) -> list[Statistic]:
+    """In order. "Correlation" is dropped beside "Spearman"."""
+    found = list(dict.fromkeys(statistic for statistic, _ in named))
+    return [statistic for statistic in found if statistic.name not in GENERIC] or found[:1]
+
+
+def _spelled_out(correlations: list[Statistic], caption: str) -> list[Statistic]:
+    return [s for s in correlations if s.name.split()[0].lower() in caption.lower()]
+
+
+def _chosen(named: list[Statistic], part: int) -> Statistic | None:
+    if len(named) == 1:
+        return named[0]
+    return named[part - 1] if part and len(named) == 2 else None
 
 
 class JudgedTable:

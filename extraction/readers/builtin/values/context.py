@@ -15,7 +15,7 @@ from extraction.evidence.scan import Line
 from extraction.readers.builtin.signals import COMPARISON, JUDGE, Signals
 from extraction.readers.builtin.weights import Features, logit
 from extraction.terms import identity
-from extraction.terms.spelling import key, words
+from extraction.terms.vocabulary import key, words
 
 # The feature of a sentence or table that says in so many words that a judge agrees with people.
 PLAIN = "plain"

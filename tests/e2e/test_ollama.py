@@ -1,0 +1,162 @@
+"""Runs against a real Ollama server. The 135M model's answers are noise; the protocol is not."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from backend.records.view import View
+from extraction.readers.ensemble import uncertain_questions
+from extraction.readers.model.ollama_client import Model, PromptTooLongError
+from extraction.schema import QUESTIONS
+from tests.cli.test_own_questions import QUESTIONS as OWN_QUESTIONS
+from tests.cli.test_own_questions import SAID
+from tests.servers import free_port, wait_until_up
+from tests.support import EXAMPLES, ROOT, missing_tool, paper, write
+
+MODEL = "smollm2:135m"
+TWIN = "twin:135m"
+CACHE = ROOT / ".cache" / "ollama-home"
+
+
+@pytest.fixture(scope="module")
+def host():
+    program = shutil.which("ollama")
+    if not program:
+        missing_tool(
+            "Ollama is not installed; get it at https://ollama.com/download or from conda-forge"
+        )
+    CACHE.mkdir(parents=True, exist_ok=True)
+    address = f"127.0.0.1:{free_port()}"
+    settings = {"HOME": str(CACHE), "OLLAMA_MODELS": str(CACHE / "models"), "OLLAMA_NO_CLOUD": "1"}
+    options = {
+        "env": os.environ | settings | {"OLLAMA_HOST": address},
+        "stderr": subprocess.DEVNULL,
+    }
+    with subprocess.Popen([program, "serve"], stdout=subprocess.DEVNULL, **options) as server:
+        try:
+            wait_until_up(f"http://{address}", server)
+            if TWIN not in subprocess.check_output([program, "list"], text=True, **options):
+                subprocess.run([program, "create", MODEL, "-f", modelfile()], check=True, **options)
+                subprocess.run([program, "cp", MODEL, TWIN], check=True, **options)
+            yield f"http://{address}"
+        finally:
+            server.terminate()
+
+
+def modelfile():
+    from huggingface_hub import snapshot_download
+
+    try:
+        folder = snapshot_download(
+            "HuggingFaceTB/SmolLM2-135M-Instruct",
+            local_dir=CACHE / "weights",
+            allow_patterns=["*.json", "model.safetensors", "merges.txt"],
+        )
+    except OSError as error:
+        missing_tool(f"the test model cannot be downloaded: {error}")
+    return write(CACHE / "Modelfile", f"FROM {folder}\n")
+
+
+def readings(store):
+    view = View(store)
+    return {
+        r.reader: r for r in view.readings(view.snapshot.table("readings")["paper_id"][0].as_py())
+    }
+
+
+def test_a_paper_goes_through_the_model_into_the_store(cli, atlas, host, tmp_path):
+    # Braces would raise if Instructor rendered the paper as a template.
+    text = (EXAMPLES / "papers" / "hearth.md").read_text().replace("We report", "We {{ report {#")
+    command = ("extract", write(tmp_path / "hearth.md", text), "--model", MODEL, "--host", host)
+    planned = cli(*command, "--dry-run")
+    assert "Calls: 2" in planned.out
+    assert atlas.status()["papers"] == 0
+    result = cli(*command)
+    assert result.code == 0, result.err
+    assert atlas.papers()[["status", "reader"]].to_numpy().tolist() == [["read", MODEL]]
+    evidence = atlas.evidence()
+    assert len(evidence)
+    assert all(row.quote in atlas.text(row.paper_id) for row in evidence.itertuples())
+    (cost,) = atlas.status()["readers"]
+    estimate = int(re.search(r"Prompt tokens: about ([\d,]+)", planned.out)[1].replace(",", ""))
+    assert cost["prompt_tokens"] == pytest.approx(estimate, rel=0.25)
+    assert min(cost["output_tokens"], cost["seconds"]) > 0
+    assert "0 read, 1 already done" in cli(*command).out
+    assert "Calls: 0" in cli(*command, "--dry-run").out
+
+
+def test_two_models_vote_and_a_verifier_checks_the_whole_paper(cli, atlas, host, store):
+    command = ("extract", EXAMPLES / "papers" / "orchard.txt", "--host", host, "--context", "full")
+    command += (
+        "--model",
+        MODEL,
+        "--model",
+        TWIN,
+        "--verifier",
+        MODEL,
+        "--questions",
+        "uses_metrics",
+    )
+    assert cli(*command).code == 0
+    stored = readings(store)
+    assert set(stored) == {MODEL, TWIN, "vote", "verified"}
+    assert stored["verified"].changes[0].before == stored["vote"].answer("uses_metrics").value
+    assert atlas.papers()[["status", "reader"]].to_numpy().tolist() == [["partial", "verified"]]
+    assert "1 already done" in cli(*command).out
+
+
+@pytest.mark.slow
+def test_the_cascade_asks_only_what_is_uncertain(cli, host, store, tmp_path):
+    file = write(
+        tmp_path / "a.md", paper(experiments="We look at the accuracy. Users checked some.")
+    )
+    assert cli("extract", file, "--model", MODEL, "--host", host, "--only-uncertain").code == 0
+    stored = readings(store)
+    unsure = uncertain_questions(stored["builtin"], tuple(QUESTIONS))
+    assert 0 < len(unsure) < len(QUESTIONS)
+    assert tuple(answer.question for answer in stored[MODEL].answers) == unsure
+
+
+def test_a_missing_model_stops_at_once_with_the_fix(cli, host, store):
+    result = cli("extract", EXAMPLES / "papers", "--model", "absent:1b", "--host", host)
+    assert result.code == 1
+    assert "`ollama pull absent:1b`" in result.err
+    assert not store.exists()
+
+
+def test_the_server_refuses_a_long_prompt_instead_of_cutting_it(host):
+    model = Model.find(MODEL, [host], 2048)
+    with pytest.raises(PromptTooLongError):
+        model.chat([{"role": "user", "content": "kettle and teapot " * 2000}], {"type": "object"})
+
+
+@pytest.mark.slow
+def test_the_server_takes_each_kind_of_custom_question(cli, atlas, host, tmp_path):
+    files = (
+        write(tmp_path / "a.md", paper(experiments=SAID)),
+        write(tmp_path / "q.toml", OWN_QUESTIONS),
+    )
+    result = cli("extract", files[0], "--questions", files[1], "--model", MODEL, "--host", host)
+    assert result.code == 0, result.err
+    assert cli("questions").out.count("1 of 1 answered") == 4
+    evidence = atlas.evidence().query("reader == @MODEL")
+    assert len(evidence)
+    assert all(row.quote in atlas.text(row.paper_id) for row in evidence.itertuples())
+
+
+def test_the_server_takes_the_form_of_a_rescaled_score(cli, host):
+    options = ("--example", "--model", MODEL, "--host", host, "--format=jsonl", "--limit=1")
+    rescaled = [json.loads(line) for line in cli("rescale", *options).out.splitlines()]
+    assert [(row["ebr_source"], 0 <= row["ebr_score"] <= 100) for row in rescaled] == [
+        ("model", True)
+    ] * 3
+
+
+def test_the_server_takes_the_judges_form(cli, host, tmp_path):
+    table = write(tmp_path / "a.csv", "item_id,output,reference\n1,A {{ dog,A cat\n")
+    row = json.loads(cli("judge", table, "--model", MODEL, "--host", host, "--format=jsonl").out)
+    assert -25 <= row["metric_judge_raw"] <= row["metric_judge"] <= 0
