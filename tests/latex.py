@@ -11,7 +11,7 @@ from tests.support import missing_tool, write
 _ADVICE = "on Debian, install texlive-latex-recommended"
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def compiled():
     """The function that compiles a source in a folder, and gives the PDF's path."""
     if not shutil.which("pdflatex"):

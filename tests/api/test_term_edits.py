@@ -87,7 +87,7 @@ def test_a_mistyped_or_stale_edit_is_refused(cli, atlas, examples):
     )
     cli("terms", "rename", "metrics", "BLEU", "x", "--who=someone")
     with pytest.raises(ConflictError, match="someone"):
-        atlas.vocabulary.edit("merge", "metrics", ["BLEU"], "y", follows=None)
+        atlas.vocabulary.edit("merge", "metrics", ["x"], "y", follows=None)
 
 
 def test_edits_of_terms_leave_other_corrections_as_they_were_meant(cli, atlas, examples):

@@ -65,6 +65,7 @@ def cluster(tmp_path, tmp_path_factory):
         yield SimpleNamespace(option=f"--scheduler={address}", workers=workers, scheduler=scheduler)
 
 
+@pytest.mark.slow
 def test_the_records_equal_a_local_runs_also_when_a_worker_is_killed(
     cluster, cli, atlas, store, site, pdfs, tmp_path
 ):
@@ -89,6 +90,7 @@ def test_the_records_equal_a_local_runs_also_when_a_worker_is_killed(
     assert records(store) == records(tmp_path / "local")
 
 
+@pytest.mark.slow
 def test_each_worker_uses_its_own_ollama_and_a_dead_ones_work_moves(
     cluster, cli, atlas, store, tmp_path, another_ollama, monkeypatch
 ):

@@ -46,6 +46,7 @@ for _ in sys.stdin:
 """
 
 
+@pytest.mark.slow
 def test_twenty_kills_end_in_the_records_of_an_unbroken_run(cli, store, site, pdfs, tmp_path):
     site.publish("2030.inlg", {"main": pdfs})
     for number in range(260):  # Ten are copies, which must join the paper before them.

@@ -144,7 +144,7 @@ def test_a_stopped_run_keeps_its_work_and_resumes(cli, store, many):
     # A shell starts background jobs with Ctrl-C ignored, and children inherit that.
     listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=listen) as process:
-        while not (seen := evalatlas.open_store(store).status()["read"]):
+        while not (seen := evalatlas.open_store(store, missing_ok=True).status()["read"]):
             assert process.poll() is None
             time.sleep(0.05)
         process.send_signal(signal.SIGINT)

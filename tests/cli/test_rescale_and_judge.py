@@ -138,6 +138,7 @@ def test_a_report_is_read_by_its_entries():
     ]
 
 
+@pytest.mark.slow
 def test_the_real_reports_give_the_real_scores(cli, shared):
     path = shared / "methods" / "mqm" / "wmt22_zhen_instructscore.csv.gz"
     result = cli("judge", path, "--format=jsonl")

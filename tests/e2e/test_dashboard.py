@@ -193,6 +193,7 @@ def test_disagreement_and_a_verifiers_changes_are_shown_read_only(visit, example
     expect(page.get_by_role("button", name="Correct")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_the_demo_shows_the_starter_and_fetches_a_papers_evidence(visit, atlas, site):
     page = visit(command="demo")
     expect(page.get_by_test_id("stMetricValue").first).to_have_text("1,623")

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from backend.datasheet.files import Loaded, parse_sheet
@@ -27,6 +28,7 @@ def name_criterion(page, verb, name):
     expect(page.get_by_role("combobox", name="Criterion", exact=True)).to_have_value(name)
 
 
+@pytest.mark.slow
 def test_a_draft_is_checked_and_its_sheet_prefilled_edited_reloaded_and_downloaded(visit, atlas):
     page = visit("Check")
     page.locator("input[type=file]").set_input_files(EXAMPLE_DRAFT)

@@ -63,6 +63,7 @@ def test_a_page_imports_only_the_dashboard(page):
     assert all(getattr(node, "module", "").startswith("evalatlas.ui") for node in imports)
 
 
+@pytest.mark.slow
 def test_the_wheel_works_from_another_folder(tmp_path):
     def run(*command):
         environment = {

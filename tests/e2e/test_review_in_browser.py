@@ -1,5 +1,6 @@
 """Review, validation and terms in Chromium."""
 
+import pytest
 from playwright.sync_api import expect
 
 from backend.annotation import samples
@@ -44,6 +45,7 @@ def test_a_no_shows_its_best_passages_and_a_pdf_its_page(visit, examples):
     expect(page.get_by_test_id("stImage").locator("img")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_sample_two_annotators_adjudication_and_accuracy(visit, atlas, store, examples):
     def enter(view, name):
         page.goto(f"{home}Validation?view={view}")

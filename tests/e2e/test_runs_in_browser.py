@@ -13,6 +13,7 @@ from tests.browser import edit, go, settle
 from tests.support import eventually, paper, record
 
 
+@pytest.mark.slow
 def test_upload_then_a_volume_that_outlives_its_tab_and_is_stopped(
     visit, atlas, site, pdfs, faulty_ollama
 ):

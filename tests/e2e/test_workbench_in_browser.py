@@ -3,6 +3,7 @@
 import io
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser import download, open_tab, settle
@@ -14,6 +15,7 @@ def upload(page, place, name, text):
     page.locator("input[type=file]").nth(place).set_input_files(file)
 
 
+@pytest.mark.slow
 def test_each_tool_from_its_example_to_its_download(visit, faulty_ollama):
     page = visit("Workbench?view=rescale&example=true")
     expect(page.get_by_role("row", name="missing_all 5 0")).to_contain_text("0 to 15")

@@ -367,3 +367,11 @@ def test_respectively_pairs_metrics_and_criteria_in_order():
 )
 def test_whether_a_quote_shows_a_value(field, value, quote, wanted):
     assert shows(DETAILS[field], value, quote) == wanted
+
+
+def test_the_papers_type_is_quoted_from_the_sentence_that_says_what_it_does():
+    abstract = "We study abstractive summarization of news."
+    text = paper().replace(abstract, f"{abstract} We propose a new model for it.")
+    answer = BuiltinReader().read(document(text)).answer("paper_type")
+    assert answer.value == "system"
+    assert answer.evidence[0].quote == "We propose a new model for it."

@@ -24,23 +24,24 @@ OUTLINE = [
 ]
 
 
-def typeset_twice(compiled, folder, source):
-    compiled(folder, source)
-    return compiled(folder, source)
-
-
-@pytest.fixture(scope="module", params=["tex", "docx", "docx in bold", "pdf", "pdf in two columns"])
+@pytest.fixture(
+    scope="module",
+    params=[
+        *("tex", "docx", "docx in bold"),
+        *(pytest.param(name, marks=pytest.mark.latex) for name in ("pdf", "pdf in two columns")),
+    ],
+)
 def draft(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("draft")
-    match request.param:
-        case "tex":
-            return write(folder / "main.tex", drafts.latex())
-        case "pdf":
-            return typeset_twice(folder, drafts.latex())
-        case "pdf in two columns":
-            wide = drafts.EVALUATION.replace("{table}", "{table*}")
-            return typeset_twice(folder, drafts.latex(wide, "twocolumn"))
-    return write(folder / "main.docx", drafts.word(styled=request.param == "docx"))
+    if request.param == "tex":
+        return write(folder / "main.tex", drafts.latex())
+    if request.param.startswith("docx"):
+        return write(folder / "main.docx", drafts.word(styled=request.param == "docx"))
+    wide = drafts.EVALUATION.replace("{table}", "{table*}")
+    source = drafts.latex() if request.param == "pdf" else drafts.latex(wide, "twocolumn")
+    compiled = request.getfixturevalue("compiled")
+    compiled(folder, source)  # The second pass resolves the references.
+    return compiled(folder, source)
 
 
 @pytest.fixture

@@ -65,7 +65,7 @@ def test_a_signature_has_named_parts(unchanged):
         ("consistency.py", "default=None", "default=0.5", ["rules"], ["merging"]),
         ("readers/builtin/reader.py", "_QUOTES = 2", "_QUOTES = 3", ["rules"], []),
         ("readers/builtin/weights.json", '"bias":', '"bias": ', ["weights"], []),
-        ("readers/model/prompts.toml", "Answer", "Reply", [], ["prompts"]),
+        ("readers/model/prompts.toml", "Reply in JSON", "Answer in JSON", [], ["prompts"]),
         ("readers/model/ollama_client.py", "_REST = 300.0", "_REST = 60.0", [], []),
     ],
 )

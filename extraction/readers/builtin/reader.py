@@ -1,5 +1,6 @@
 """The builtin reader, which puts its classifiers' and rules' findings together as a reading."""
 
+import re
 import time
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -37,6 +38,17 @@ _THRESHOLDS = {"is_nlg": 0.3, "uses_metrics": 0.35, JUDGE: 0.35, HUMAN: 0.4, COM
 _SURVEYS_WITHOUT_EXPERIMENTS = 0.75
 _QUOTES = 2
 _SURE = 0.8
+_OWN_WORK = r"(?i)\b(?:we|this (?:paper|work|study|article))\b.{0,80}?"
+# The sentences of an abstract that say what type of paper it is.
+_SHOWS_TYPE = {
+    "system": re.compile(
+        _OWN_WORK + r"\b(?:propos|present|introduc|develop|design|build|train|describ)(?:e?s?)\b"
+    ),
+    "meta-evaluation": re.compile(
+        _OWN_WORK + r"\b(?:metrics?|evaluators?|judges?|(?:human|automatic|meta)[- ]evaluations?)\b"
+    ),
+    "survey": re.compile(r"(?i)\b(?:surveys?|reviews?|position paper|overview)\b"),
+}
 _QUESTIONS_PART = questions_part(QUESTIONS.values())
 
 
@@ -204,7 +216,12 @@ class _Answering:
         probabilities["system"] = 1 - sum(probabilities.values())
         kind = max(probabilities, key=probabilities.__getitem__)
         opening = self._scan.opening or self._scan.lines
-        line = next((x for x in opening if "we" in x.cues), opening[0])
+        candidates = (
+            *(x for x in opening if _SHOWS_TYPE[kind].search(x.text) and x.kind != "title"),
+            *(x for x in opening if _SHOWS_TYPE[kind].search(x.text)),
+            *(x for x in opening if "we" in x.cues),
+        )
+        line = next(iter(candidates), opening[0])
         evidence = (self._scan.document.evidence(line.number),)
         return Answer(
             question="paper_type",
