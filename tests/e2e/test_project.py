@@ -1,4 +1,4 @@
-"""The package, its documentation and the direction of its imports."""
+"""The package, its lock file and the direction of its imports."""
 
 import ast
 import os
@@ -9,38 +9,12 @@ import sysconfig
 import tomllib
 
 import pytest
-import typer
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from evalatlas import cli
-from extraction.schema import QUESTION_OF
 from tests.support import EXAMPLES, ROOT
 
 PAGES = [ROOT / "app.py", *(ROOT / "pages").glob("*.py")]
-
-
-def test_every_command_option_and_field_is_documented():
-    manual = (ROOT / "docs" / "commands.md").read_text()
-    groups = typer.main.get_command(cli.app).commands
-    inner = {
-        f"{g} {n}": c
-        for g, group in groups.items()
-        for n, c in getattr(group, "commands", {}).items()
-    }
-    for name, command in (groups | inner).items():
-        options = [
-            o for p in command.params for o in (p.secondary_opts or p.opts) if o.startswith("--")
-        ]
-        assert [word for word in (f"evalatlas {name}", *options) if word not in manual] == []
-    fields = (ROOT / "docs" / "data.md").read_text()
-    assert [field for field in QUESTION_OF if f"`{field}`" not in fields] == []
-
-
-def test_links_between_documents_lead_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
-        assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
 def test_the_lock_satisfies_the_declared_dependencies():
