@@ -12,6 +12,8 @@ Family = Literal["correlation", "coefficient", "share", "error", "other"]
 
 
 class Statistic(NamedTuple):
+    """An agreement statistic: its name, its family and the pattern that finds it in text."""
+
     name: str
     family: Family
     pattern: re.Pattern[str]

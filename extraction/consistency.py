@@ -7,7 +7,7 @@ from extraction.terms import identity
 
 
 def harmonise(answers: Iterable[Answer]) -> tuple[Answer, ...]:
-    """The answers in the schema's order, with no yes whose prerequisite is a no.
+    """Makes answers consistent: in the schema's order, with no yes whose prerequisite is a no.
 
     Derived details are worked out anew, wherever their sources were asked too.
     """

@@ -18,7 +18,7 @@ _Word = Annotated[str, Field(min_length=1, max_length=60)]
 
 
 class CustomQuestion(Frozen, extra="forbid", str_strip_whitespace=True):
-    """One table of a questions file."""
+    """A user's own question, as one TOML table of a questions file defines it."""
 
     name: str
     type: Literal["yes/no", "choice", "number", "list"] = "yes/no"
@@ -46,7 +46,10 @@ class CustomQuestion(Frozen, extra="forbid", str_strip_whitespace=True):
         return self
 
     def as_question(self) -> Question:
-        """A number or list is the one detail of the question whether the paper states it."""
+        """This as a Question of the schema.
+
+        A number or list becomes the one detail of a question on whether the paper states it.
+        """
         field, label = CUSTOM + self.name, self.name.replace("_", " ").capitalize()
         common = {
             "label": label,
@@ -64,7 +67,10 @@ class CustomQuestion(Frozen, extra="forbid", str_strip_whitespace=True):
 
 
 class Questionnaire:
-    """``own`` maps the field of each of the user's questions to its question's name."""
+    """The standard questions and a user's own, with their details.
+
+    ``own`` maps the field of each of the user's questions to its question's name.
+    """
 
     def __init__(self, custom: Iterable[CustomQuestion] = ()) -> None:
         self.custom = {question.name: question for question in custom}
@@ -89,7 +95,10 @@ class Questionnaire:
         return owner.choices if owner else ()
 
     def extended(self, more: Iterable[CustomQuestion]) -> "Questionnaire":
-        """Raises UsageError for a change that stored answers would not fit."""
+        """A questionnaire with these questions added or updated.
+
+        Raises UsageError for a change that stored answers would not fit.
+        """
         merged = dict(self.custom)
         for new in more:
             old = merged.get(new.name, new)
@@ -108,7 +117,7 @@ STANDARD = Questionnaire()
 
 
 def parse_questions(text: str, origin: object) -> list[CustomQuestion]:
-    """Raises UsageError, naming the question and the key."""
+    """Parses a TOML questions file. Raises UsageError, naming the question and the key."""
     try:
         tables = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:

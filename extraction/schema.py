@@ -23,6 +23,8 @@ _ARROW = re.compile(r"\s*(?:→|->)\s*")
 
 
 class Frozen(BaseModel):
+    """The base class of immutable Pydantic models."""
+
     model_config = ConfigDict(frozen=True)
 
 
@@ -175,7 +177,7 @@ def prerequisites(question: str) -> set[str]:
 
 class _Labels(dict[str, str]):
     def __missing__(self, field: str) -> str:
-        """A user's own field is labelled by its name."""
+        """The label of a user's own field, made from its name."""
         return f"{field.removeprefix(CUSTOM).replace('_', ' ').capitalize()} (custom)"
 
 
@@ -302,7 +304,7 @@ class StatedPair(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> Self | None:
-        """None unless the text is two names with an arrow between them."""
+        """Parses two names with an arrow between them. None for any other text."""
         parts = _ARROW.split(text.strip())
         return cls(*parts) if len(parts) == 2 and all(parts) else None
 

@@ -31,7 +31,10 @@ def judge_agreement(papers: Papers, confidences: Mapping[tuple[str, str], float]
 
 
 def reported_values(papers: Papers, field: str) -> pd.DataFrame:
-    """A row a value, with its ``item`` as the record has it and its ``position`` in ``papers``."""
+    """A table of the field's values, one per row.
+
+    ``item`` is the value as the record has it, and ``position`` is its paper's index in ``papers``.
+    """
     names, matrix = papers.terms(field)
     entries = matrix.tocoo()
     positions, items = (np.repeat(axis, entries.data) for axis in entries.coords)
@@ -51,7 +54,7 @@ def _judged(item: str) -> tuple[Any, ...]:
 
 @lru_cache(maxsize=100_000)
 def _among_people(item: str) -> tuple[Any, ...]:
-    """The parts of a value such as "Fleiss' κ = 0.54". All are None for any other text."""
+    """Parses a value such as "Fleiss' κ = 0.54" into its parts, all None for any other text."""
     stated = _STATED.fullmatch(item)
     statistic = statistic_named(stated[1]) if stated else None
     if not (stated and statistic and in_range(statistic.name, float(stated[2]))):
@@ -82,7 +85,10 @@ def summaries(values: pd.DataFrame, by: list[str], per_paper: bool = True) -> pd
 
 
 def grouped(values: pd.DataFrame, by: str) -> pd.DataFrame:
-    """The values with a ``group``. Unless it is the year, a statistic's rarest ones are joined."""
+    """The values with a ``group`` column taken from ``by``.
+
+    Unless it is the year, each statistic's rarest groups are merged into one.
+    """
     values = values.assign(group=values[by].astype("string").fillna(_NOT_STATED))
     if by == "year":
         return values

@@ -58,7 +58,10 @@ def associations(
 def untested_pairs(
     papers: Papers, first: str, second: str, rows: list[str], columns: list[str]
 ) -> pd.DataFrame:
-    """These terms however rare they are, without q, which needs the whole table."""
+    """The association table of these terms, however rare they are.
+
+    It has no q-values, which need the whole table.
+    """
     terms_a, terms_b = (_frequent(papers, field, 1) for field in (first, second))
     chosen = terms_a.only(terms_a.among(rows)), terms_b.only(terms_b.among(columns))
     return _pairs(papers, first, second, *chosen).assign(q=np.nan, task_explains=False)
@@ -87,7 +90,7 @@ def _pairs(papers: Papers, first: str, second: str, terms_a: Terms, terms_b: Ter
 
 
 def method_leanings(papers: Papers, min_papers: int) -> pd.DataFrame:
-    """A row a metric: its LR in papers with human evaluation, and in papers with a judge."""
+    """A table of each metric's LR in papers with human evaluation, and in papers with a judge."""
     papers = population(papers, "uses_human_eval", "uses_llm_judge")
     human, judge = (
         associations(papers, f"{method}:metrics", min_papers=min_papers)
@@ -102,7 +105,7 @@ def method_leanings(papers: Papers, min_papers: int) -> pd.DataFrame:
 
 
 def spearman(first: pd.Series, second: pd.Series) -> tuple[float, float, int] | None:
-    """(rho, p, n) over the rows that have both, or None where it is undefined."""
+    """Spearman's (rho, p, n) over the rows that have both values, or None where it is undefined."""
     from scipy import stats  # Slow to import, and most commands need no statistics.
 
     known = first.notna() & second.notna()
@@ -125,7 +128,10 @@ def _frequent(papers: Papers, field: str, min_papers: int) -> Terms:
 
 
 def stated_pairs(papers: Papers) -> pd.DataFrame:
-    """Commonest first. ``n_metric`` counts the papers that use the metric, whatever they say."""
+    """A table of the metric-criterion pairs that papers state, commonest first.
+
+    ``n_metric`` counts the papers that use the metric, whatever they say it measures.
+    """
     users = papers.counts("metrics")
     rows = [
         (*pair, n, users.get(pair.metric, 0))
@@ -142,7 +148,7 @@ def most_stated(pairs: pd.DataFrame, column: str, limit: int) -> list[str]:
 
 
 class Side(NamedTuple):
-    """A block of columns. Its q-values are over all its ``pairs``, shown or not."""
+    """A block of a heatmap's columns. Its q-values are over all its ``pairs``, shown or not."""
 
     field: str
     papers: Papers
@@ -157,7 +163,10 @@ def tested_side(
     min_papers: int | None,
     wanted: tuple[Sequence[str], Sequence[str]],
 ) -> Side:
-    """The pairs of two fields. ``wanted`` are row and column terms that must be among them."""
+    """The heatmap block for two fields.
+
+    ``wanted`` are row and column terms that must be among its pairs.
+    """
     papers = population(papers, *fields, among=among)
     if not min_papers:
         counts = [papers.counts(field) for field in fields]
@@ -179,7 +188,7 @@ def automatic_minimum(papers: Papers, fields: Sequence[str], usual: int, most_te
 def shown_cells(
     field: str, sides: Mapping[str, Side], rows: Sequence[str], columns: Sequence[str]
 ) -> pd.DataFrame:
-    """The cells of these rows and columns. Without any, those of the most telling terms."""
+    """The heatmap cells of these rows and columns, which default to the ``salient`` terms."""
     pairs = pd.concat([s.pairs.assign(side=name) for name, s in sides.items()], ignore_index=True)
     rows = list(rows) or salient(pairs, "a", _ROWS)
     columns = list(columns) or salient(pairs, "b", _COLUMNS // len(sides))
@@ -195,7 +204,7 @@ def shown_cells(
 
 
 def salient(pairs: pd.DataFrame, side: str, most: int) -> list[str]:
-    """The commonest terms, and for up to a third of the places those with the firmest links."""
+    """The terms to show: the commonest, and up to a third chosen for their strong associations."""
     terms = pairs[[side, f"n_{side}"]].drop_duplicates()
     by_count = terms.sort_values([f"n_{side}", side], ascending=[False, True])[side].unique()
     common = list(by_count[: most - most // 3])

@@ -61,7 +61,10 @@ def _g_squared(n: Counts, n_a: Counts, n_b: Counts, both: Counts) -> Counts:
 
 
 def task_sums(has_a: Any, has_b: Any, task_sets: NDArray[Any]) -> dict[str, Counts]:
-    """For each pair of columns, a-major: the ratio's two sums and that of its variance."""
+    """The Mantel-Haenszel sums over task sets: numerator, denominator and variance term.
+
+    Each has an item for every pair of columns, ordered by ``a`` and then ``b``.
+    """
     (n, width_a), width_b = has_a.shape, has_b.shape[1]
     size = np.bincount(task_sets).astype(float)
     members = sparse.csr_array((np.ones(n), (task_sets, np.arange(n))), shape=(len(size), n))
@@ -131,6 +134,9 @@ def with_task_adjustment(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _smoothed(above: Counts, below: Counts, share: Counts) -> tuple[Counts, Counts, Any]:
-    """Where a sum is zero, half a paper with ``b`` joins those with ``a`` and those without."""
+    """The two sums smoothed where either is zero, and a mask of those places.
+
+    Smoothing adds half a paper with ``b`` to those with ``a`` and to those without.
+    """
     is_zero = np.minimum(above, below) < _ROUNDING
     return above + is_zero * (1 - share) / 2, below + is_zero * share / 2, is_zero

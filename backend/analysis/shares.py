@@ -50,9 +50,9 @@ def with_share(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def shares(papers: Papers, field: str, terms: Sequence[str], by: str | None = None) -> pd.DataFrame:
-    """A row for each of ``terms``, in each group that has papers.
+    """A table of each term's share of the papers.
 
-    Groups are the terms of ``by``.
+    With ``by``, there is a row for each term in each group of ``by`` that has papers.
     """
     papers = population(papers, field)
     found = papers.terms(field)

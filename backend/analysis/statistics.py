@@ -108,7 +108,10 @@ def krippendorff_alpha(ratings: Array, is_ordered: bool = False) -> float:
 
 
 def resamples(items: pd.Series, count: int, seed: int) -> Iterator[Array]:
-    """Bootstrap samples of rows. An item's rows are not independent, so they go together."""
+    """Bootstrap samples of row indices.
+
+    An item's rows are not independent, so they are drawn together.
+    """
     codes, names = pd.factorize(items, sort=True)
     chance = np.random.default_rng(seed)
     for _ in range(count):

@@ -114,7 +114,10 @@ def stating_size(papers: Papers, field: str) -> Papers:
 
 
 def size_ranges(papers: Papers, field: str) -> pd.DataFrame:
-    """Of the papers that state a size, the share in each range. ``last`` is missing at the top."""
+    """The share of papers in each size range, among those that state a size.
+
+    ``last`` is missing for the top range.
+    """
     firsts = np.array(_RANGES[field])
     sizes = stating_size(papers, field).column(field).to_numpy(np.int64)
     table = pd.DataFrame({"first": firsts, "last": pd.array([*(firsts[1:] - 1), None], "Int64")})
@@ -128,7 +131,7 @@ def in_range(papers: Papers, field: str, first: int, last: int | None) -> Papers
 
 
 def most_complete(papers: Papers, most: int) -> Papers:
-    """Those that record the most of their evaluation, and of equals the newest."""
+    """The papers that record the most about their evaluation. Ties go to the newest."""
     lists = (*PRACTICES, "human_criteria", "judge_criteria", "human_agreement", "judge_agreement")
     score = sum(np.sign(papers.lengths(field)) for field in lists)
     score += papers.frame(*_RANGES).notna().to_numpy().sum(axis=1)

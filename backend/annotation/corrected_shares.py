@@ -36,9 +36,10 @@ class Labelled(NamedTuple):
 
 
 class Basis(NamedTuple):
-    """What corrected shares rest on. ``papers`` are selected and answered by the reader alone.
+    """The inputs of corrected shares: the selected papers and the labelled samples.
 
-    A correction that followed a label would otherwise hide the reader's error.
+    ``papers`` are selected and answered by the reader alone, since a correction that followed a
+    label would hide the reader's error.
     """
 
     papers: Papers
@@ -51,7 +52,10 @@ class Basis(NamedTuple):
 def corrected_share(
     said_yes: int, n: int, said: NDArray[Any], truth: NDArray[Any]
 ) -> tuple[float, float, float]:
-    """(estimate, low, high), from the reader's count over all papers and a labelled sample."""
+    """The corrected share as (estimate, low, high).
+
+    It comes from the reader's count over all papers and from a labelled sample.
+    """
     counts = {
         "n_yes": [truth[said].sum(), truth[~said].sum(), said_yes],
         "n": [said.sum(), (~said).sum(), n],
@@ -84,7 +88,10 @@ def basis_for(view: View, filters: Filters) -> Basis | None:
 
 
 def corrected_rows(basis: Basis, methods: Sequence[str]) -> Iterator[dict[str, Any]]:
-    """For each method, by the sample with the most labels of those drawn from all these papers."""
+    """A row with the corrected share of each method that has enough labels.
+
+    Of the samples drawn from all these papers, each method uses the one with the most labels.
+    """
     able = [
         (s, basis.papers.with_ids(s.sample.papers))
         for s in basis.samples

@@ -62,7 +62,7 @@ def review_queue(view: View, reader: str) -> pd.DataFrame:
 
 
 def reasons(item: Any) -> Iterator[str]:
-    """Why a row of the queue stands where it does."""
+    """The reasons, in words, why a row of the queue is doubtful."""
     if item.disputed:
         yield "readers disagree"
     if item.confidence < _LOW_CONFIDENCE:

@@ -39,7 +39,10 @@ CREATE TABLE IF NOT EXISTS labels (
 
 
 class Label(NamedTuple):
-    """A ``value`` of None takes an earlier label back."""
+    """One annotator's label for one field of a paper.
+
+    A ``value`` of None withdraws an earlier label.
+    """
 
     paper_id: str
     field: str
@@ -49,7 +52,7 @@ class Label(NamedTuple):
 
 
 def comparable(field: str, value: Any, questionnaire: Questionnaire) -> Any:
-    """Equal for two values that say the same, whatever their spelling or order."""
+    """A key for comparing labels, which ignores the spelling and order of terms."""
     if questionnaire.is_list(field):
         return frozenset(identity(questionnaire.details[field].kind, term) for term in value)
     return value
@@ -81,7 +84,7 @@ class Votes:
         return {item: votes[annotator] for item, votes in self.votes.items() if annotator in votes}
 
     def disputed(self) -> list[Item]:
-        """Those on which all the needed annotators have labelled and differ, still unresolved."""
+        """The unresolved items that enough annotators have labelled, and on which they differ."""
         complete = (item for item, votes in self.votes.items() if len(votes) >= self.needed)
         return [item for item in complete if self._differ(item) and item not in self.resolutions]
 
@@ -112,7 +115,10 @@ class Votes:
 
 @dataclass(frozen=True)
 class Sample:
-    """``papers`` are in random order. Each needs ``needed`` annotators."""
+    """A random sample of papers to label.
+
+    ``papers`` are in random order, and each needs ``needed`` annotators.
+    """
 
     directory: Path
     name: str
@@ -138,7 +144,7 @@ class Sample:
         return [field for field in self.fields if field in labels.questionnaire.questions]
 
     def settled_papers(self, labels: Votes) -> int:
-        """How many have every question settled, and no open dispute."""
+        """The number of papers with every question settled and no open dispute."""
         settled, disputed = labels.settled(), {paper_id for paper_id, _ in labels.disputed()}
         questions = self.questions(labels)
         return sum(
@@ -163,7 +169,7 @@ def _now() -> str:
 
 
 def samples(directory: Path) -> dict[str, Sample]:
-    """Newest first."""
+    """The store's samples by name, newest first."""
     rows = _database(directory).select(
         "SELECT name, seed, needed, filters, drawn, fields, papers FROM samples ORDER BY drawn DESC"
     )
@@ -193,7 +199,7 @@ def sample_named(directory: Path, name: str) -> Sample:
 
 @lru_cache(maxsize=4)
 def population_of(sample: Sample) -> list[str]:
-    """The papers that it was drawn from."""
+    """The ids of the papers that the sample was drawn from."""
     rows = _database(sample.directory).select(
         "SELECT population FROM samples WHERE name = ?", sample.name
     )
@@ -218,7 +224,10 @@ def draw(
     fields: Sequence[str] = (),
     needed: int = 2,
 ) -> Sample:
-    """The same papers, filters and seed give the same sample in any store. Raises UsageError."""
+    """Draws a random sample and stores it.
+
+    The same papers, filters and seed give the same sample in any store. Raises UsageError.
+    """
     if not re.fullmatch(r"\w[\w -]{0,59}", name := clean_text(name)):
         raise UsageError("a sample's name is 1 to 60 letters, digits, spaces, - and _")
     allowed = labelable(view.questionnaire)
@@ -245,14 +254,14 @@ def draw(
 
 
 def person(name: str, labels: Votes) -> str:
-    """As they first wrote it, so that "ada" and "Ada" are not two annotators."""
+    """The annotator's name as first written, so that "ada" and "Ada" are one person."""
     if not 0 < len(name := clean_text(name)) <= 100:
         raise UsageError("give the annotator's name, in up to 100 characters")
     return next((known for known in labels.annotators if known.casefold() == name.casefold()), name)
 
 
 def save(sample: Sample, labels: Sequence[Label], questionnaire: Questionnaire) -> int:
-    """All or nothing. Returns how many were new or changed."""
+    """Stores labels in one transaction, and returns how many were new or changed."""
     with _database(sample.directory).writing() as connection:
         before = sample.labels(questionnaire)
         news = []

@@ -31,7 +31,7 @@ _DERIVED = (VOTE, VERIFIED, "study", "study:vote", "study:verified")
 
 
 def answers_of(papers: Papers, fields: Iterable[str]) -> dict[Item, Any]:
-    """In the form of labels. A question that failed or was not asked has no item."""
+    """The papers' answers in the form of labels, without failed or unasked questions."""
     answers = {}
     for field in fields:
         answered = papers.answered(field)
@@ -47,7 +47,10 @@ def answers_of(papers: Papers, fields: Iterable[str]) -> dict[Item, Any]:
 def outcomes(
     view: View, labels: Mapping[Item, Any]
 ) -> Iterator[tuple[str, Item, Any, Any, set[Any], set[Any]]]:
-    """(reader, item, answer, label, what it claims, what is labelled), where it answered."""
+    """Each reader's answer beside the label, for every labelled item that it answered.
+
+    Yields (reader, item, answer, label, the answer as a set, the label as a set).
+    """
     ids, fields = {paper_id for paper_id, _ in labels}, {field for _, field in labels}
     for reader in view.catalogue.readers:
         records = view.records(Filters(reader=reader), corrected=False)
@@ -66,7 +69,7 @@ def outcomes(
 
 
 def accuracy(view: View, labels: Mapping[Item, Any]) -> pd.DataFrame:
-    """A row for each reader and field. Corrections play no part."""
+    """A table of accuracy against the labels, by reader and field. Corrections are ignored."""
     counts: dict[tuple[str, str], list[tuple[int, ...]]] = {}
     for reader, (_, field), _, _, got, want in outcomes(view, labels):
         counts.setdefault((field, reader), []).append(
@@ -121,7 +124,7 @@ def _measures(found: np.ndarray[Any, Any], is_binary: bool) -> list[float]:
 
 
 def between_annotators(labels: Votes) -> pd.DataFrame:
-    """Of their own labels, before any was resolved."""
+    """A table of agreement between annotators, on their own labels before any resolution."""
     own = {name: labels.by(name) for name in labels.annotators}
     tables = {
         field: pd.DataFrame(
@@ -159,7 +162,10 @@ def yes_rates(view: View, papers: Papers) -> pd.DataFrame:
 
 
 def _own_answers(view: View, papers: Papers) -> dict[str, Papers]:
-    """Every reader's records have the same papers in the same rows."""
+    """Each reader's uncorrected answers for these papers.
+
+    Every reader's records have the same papers in the same rows.
+    """
     return {
         reader: view.records(Filters(reader=reader), corrected=False).papers.where(papers.rows)
         for reader in view.catalogue.readers
@@ -169,7 +175,10 @@ def _own_answers(view: View, papers: Papers) -> dict[str, Papers]:
 def _agreement_table(
     tables: Mapping[str, pd.DataFrame], independent: Sequence[str]
 ) -> pd.DataFrame:
-    """Each table has a row a paper and a column a rater."""
+    """Agreement between raters for each field.
+
+    Each of ``tables`` has a row per paper and a column per rater.
+    """
     rows: list[tuple[Any, ...]] = []
     for field, table in tables.items():
         codes = pd.factorize(table.to_numpy(object).ravel())[0].reshape(table.shape)
@@ -188,7 +197,7 @@ def _agreement_table(
 
 
 def _varies(ratings: pd.DataFrame) -> bool:
-    """Where everyone always says the same, agreement beyond chance is undefined."""
+    """Whether the ratings differ at all. If not, agreement beyond chance is undefined."""
     return bool(ratings.min(axis=None) != ratings.max(axis=None))
 
 

@@ -36,6 +36,8 @@ _NO_LABEL = ("unknown", "n/a", "na", "#n/a", "?", "-")
 
 @dataclass
 class Sheet:
+    """The labels read from a sheet, with the papers and columns that were skipped."""
+
     labels: list[Label] = field(default_factory=list)
     absent_papers: list[str] = field(default_factory=list)
     other_columns: list[str] = field(default_factory=list)
@@ -50,7 +52,7 @@ class Sheet:
 def with_implied(
     values: dict[str, Any], fields: Sequence[str], questionnaire: Questionnaire, strict: bool = True
 ) -> dict[str, Any]:
-    """Under a no, a list is empty and any other detail is taken back.
+    """The values, with those that a no implies: its lists are empty and other details withdrawn.
 
     If ``strict``, a detail under a no raises UsageError.
     """
@@ -67,9 +69,10 @@ def with_implied(
 def read_sheet(
     view: View, rows: list[Row], sample: Sample | None = None, annotator: str | None = None
 ) -> Sheet:
-    """An empty cell is no label. With a ``sample``, every paper must be one of its.
+    """Parses a sheet's rows into labels. An empty cell gives no label.
 
-    Other people's labels are taken as they are, even where they list terms under a no.
+    With a ``sample``, every paper must belong to it. Without one, labels are taken as they are,
+    even where they list terms under a no.
     """
     questionnaire = view.questionnaire
     allowed = sample.fields if sample else labelable(questionnaire)
@@ -148,7 +151,7 @@ def _is_resolver(cell: Any) -> bool:
 
 
 def blank_sheet(view: View, sample: Sample, annotator: str) -> pd.DataFrame:
-    """For one annotator to fill in. It has their own labels so far, and nobody else's."""
+    """A sheet for one annotator to fill in, with their own labels so far and nobody else's."""
     labels = sample.labels(view.questionnaire)
     name = person(annotator, labels)
     own = labels.by(name)
@@ -203,7 +206,7 @@ def _table(view: View, sample: Sample, rows: list[SheetRow]) -> pd.DataFrame:
 
 
 def _cell(value: Any) -> str | None:
-    """A list as people type one, where that reads back the same."""
+    """A label as cell text. A list is joined by semicolons, or is JSON if that would be misread."""
     if not isinstance(value, list):
         return None if value is None else str(value)
     typed = "; ".join(value) or "none"

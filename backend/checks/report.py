@@ -48,7 +48,10 @@ Block = tuple[Literal["title", "section", "item", "text", "quote", "table"], Any
 
 
 class Peers(NamedTuple):
-    """``table`` has ``field``, ``term``, ``in_paper`` and each term's share of the papers."""
+    """The other papers on a paper's task, summarised for comparison.
+
+    ``table`` has ``field``, ``term``, ``in_paper`` and each term's share of the papers.
+    """
 
     tasks: list[str]
     source: str
@@ -67,7 +70,7 @@ def term_names(draft: Draft, field: str) -> list[str]:
 
 
 def on_its_task(draft: Draft, papers: Papers) -> Papers:
-    """Without the paper itself. One that has no task is set beside all generation papers."""
+    """The other papers on the draft's task, or all generation papers if it has no task."""
     tasks = _as_stored(papers, "tasks", term_names(draft, "tasks"))
     papers = papers.having("tasks", *tasks) if tasks else papers.naming("is_nlg")
     is_itself = papers.column("title").str.casefold() == (draft.title or "").casefold()
@@ -75,7 +78,7 @@ def on_its_task(draft: Draft, papers: Papers) -> Papers:
 
 
 def compare_with_peers(draft: Draft, papers: Papers, source: str) -> Peers:
-    """``papers`` are those on its task."""
+    """Compares the draft's methods and terms with those of ``papers``, which share its task."""
     parts = []
     for field in (*PRACTICES, *_LISTS):
         if field in PRACTICES:
@@ -98,7 +101,7 @@ def compare_with_peers(draft: Draft, papers: Papers, source: str) -> Peers:
 
 
 def _as_stored(papers: Papers, field: str, names: list[str]) -> list[str]:
-    """Imported collections may spell a term otherwise."""
+    """The names as the store spells them, since imported collections may spell a term otherwise."""
     kind = DETAILS[field].kind
     stored = {identity(kind, name): name for name in reversed(papers.commonest(field))}
     return [stored.get(identity(kind, name), name) for name in names]
@@ -160,7 +163,7 @@ class Report:
         return {field: found for field in _MEASURED if (found := term_names(self.draft, field))}
 
     def comparison(self) -> pd.DataFrame:
-        """In words."""
+        """The comparison with other papers, as a table formatted for display."""
         rows = [
             (
                 _GROUPS[row.field],
@@ -267,7 +270,7 @@ def to_json(report: Report) -> str:
 
 
 def _typed(field: str, found: list[str]) -> Any:
-    """As in the papers export."""
+    """A field's values as a list, number or text, as in the papers export."""
     if DETAILS[field].is_list:
         return found
     return next((int(v) if DETAILS[field].kind == "number" else v for v in found), None)

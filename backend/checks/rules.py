@@ -108,6 +108,8 @@ _SURE = 0.7
 
 
 class Check(NamedTuple):
+    """A check's wording: its titles when flagged and found, what it searches for, and advice."""
+
     flagged: str
     found: str
     searched: str
@@ -174,9 +176,10 @@ CHECKS = {
 
 
 class Finding(Frozen):
-    """A flag's ``evidence`` shows what it is about. Otherwise it shows what was found.
+    """The result of one check: a flag, or something that was found.
 
-    Unless ``is_sure``, the paper may not have the kind of evaluation that the flag is about.
+    A flag's ``evidence`` shows what it is about. Otherwise it shows what was found. Unless
+    ``is_sure``, the paper may not have the kind of evaluation that the flag is about.
     """
 
     name: str
@@ -196,12 +199,14 @@ class Finding(Frozen):
 
 @dataclass
 class CheckedPaper:
+    """A paper as the checks see it: its reading and its sentence-level signals."""
+
     reading: Reading
     signals: Signals
 
     @cached_property
     def lines(self) -> list[Line]:
-        """All but the related work."""
+        """The paper's lines, without the related work."""
         return [line for line in self.signals.scan.lines if line.role != "related"]
 
     def says(self, question: str) -> bool:
@@ -288,7 +293,10 @@ def _purpose(paper: CheckedPaper, metric: str) -> list[Evidence]:
 
 
 def _names_a_quality(line: Line, metric: str) -> bool:
-    """In "BLEU, and Distinct for diversity", the quality is not BLEU's."""
+    """Whether the line names a quality or a purpose for this metric.
+
+    In "BLEU, and Distinct for diversity", the quality is not BLEU's.
+    """
     own = next((m for m in line.of("metric") if m.entry.name == metric), None)
     end = len(line.text)
     if own and (turn := _NEXT_CLAUSE.search(line.text, own.end)):
@@ -388,6 +396,8 @@ def _gives_agreement(paper: CheckedPaper, line: Line) -> bool:
 
 
 class Draft(NamedTuple):
+    """A checked paper: its file name, title, reading and findings."""
+
     file: str
     title: str | None
     reading: Reading
@@ -395,7 +405,7 @@ class Draft(NamedTuple):
 
 
 def read_draft(file: File) -> Draft:
-    """Raises DocumentError with the reason."""
+    """Reads and checks a paper in a separate process. Raises DocumentError with the reason."""
     try:
         return run_isolated(examine, file)
     except DocumentError as error:
@@ -403,7 +413,7 @@ def read_draft(file: File) -> Draft:
 
 
 def examine(file: File) -> Draft:
-    """In this process."""
+    """Reads and checks a paper in this process."""
     _, document, reading = parse_file(file, read=True)
     assert reading is not None
     if reading.failure:

@@ -1,4 +1,4 @@
-"""Two sheets, question by question."""
+"""Comparing two datasheets, question by question."""
 
 from collections.abc import Callable, Iterator
 
@@ -14,7 +14,10 @@ Pair = tuple[str | None, str | None]
 
 
 def compare(a: Sheet, b: Sheet) -> pd.DataFrame:
-    """``status`` is same, different, only_a, only_b or blank. Spacing makes no difference."""
+    """A table of the two sheets' answers, with a row per question and criterion.
+
+    ``status`` is same, different, only_a, only_b or blank. Spacing makes no difference.
+    """
     rows = []
     for section in SECTIONS:
         questions = questions_of(section)
@@ -59,7 +62,10 @@ def _status(a: Answer, b: Answer) -> str:
 
 
 def _criteria(a: Sheet, b: Sheet) -> Iterator[Pair]:
-    """Paired by name, then by synonym, then by QCET id. So is each sheet's only criterion."""
+    """Pairs the two sheets' criteria by name, then by synonym, then by QCET id.
+
+    If each sheet has only one criterion, those two are paired.
+    """
     keys: list[Callable[[Sheet, str], object]] = [
         lambda _, name: name,
         lambda _, name: identity("criterion", name),

@@ -34,7 +34,10 @@ def _parts(sheet: Sheet) -> Iterator[tuple[str, list[tuple[Question, list[str]]]
 
 
 def _lines(question: Question, answer: Answer) -> list[str]:
-    """The other options are not printed, so "None of the above" has to name them."""
+    """An answer as lines to print.
+
+    The other options are not printed, so "None of the above" has to name them.
+    """
     others = (question.choice(n) for n in question.positions[:-1] if n not in question.needs_text)
     lines = question.lines(answer)
     if "None of the above" in lines[: len(answer.ticked)]:
@@ -69,6 +72,8 @@ def to_latex(sheet: Sheet) -> str:
 
 
 class Document(NamedTuple):
+    """An export format for a sheet, with the function that writes it."""
+
     label: str
     suffix: str
     mime: str

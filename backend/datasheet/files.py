@@ -60,7 +60,10 @@ _TEXTS = {q.text_key for q in QUESTIONS.values()} | _OLDER_TEXTS | {suggestions.
 
 
 def migrate(sheet: Sheet) -> list[str]:
-    """Changes the sheet. Returns what could not be carried over, or needs a look."""
+    """Converts the sheet to HEDS 3.0 in place.
+
+    Returns notes on what could not be carried over, or needs a look.
+    """
     is_older = bool(sheet.entries.keys() & (_OLDER_TICKS | _OBSOLETE_TEXTS)) or any(
         _OLDER_WORDS.match(words) for q in QUESTIONS.values() for _, _, words in _ticks(sheet, q)
     )
@@ -135,7 +138,10 @@ def _take(sheet: Sheet, key: str) -> dict[str, str]:
 
 
 def _put(sheet: Sheet, question: Question, slot: str, answer: Answer) -> list[str]:
-    """An answer that was given in the 3.0 form stays. The older one then goes below it."""
+    """Sets a migrated answer, and returns a note if it conflicts with one from the 3.0 form.
+
+    The 3.0 answer then stays, and the older one goes below it.
+    """
     present = sheet.answer(question, slot)
     if not present:
         sheet.set(question, slot, answer)
@@ -172,7 +178,10 @@ def _choice_for(number: str, text: str) -> int | None:
 
 
 def _to_text(sheet: Sheet, question: Question) -> Iterator[str]:
-    """The first option of each, Discrete or Yes, goes without saying once there are details."""
+    """Migrates a multiple-choice answer to a question that takes text in 3.0, yielding notes.
+
+    The first option, Discrete or Yes, is left out where there are details.
+    """
     is_scale = question.number == "4.3.3"
     words = ("Discrete", "Continuous", "N/A") if is_scale else ("Measured", "Not measured", "N/A")
     ticks = {slot: n for n in (1, 2, 3) for slot in _take(sheet, question.option_key(n))}
@@ -198,7 +207,10 @@ def _after_resaving(sheet: Sheet) -> Iterator[str]:
 
 
 class Loaded(NamedTuple):
-    """``notes`` say what could not be carried over, and what is kept out of sight."""
+    """A loaded sheet with its notes.
+
+    ``notes`` say what could not be carried over, and what is kept out of sight.
+    """
 
     sheet: Sheet
     notes: list[str]
@@ -213,7 +225,7 @@ def read_sheet(path: Path) -> Loaded:
 
 
 def parse_sheet(content: bytes, name: str) -> Loaded:
-    """Of HEDS 3.0 or the form before it. Raises UsageError."""
+    """Parses the JSON of HEDS 3.0 or of the form before it. Raises UsageError."""
     try:
         if len(content) > MAX_BYTES:
             raise DocumentError(f"it is over the limit of {MAX_BYTES // 2**20} MB")
@@ -254,7 +266,11 @@ def _refuse(constant: str) -> None:
 
 
 def _cleaned(value: Any, depth: int = 0) -> Any:
-    """Half of an emoji, which a browser can save, cannot be written as UTF-8."""
+    """The JSON value with lone surrogates replaced.
+
+    A browser can save half of an emoji, which cannot be written as UTF-8. Raises ValueError for
+    infinity or too much nesting.
+    """
     if depth > _MAX_DEPTH or value in (float("inf"), float("-inf")):
         raise ValueError
     if isinstance(value, dict):

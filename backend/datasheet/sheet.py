@@ -23,7 +23,10 @@ _MISWORDED = {
 
 
 class Answer(NamedTuple):
-    """``ticked`` has the options' positions, from 1. Beside options, ``text`` elaborates."""
+    """An answer to one question: text, ticked options or both.
+
+    ``ticked`` has the options' positions, from 1. Beside options, ``text`` gives the details.
+    """
 
     text: str = ""
     ticked: tuple[int, ...] = ()
@@ -33,6 +36,8 @@ class Answer(NamedTuple):
 
 
 class Question(Frozen, extra="forbid"):
+    """One question of the datasheet, with its options."""
+
     number: str
     key: str
     kind: Literal["text", "integer", "radio", "checkbox"]
@@ -69,11 +74,11 @@ class Question(Frozen, extra="forbid"):
         return re.sub(r"^\d+\. |</?u>|\.$", "", value)
 
     def choice(self, position: int) -> str:
-        """Its label without the request to describe."""
+        """An option's label without its request, such as "(please describe)"."""
         return re.sub(r" \((?:please|enter) .*", "", self.label(position))
 
     def lines(self, answer: Answer) -> list[str]:
-        """The ticked options, then the text."""
+        """An answer as lines: the ticked options, then the text."""
         return [*map(self.choice, answer.ticked), *filter(None, [answer.text.strip()])]
 
 
@@ -118,13 +123,19 @@ _QCET_ID = re.compile(r"Q[OITE][CGF]-[fcw]-\d+(?:\.\d+)*")
 
 @dataclass
 class Sheet:
-    """``entries`` may be sparse, and may hold keys and slots that the form does not have."""
+    """One datasheet's answers, in the official form's JSON layout.
+
+    ``entries`` may be sparse, and may hold keys and slots that the form does not have.
+    """
 
     entries: dict[str, Any] = field(default_factory=dict)
 
     @property
     def criteria(self) -> list[str]:
-        """A deleted criterion may have left answers behind, so only this list counts."""
+        """The names of the sheet's criteria.
+
+        A deleted criterion may have left answers behind, so only this list counts.
+        """
         return [name for name in self.part(CRITERIA_KEY, "control") if name]
 
     def part(self, key: str, name: str = "data") -> dict[str, Any]:
@@ -169,7 +180,10 @@ class Sheet:
                 self.set(question, slot, self.answer(question, slot))
 
     def add_criterion(self, name: str) -> str:
-        """Returns the name as it is stored. Answers left behind under it come back."""
+        """Adds a criterion and returns its name as stored.
+
+        Any answers left behind under that name come back.
+        """
         name = self._new_name(name)
         if len(self.criteria) >= MAX_CRITERIA:
             raise UsageError(f"a sheet holds at most {MAX_CRITERIA} criteria")
@@ -215,7 +229,7 @@ class Sheet:
         entry["data"] = {shown: shown}
 
     def _slotted(self) -> Iterator[dict[str, Any]]:
-        """The parts of Section 4 that go by criterion, those of unknown keys too."""
+        """The dictionaries of Section 4 that are keyed by criterion, even under unknown keys."""
         for key, entry in self.entries.items():
             if key.startswith(f"{CRITERIA_KEY}-") and isinstance(entry, dict):
                 parts = (entry.get(name) for name in ("data", "text"))
@@ -241,6 +255,8 @@ def checked_name(name: str, what: str) -> str:
 
 
 class Problem(NamedTuple):
+    """A problem with one answer, and how serious it is."""
+
     level: Level
     question: Question
     slot: str
@@ -293,7 +309,7 @@ def qcet_answers(node: str) -> dict[Question, Answer]:
 
 
 def choose_qcet(sheet: Sheet, slot: str, node: str) -> None:
-    """Details that the user wrote stay."""
+    """Fills in a criterion's answers from a QCET node, keeping details that the user wrote."""
     sheet.require(slot)
     ours = qcet_answers(before) if (before := chosen_qcet(sheet, slot)) else {}
     for question, answer in qcet_answers(node).items():

@@ -22,19 +22,21 @@ _SELECT = "SELECT entries, notes FROM sheets WHERE name = ?"
 
 
 class SheetStorage:
+    """The datasheets in a store's SQLite file, by name."""
+
     def __init__(self, store: Path) -> None:
         read_manifest(store)
         self._database = Database(store / "datasheets.sqlite", _SCHEMA)
 
     def names(self) -> list[str]:
-        """The newest first."""
+        """The names of the stored sheets, newest first."""
         return [n for (n,) in self._database.select("SELECT name FROM sheets ORDER BY rowid DESC")]
 
     def get(self, name: str) -> Loaded:
         return self._loaded(name, self._database.select(_SELECT, name))
 
     def add(self, name: str, loaded: Loaded) -> str:
-        """Replaces nothing. Returns the name, with a number if it was taken."""
+        """Stores a new sheet and returns its name, which gets a number if it was taken."""
         name = checked_name(name, "a sheet")
         with self._database.writing() as connection:
             taken = {row[0] for row in connection.execute("SELECT name FROM sheets")}
@@ -45,7 +47,7 @@ class SheetStorage:
 
     @contextmanager
     def editing(self, name: str) -> Iterator[Loaded]:
-        """Saves the sheet and its notes as the block leaves them, unless it raises."""
+        """Yields a sheet and its notes to edit, and saves them unless the block raises."""
         with self._database.writing() as connection:
             loaded = self._loaded(name, connection.execute(_SELECT, (name,)).fetchall())
             yield loaded

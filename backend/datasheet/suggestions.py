@@ -48,6 +48,8 @@ _YES = Answer(ticked=(1,))
 
 
 class Suggestion(Frozen):
+    """A suggested answer to one question, with the quotes that support it."""
+
     number: str
     slot: str = NO_SLOT
     text: str = ""
@@ -88,7 +90,10 @@ def pending(sheet: Sheet) -> list[Suggestion]:
 
 
 def keep(sheet: Sheet, suggestions: Iterable[Suggestion]) -> None:
-    """As one text answer, the shape that the official form carries along untouched."""
+    """Stores the pending suggestions in the sheet.
+
+    They are saved as one text answer, a shape that the official form carries along untouched.
+    """
     if kept := list(suggestions):
         text = _LIST.dump_json(kept, exclude_defaults=True).decode()
         sheet.entries[KEY] = {"data": {NO_SLOT: text}, "control": {}}
@@ -102,7 +107,10 @@ def dismiss(sheet: Sheet, unwanted: Iterable[Suggestion]) -> None:
 
 
 def accept(sheet: Sheet, wanted: Iterable[Suggestion]) -> None:
-    """Each replaces its question's answer, but no details. It adds its criterion if need be."""
+    """Makes these suggestions the sheet's answers, adding their criteria if need be.
+
+    Details already written beside a question's options are kept.
+    """
     wanted = list(wanted)
     for suggestion in wanted:
         question, slot = suggestion.question, slot_for(sheet, suggestion.slot)
@@ -115,7 +123,7 @@ def accept(sheet: Sheet, wanted: Iterable[Suggestion]) -> None:
 
 
 def unanswered(sheet: Sheet) -> list[Suggestion]:
-    """Those that would replace nothing."""
+    """The pending suggestions whose questions have no answer yet."""
     return [s for s in pending(sheet) if not sheet.answer(s.question, slot_for(sheet, s.slot))]
 
 
@@ -131,7 +139,10 @@ def slot_for(sheet: Sheet, suggested: str) -> str:
 
 
 def follow(sheet: Sheet, old: str, new: str | None) -> None:
-    """Call it before a criterion is renamed, or with ``None`` deleted. Its suggestions go along."""
+    """Moves a criterion's suggestions to its new name, or drops them if ``new`` is None.
+
+    Call it before the criterion is renamed or deleted.
+    """
     moved = (
         s.model_copy(update={"slot": new}) if slot_for(sheet, s.slot) == old else s
         for s in pending(sheet)
@@ -140,7 +151,7 @@ def follow(sheet: Sheet, old: str, new: str | None) -> None:
 
 
 def suggest(reading: Reading) -> list[Suggestion]:
-    """In the order of the form."""
+    """The answers that a reading suggests, in the order of the form."""
     terms: dict[str, list[Term]] = {}
     for answer in reading.answers:
         for term in answer.terms:
@@ -156,7 +167,7 @@ def _suggestion(
 
 
 def _ticking(number: str, names: Sequence[str]) -> Answer:
-    """A name without an option goes under Other, which is the last."""
+    """The answer that ticks these names. A name without an option goes under Other, the last."""
     question = QUESTIONS[number]
     positions = {
         name.strip(): position
@@ -218,7 +229,10 @@ def _scale(term: Term, slot: str) -> Iterator[Suggestion]:
 
 
 def _agreement(values: list[Term], slot: str, named: dict[str, Term]) -> Iterator[Suggestion]:
-    """A value is offered only where its sentence leaves no doubt about its criterion."""
+    """Suggests the agreement statistics and value for one criterion.
+
+    A value is offered only where its sentence leaves no doubt about its criterion.
+    """
     if not values:
         return
     statistics = dict.fromkeys(term.value.partition(" = ")[0] for term in values)

@@ -37,11 +37,15 @@ _ROOT = re.compile(r"<collection\s[^>]*\bid\s*=")
 
 
 class Published(NamedTuple):
+    """A paper's venue and year."""
+
     venue: str
     year: int
 
 
 class VolumeId(NamedTuple):
+    """A volume's id, split into its collection and its name."""
+
     collection: str
     name: str
 
@@ -60,7 +64,10 @@ def volume_of(reference: str) -> VolumeId | None:
 
 
 def collection_of(slug: str, year: int) -> str:
-    """Before 2020 a venue had a letter, or shared W with the other small ones."""
+    """The id of a venue's collection for a year.
+
+    Before 2020 a venue had a letter, or shared W with the other small ones.
+    """
     if year >= _FIRST_NEW_YEAR:
         return f"{year}.{slug}"
     letter = next((letter for letter, name in _OLD_VENUES.items() if name.lower() == slug), "W")
@@ -102,7 +109,10 @@ def page_url(anthology_id: str) -> str:
 
 
 class Listed(NamedTuple):
-    """A paper. It has no ``checksums`` if the Anthology does not hold its PDF."""
+    """A paper as the Anthology lists it.
+
+    It has no ``checksums`` if the Anthology does not hold its PDF.
+    """
 
     anthology_id: str
     title: str
@@ -115,7 +125,10 @@ class Listed(NamedTuple):
 
 
 class Volume(NamedTuple):
-    """``2024.inlg-main`` has the collection ``2024.inlg`` and the name ``main``."""
+    """A volume of proceedings or of a journal, with its papers.
+
+    ``2024.inlg-main`` has the collection ``2024.inlg`` and the name ``main``.
+    """
 
     collection: str
     name: str
@@ -136,7 +149,7 @@ def is_anthology_xml(path: Path) -> bool:
 
 
 def read_volumes(path: Path) -> list[Volume]:
-    """Raises UsageError for a broken file."""
+    """The volumes in an Anthology XML file. Raises UsageError for a broken file."""
     try:
         check_size(path.stat().st_size)
         return parse_volumes(path.read_bytes())
@@ -145,7 +158,10 @@ def read_volumes(path: Path) -> list[Volume]:
 
 
 def parse_volumes(content: bytes) -> list[Volume]:
-    """With every paper but front matter and removed ones. Raises DocumentError."""
+    """The volumes in Anthology XML, without front matter and removed papers.
+
+    Raises DocumentError.
+    """
     root = parse_xml(content)
     if root.tag != "collection":
         raise DocumentError(f"it is not ACL Anthology metadata: its root element is <{root.tag}>")
@@ -184,13 +200,19 @@ def _papers(collection: str, volume: Element, venues: tuple[str, ...]) -> Iterat
 
 
 def _file(paper: Element) -> str | None:
-    """The older form names the PDF, and a few are not named by their id."""
+    """The PDF's file name without its suffix, where the XML gives one.
+
+    Only the older XML does. A few PDFs are not named by their id.
+    """
     name = text_of(paper.find("url[@hash]")).removesuffix(".pdf")
     return name if re.fullmatch(r"\w[\w.-]*", name) else None
 
 
 def _checksums(paper: Element) -> tuple[str, ...]:
-    """The older form has <url hash>, the newer <pdf hash>. Either may lag behind a revision."""
+    """The checksums that the paper's PDF may have.
+
+    The older XML has <url hash>, the newer <pdf hash>. Either may lag behind a revision.
+    """
     files = paper.findall("pdf[@hash]") or paper.findall("url[@hash]")
     revised = paper.findall("revision[@hash]")[-1:] if files else []
     return tuple(dict.fromkeys(e.get("hash", "").lower().zfill(8) for e in (*files, *revised)))

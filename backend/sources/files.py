@@ -1,4 +1,4 @@
-"""What the sources named on the command line stand for."""
+"""Expanding the sources named on the command line into files, papers and volumes."""
 
 import os
 import re
@@ -30,7 +30,7 @@ class Source:
 
     @property
     def name(self) -> str:
-        """How the store knows it. Bytes of a file name that are not text are escaped."""
+        """The source's name in the store. Bytes of a file name that are not text are escaped."""
         if self.path is None:
             return f"{DOWNLOAD}{self.anthology_id}"
         return os.fsencode(self.path).decode("utf-8", errors="backslashreplace")
@@ -38,6 +38,8 @@ class Source:
 
 @dataclass
 class Sources:
+    """What the arguments expand to: papers, metadata files, ignored files and volumes."""
+
     papers: list[Source] = field(default_factory=list)
     metadata: list[Path] = field(default_factory=list)
     ignored: list[Path] = field(default_factory=list)
@@ -46,7 +48,10 @@ class Sources:
 
 
 def expand(arguments: Sequence[str], store: Path) -> Sources:
-    """Raises UsageError for an argument that is no file, no folder and nothing in the Anthology."""
+    """Expands source arguments into the papers, volumes and metadata files that they name.
+
+    Raises UsageError for an argument that is no file, no folder and nothing in the Anthology.
+    """
     found = Sources()
     for argument in arguments:
         path = Path(argument)
@@ -91,18 +96,21 @@ def _latex_parts(paths: list[Path]) -> set[Path]:
 
 
 def is_in_anthology(argument: str) -> bool:
-    """Whether it names a paper or a volume there."""
+    """Whether the argument names an Anthology paper or volume."""
     return _is_download(argument) and bool(id_of(argument) or volume_of(argument))
 
 
 def _precedence(source: Source) -> tuple[bool, bool]:
-    """The file that is named just by its id gets it, before a supplement or an unnamed copy."""
+    """A sort key that puts a file named just by its id before a supplement or an unnamed copy."""
     is_exact = source.path is None or id_of(source.path.stem.removesuffix(".tei")) is not None
     return source.anthology_id is None, not is_exact
 
 
 def _is_download(argument: str) -> bool:
-    """A mistyped path such as papers/P19-1001.pdf must not start a download."""
+    """Whether the argument may be an Anthology id or URL rather than a path.
+
+    A mistyped path such as papers/P19-1001.pdf must not start a download.
+    """
     if "/" not in argument:
         return not argument.lower().endswith(".pdf")
     try:

@@ -27,6 +27,8 @@ _MISSING = frozenset({UNKNOWN, "n/a", "na", "#n/a", "null", "none", "nan", "-", 
 
 @dataclass
 class Metadata:
+    """The metadata loaded from Anthology XML and the user's tables, indexed by paper."""
+
     anthology: dict[str, Listed] = field(default_factory=dict)
     collections: dict[str, list[Volume]] = field(default_factory=dict)
     # By paper id, or by the end of a file's path without its suffix.
@@ -74,7 +76,7 @@ class Metadata:
 
 
 def load_metadata(paths: Iterable[Path]) -> Metadata:
-    """Each path is a table, an Anthology XML file or a folder of those. Raises UsageError."""
+    """Loads metadata from tables, Anthology XML files and folders of XML. Raises UsageError."""
     metadata = Metadata()
     for path in paths:
         if not path.exists():

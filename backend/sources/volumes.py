@@ -27,14 +27,20 @@ _MAX_COLLECTIONS = 500
 
 
 def listing_url(collection: str) -> str:
-    """Someone who names a mirror of the papers is not sent to another host for their lists."""
+    """The URL of a collection's XML file.
+
+    If a mirror of the papers is set, the file comes from that mirror too.
+    """
     site = anthology_url() if os.environ.get(ANTHOLOGY_VARIABLE) else _REPOSITORY
     return f"{(os.environ.get(XML_VARIABLE) or f'{site}/data/xml').rstrip('/')}/{collection}.xml"
 
 
 @dataclass
 class Listings:
-    """``given`` has the user's own files, by collection. Only ``save`` writes."""
+    """The Anthology's volume lists, downloaded on demand and cached in the store.
+
+    ``given`` has the user's own files, by collection. Only ``save`` writes.
+    """
 
     store: Path
     given: Mapping[str, list[Volume]]
@@ -44,7 +50,10 @@ class Listings:
     _downloaded: dict[Path, bytes] = field(default_factory=dict)
 
     def volumes(self, collection: str) -> list[Volume]:
-        """Empty if the Anthology has no such collection. Raises AtlasError if nobody can say."""
+        """A collection's volumes, or none if the Anthology has no such collection.
+
+        Raises AtlasError if the list cannot be obtained.
+        """
         if collection not in self._loaded:
             self._loaded[collection] = self.given.get(collection) or self._load(collection)
         return self._loaded[collection]
@@ -81,13 +90,18 @@ class Listings:
 
 @dataclass(frozen=True)
 class Conferences:
+    """A request for the main volumes of some venues and years."""
+
     venues: tuple[str, ...]
     years: tuple[int | None, ...]
     short: bool = False
     findings: bool = False
 
     def volumes(self, listings: Listings, notes: list[str]) -> list[Volume]:
-        """Raises UsageError if there are none. ``notes`` gets the years that a venue lacks."""
+        """The volumes of these venues and years.
+
+        Raises UsageError if there are none. ``notes`` gets the years that a venue lacks.
+        """
         slugs = list(dict.fromkeys(venue.lower() for venue in self.venues))
         years = sorted({year for year in self.years if year})
         if not slugs or not years:
@@ -128,7 +142,10 @@ class Conferences:
 
 
 def _is_short(volume: Volume) -> bool:
-    """Volumes before 2020 have only numbers."""
+    """Whether it is a volume of short papers.
+
+    Volumes before 2020 are named by number, so their title decides.
+    """
     return volume.name == "short" or (
         volume.name.isdecimal() and "short papers" in volume.title.lower()
     )

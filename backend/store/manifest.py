@@ -28,6 +28,8 @@ class Segment(BaseModel):
 
 
 class Manifest(BaseModel):
+    """A store's current state: its format, its revision and each table's Parquet files."""
+
     format: int = FORMAT
     revision: str = ""
     next_seq: int = 1
@@ -35,7 +37,10 @@ class Manifest(BaseModel):
 
 
 def read_manifest(directory: Path) -> Manifest:
-    """An empty manifest where no store exists yet. Raises StoreError for one that is unusable."""
+    """Reads a store's manifest, which is empty where no store exists yet.
+
+    Raises StoreError for one that is unusable.
+    """
     path = directory / MANIFEST
     if directory.exists() and not directory.is_dir():
         raise StoreError(f"{directory} is a file, not a store folder")

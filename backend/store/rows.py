@@ -62,7 +62,11 @@ def _table(row: Row, text: str) -> Table:
 
 
 def document_from_rows(row: Row, structure: Row | None) -> Document:
-    """A text that was stored without its structure gets its tables from its rows."""
+    """Rebuilds a document from its stored rows.
+
+    If it was stored without its structure, its tables are recovered from the table lines of its
+    text.
+    """
     text = row["text"]
     sections = list(map(Section, row["section_titles"], row["section_levels"]))
     sentences = list(map(Sentence, *(row[column] for column in _SENTENCE_COLUMNS)))

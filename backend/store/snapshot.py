@@ -24,7 +24,10 @@ _SETTINGS = {
 
 
 class Snapshot:
-    """Maps every file at once, so that a writer may merge and delete them afterwards."""
+    """A read-only view of one revision of the tables.
+
+    It memory-maps every file at once, so that a writer may merge and delete them afterwards.
+    """
 
     def __init__(self, directory: Path) -> None:
         self.directory = directory
@@ -61,7 +64,7 @@ class Snapshot:
         return self._tables[name]
 
     def columns(self, name: str, *columns: str) -> pa.Table:
-        """Only these are read, and they are not kept."""
+        """Reads just these columns of a table, without caching them."""
         parts = [SCHEMAS[name].empty_table().select(columns)]
         for path, content in self._files[name].items():
             with open_parquet(path, content) as file:
@@ -100,7 +103,7 @@ class Snapshot:
 
 @cache
 def _database() -> duckdb.DuckDBPyConnection:
-    """Empty and in memory. Starting one takes longer than most queries."""
+    """The shared, empty in-memory DuckDB database. Starting one takes longer than most queries."""
     return duckdb.connect(config=dict(_SETTINGS))
 
 
@@ -110,7 +113,7 @@ class _MissingFileError(Exception):
 
 @contextmanager
 def open_parquet(path: Path, content: pa.Buffer | None = None) -> Iterator[pq.ParquetFile]:
-    """Any failure to read the file becomes a StoreError that names it."""
+    """Opens a Parquet file. Any failure to read it becomes a StoreError that names it."""
     source = path if content is None else pa.BufferReader(content)
     try:
         with pq.ParquetFile(source, page_checksum_verification=True) as file:

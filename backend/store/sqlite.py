@@ -14,6 +14,8 @@ from backend.store.manifest import StoreError, damaged, replacing
 
 @dataclass(frozen=True)
 class Database:
+    """A SQLite file and its schema. The first write creates it."""
+
     path: Path
     schema: str
 
@@ -34,7 +36,7 @@ class Database:
             connection.execute("COMMIT")
 
     def _create(self) -> None:
-        """It appears with its tables, so a file without any has lost them."""
+        """Creates the file and its tables atomically, so a file without tables is a damaged one."""
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(self.path.with_name("creating.lock")):

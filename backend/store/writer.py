@@ -38,7 +38,10 @@ def pdf_path(directory: Path, file_hash: str) -> Path:
 
 
 class Writer:
-    """Use as a context manager. Entries that were added whole are committed on the way out."""
+    """Adds rows to a store and commits them.
+
+    Use it as a context manager. Entries that were added whole are committed on exit.
+    """
 
     def __init__(self, directory: Path) -> None:
         self.directory = directory

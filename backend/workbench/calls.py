@@ -25,7 +25,7 @@ CREATE TABLE IF NOT EXISTS replies (signature TEXT PRIMARY KEY, reply TEXT, fail
 
 
 class Reply(NamedTuple):
-    """It has a ``value``, or the reason why not."""
+    """A model's reply to one prompt: a ``value``, or the reason why there is none."""
 
     value: dict[str, Any] | None
     failure: str | None
@@ -33,6 +33,8 @@ class Reply(NamedTuple):
 
 @dataclass(frozen=True)
 class Caller:
+    """Sends prompts to a model in parallel, and caches the replies in the store."""
+
     store: Path
     model: str
     progress: Progress
@@ -43,7 +45,10 @@ class Caller:
     def ask(
         self, verb: str, prompts: Sequence[list[Message]], form: type[BaseModel]
     ) -> list[Reply]:
-        """An invalid answer fails its row. A failed server raises ReaderUnavailableError."""
+        """The model's reply to each prompt, from the cache where possible.
+
+        An invalid answer fails its row. A failed server raises ReaderUnavailableError.
+        """
         read_manifest(self.store)
         database = Database(self.store / "replies.sqlite", _SCHEMA)
         model = Model.find(self.model, self.hosts, WINDOWS["evidence"])
@@ -79,7 +84,10 @@ def _ask(model: Model, prompt: list[Message], form: type[BaseModel]) -> Reply:
 
 
 def prompt(instructions: str, **fields: str) -> list[Message]:
-    """Each field that has text gets a line, quoted so that it cannot pose as another."""
+    """The chat messages for one row.
+
+    Each field that has text gets a line, quoted so that it cannot pose as another.
+    """
     lines = (
         f"{name.capitalize()}: {json.dumps(text, ensure_ascii=False)}"
         for name, text in fields.items()

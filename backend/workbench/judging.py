@@ -72,7 +72,10 @@ CAUTION = (
 
 @dataclass(frozen=True)
 class Error:
-    """``phrases`` are the words that ``location`` quotes. ``problem`` is what a check found."""
+    """One error that a judge found in an output.
+
+    ``phrases`` are the words that ``location`` quotes. ``problem`` is what a check found.
+    """
 
     type: str
     severity: Severity
@@ -96,7 +99,10 @@ def quoted(text: str) -> list[re.Match[str]]:
 
 
 def parse_report(report: str) -> list[Error] | None:
-    """None if it is no report. Entries count, since the header may miscount them."""
+    """Parses an InstructScore report into errors, or None if the text is no report.
+
+    The entries decide how many there are, since the header may miscount them.
+    """
     entries: list[dict[str, str]] = []
     for *names, value in _FIELD.findall(report):
         name = "".join(names).lower()
@@ -120,7 +126,10 @@ def parse_report(report: str) -> list[Error] | None:
 
 
 def find(phrase: str, text: str, after: int = 0) -> tuple[int, int] | None:
-    """Letter case, spacing, kinds of quotation mark and closing punctuation do not matter."""
+    """The span of a phrase in the text, or None.
+
+    Letter case, spacing, kinds of quotation mark and closing punctuation do not matter.
+    """
     for wanted in dict.fromkeys([phrase.strip(), phrase.strip(f" .,;:!?{_QUOTES}")]):
         start, end = None, after
         for part in filter(None, _ELLIPSIS.split(wanted)):
@@ -135,13 +144,16 @@ def find(phrase: str, text: str, after: int = 0) -> tuple[int, int] | None:
 
 @lru_cache(maxsize=8)
 def _plain(text: str) -> str:
-    """Of the same length."""
+    """The text in lower case with plain quotation marks, and of the same length."""
     lowered = text.lower()
     return (lowered if len(lowered) == len(text) else text).translate(_PLAIN)
 
 
 def _search(part: str, text: str, start: int) -> tuple[int, int] | None:
-    """Whole words only, so that "tin" is not found in "distinct"."""
+    """The span of the first match of ``part`` from ``start``.
+
+    Whole words only, so that "tin" is not found in "distinct".
+    """
     words, plain = _plain(part).split(), _plain(text)
     if not words or not all(word in plain for word in words):
         return None
@@ -235,7 +247,10 @@ def _ask_for_errors(
 
 
 def _error(found: dict[str, Any]) -> Error:
-    """The schema cuts a long location wherever it has got to, so its last word may be broken."""
+    """An Error from one item of the model's reply.
+
+    The schema cuts a long location wherever it has got to, so its last word may be broken.
+    """
     location = found["wrong_words"]
     phrase = location.rsplit(" ", 1)[0] if len(location) == _LONGEST_LOCATION else location
     return Error(found["type"], found["severity"], location, found["explanation"], (phrase,))
@@ -292,7 +307,10 @@ def _outcome(table: Table, found: list[list[Error] | None], lacking: str) -> Out
 
 
 def _encoded(errors: list[Error]) -> str:
-    """``start`` and ``end`` count characters of the output, without any <v> marks."""
+    """The errors as JSON.
+
+    ``start`` and ``end`` count characters of the output, without any <v> marks.
+    """
     records = []
     for error in errors:
         record = asdict(error)

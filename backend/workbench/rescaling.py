@@ -55,7 +55,10 @@ def read_judgments(source: Path | File) -> Table:
 
 
 def static_mapping(table: Table, given: Iterable[str], notes: list[str]) -> dict[str, float]:
-    """From the best label to the worst. ``given`` has texts such as "good=100"."""
+    """Each label's static score, from the best label to the worst.
+
+    ``given`` has texts such as "good=100".
+    """
     labels = table.cells["label"].map(label_of)
     mapping = dict(map(_pair, given))
     own = table.numbers(STATIC).groupby(labels) if not mapping and STATIC in table else None
@@ -105,7 +108,7 @@ def from_model(
 
 
 def from_record(table: Table, mapping: dict[str, float], column: str) -> pd.DataFrame:
-    """``column`` has scores, or a model's replies that start with one."""
+    """The table scored from a column of scores, or of a model's replies that start with one."""
     table.require(column)
     scored = _scored(table, mapping, table.cells[column].map(parse_reply), "recorded")
     if column == SCORE and SOURCE in table:
@@ -114,14 +117,17 @@ def from_record(table: Table, mapping: dict[str, float], column: str) -> pd.Data
 
 
 def parse_reply(reply: str) -> float:
-    """NaN unless it opens with a score, since a later number may be anything."""
+    """The score that a reply opens with, or NaN. A later number may be anything."""
     found = _RECORDED.match(reply)
     score = float(found[1].replace(",", ".")) if found else np.nan
     return score if score <= 100 else np.nan
 
 
 def _is_settled(table: Table, mapping: dict[str, float]) -> pd.Series:
-    """The authors give 100 to what is both complete and correct, whatever a model says."""
+    """A mask of the rows that score 100 by rule.
+
+    The authors give 100 to what is both complete and correct, whatever a model says.
+    """
     is_best = table.cells["label"].map(label_of).map(mapping) == 100
     return is_best & (table.texts("correctness").str.lower() == "correct")
 
@@ -141,7 +147,7 @@ def _scored(
 def analyse(
     scored: pd.DataFrame, failures: Sequence[str] = (), earlier: Sequence[str] = ()
 ) -> Outcome:
-    """``earlier`` has the notes so far."""
+    """The outcome for a scored table, with its summary. ``earlier`` has the notes so far."""
     sources, notes = scored[SOURCE].value_counts(), [*earlier]
     if fallbacks := sources.get(FALLBACK):
         notes.append(
@@ -187,7 +193,10 @@ def _spread(scored: pd.DataFrame) -> Part:
 
 
 def violations(scored: pd.DataFrame) -> tuple[int, int]:
-    """Of the pairs with different labels, those whose better label has the lower score; and all."""
+    """Counts the pairs of rows with different labels, as (out of order, all).
+
+    A pair is out of order if its better label has the lower score.
+    """
     groups = [np.sort(part.to_numpy()) for _, part in scored.groupby(STATIC)[SCORE]]
     pairs = list(combinations(groups, 2))
     crossed = sum(int(np.searchsorted(better, worse).sum()) for worse, better in pairs)

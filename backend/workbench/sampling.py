@@ -37,7 +37,10 @@ _STARTS = ("metric_moverscore", "metric_rouge1")
 
 
 class _AnyScript:
-    """rouge-score's own tokeniser drops every letter beyond a to z."""
+    """A ROUGE tokeniser for any script.
+
+    rouge-score's own tokeniser drops every letter beyond a to z.
+    """
 
     def tokenize(self, text: str) -> list[str]:
         return re.findall(rf"[{UNSPACED}]|[^\s{UNSPACED}!-/:-@\[-`{{-~]+", text.lower())
@@ -68,7 +71,10 @@ def overlap_metrics(table: Table) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """``table`` is sorted by item and system, and ``metrics`` has the same rows."""
+    """The outputs to sample from, with their metric scores.
+
+    ``table`` is sorted by item and system, and ``metrics`` has the same rows.
+    """
 
     table: Table
     metrics: pd.DataFrame
@@ -106,7 +112,10 @@ class Pool:
         return self._coded[1]
 
     def by_item(self, values: Array) -> Array:
-        """Means, which order the items as sums do and allow for a system that lacks one."""
+        """The mean of the values for each item.
+
+        Means order the items as sums do, and allow for a system that lacks an item.
+        """
         return np.round(np.bincount(self.item_of, values) / np.bincount(self.item_of), 12)
 
     @cached_property
@@ -143,13 +152,16 @@ def preliminary(pool: Pool, metric: str, count: int) -> list[int]:
 
 
 def next_round(pool: Pool, chosen: Sequence[int], ratings: pd.DataFrame, count: int) -> list[int]:
-    """``ratings`` has a column a criterion. Only those of the ``chosen`` items are looked at."""
+    """The items to rate in the next round.
+
+    ``ratings`` has a column per criterion. Only the ratings of the ``chosen`` items are used.
+    """
     predicted = predictions(pool, chosen, ratings)
     return _least_redundant(pool, chosen, open_buckets(pool, chosen, predicted, count))
 
 
 def open_buckets(pool: Pool, chosen: Sequence[int], predicted: Array, count: int) -> list[Array]:
-    """The items that are left, from the worst to the best, cut evenly."""
+    """The items not yet chosen, sorted from predicted worst to best and cut into even buckets."""
     order = np.argsort(pool.by_item(predicted), kind="stable")
     return _buckets(order[~np.isin(order, chosen)], count)
 
@@ -159,7 +171,7 @@ def _buckets(order: Array, count: int) -> list[Array]:
 
 
 def predictions(pool: Pool, chosen: Sequence[int], ratings: pd.DataFrame) -> Array:
-    """The learner is fitted anew on all that is rated so far."""
+    """Each row's predicted quality, from a learner fitted on all the ratings so far."""
     from sklearn.ensemble import GradientBoostingRegressor  # Slow to import.
 
     rated = ratings[np.isin(pool.item_of, chosen)].dropna(how="all")
@@ -172,9 +184,10 @@ def predictions(pool: Pool, chosen: Sequence[int], ratings: pd.DataFrame) -> Arr
 
 
 def _least_redundant(pool: Pool, chosen: Sequence[int], buckets: list[Array]) -> list[int]:
-    """Of each bucket, the most central item that repeats nothing chosen, else the least repetitive.
+    """One item per bucket: the most central that repeats nothing chosen, else the least similar.
 
-    The first of each would make a sample worse than the whole, and the more so the smaller it is.
+    Taking the first of each would make a sample worse than the whole, and the more so the smaller
+    it is.
     """
     likeness = np.zeros(len(pool.items))
     for item in chosen:
@@ -192,7 +205,10 @@ def _least_redundant(pool: Pool, chosen: Sequence[int], buckets: list[Array]) ->
 
 
 class Returned(NamedTuple):
-    """Both frames have the pool's rows. ``rounds`` has each item's round, by its number."""
+    """The ratings and skips in the sheets that raters returned.
+
+    Both frames have the pool's rows. ``rounds`` has each item's round, by its number.
+    """
 
     ratings: pd.DataFrame
     skipped: pd.DataFrame
@@ -200,7 +216,10 @@ class Returned(NamedTuple):
 
 
 def row_ids(pool: Pool) -> pd.Series:
-    """The letter keeps a spreadsheet from reading one as a number."""
+    """An opaque id for each row.
+
+    It starts with a letter, so that no spreadsheet reads it as a number.
+    """
     rows = zip(*map(pool.table.texts, ("item_id", "system", "output")), strict=True)
     ids = [f"r{digest(item, system, output.split())[:12]}" for item, system, output in rows]
     return pd.Series(ids, pool.table.cells.index, dtype="string")
@@ -209,7 +228,10 @@ def row_ids(pool: Pool) -> pd.Series:
 def blinded(
     pool: Pool, rows: pd.Index, ratings: pd.DataFrame, number: int, seed: int
 ) -> pd.DataFrame:
-    """Items in random order, each with its outputs together and in an order of its own."""
+    """A rating sheet that hides the systems.
+
+    Items are in random order, each with its outputs together and shuffled.
+    """
     shown = [column for column in ("source", "reference", "output") if column in pool.table]
     texts = pd.DataFrame({column: pool.table.texts(column) for column in ("item_id", *shown)})
     sheet = pd.concat([row_ids(pool).rename(KEY), texts.astype("string"), ratings], axis=1).loc[
@@ -225,7 +247,7 @@ def read_sheet(source: Path | File) -> Table:
 
 
 def collect(pool: Pool, sheets: Sequence[Table]) -> Returned:
-    """Several people's ratings of one output are averaged."""
+    """Reads the ratings from returned sheets. Several ratings of one output are averaged."""
     places = pd.Series(np.arange(len(pool.table)), row_ids(pool))
     index, rounds = pool.table.cells.index, dict[int, int]()
     ratings, skips = [pd.DataFrame(index=index)], [pd.DataFrame(index=index)]
@@ -253,7 +275,7 @@ def collect(pool: Pool, sheets: Sequence[Table]) -> Returned:
 
 @dataclass(frozen=True)
 class Design:
-    """``size`` counts items, and is about half of them by default."""
+    """The settings of a sample. ``size`` counts items, and is about half of them by default."""
 
     size: int | None = None
     rounds: int = 5
@@ -262,7 +284,7 @@ class Design:
     seed: int = 0
 
     def counts(self, items: int) -> list[int]:
-        """The items of each round."""
+        """The number of items in each round."""
         size = self.size or (self.rounds * (items // (2 * self.rounds))) or max(items // 2, 1)
         if size > items:
             raise UsageError(f"the table has {items:,} items, fewer than the {size:,} asked for")

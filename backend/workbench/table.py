@@ -33,7 +33,10 @@ _DECIMAL_COMMA = re.compile(r"[-+−]?(?:\d*,(?:\d{1,2}|\d{4,})|0,\d+)")
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """``cells`` has text only. Its index is each row's number in the file."""
+    """A user's table of outputs or ratings.
+
+    ``cells`` has text only. Its index is each row's number in the file.
+    """
 
     name: str
     cells: pd.DataFrame
@@ -75,7 +78,10 @@ class Table:
         return list(dict.fromkeys(found)) or [c for c in self.starting(prefix) if c in self]
 
     def texts(self, column: str) -> pd.Series:
-        """Empty where the table has no such column. An item's source may be written just once."""
+        """A column's texts without error marks, or empty ones if there is no such column.
+
+        A source or reference that is written once for an item fills all of its rows.
+        """
         if column not in self.cells:
             return pd.Series("", self.cells.index, dtype="str")
         texts = self.cells[column].map(unmarked)
@@ -85,19 +91,22 @@ class Table:
         return texts
 
     def labels(self, column: str) -> pd.Series:
-        """Letter case and the kind of space do not matter."""
+        """A column's labels, normalised for letter case and the kind of space."""
         labels = self.cells[column].map(label_of)
         return labels.mask(self.cells[column].str.lower().isin(MISSING))
 
     def has_words(self, column: str) -> bool:
-        """Whether it holds labels. A word among many numbers is a slip."""
+        """Whether the column holds word labels. A word among many numbers is taken for a typo."""
         cells = self.cells[column].str.lower()
         cells = cells[~cells.isin(MISSING)]
         is_word = cells.str.contains(r"[^\W\de]|^e") & ~cells.isin(_TRUTH)
         return bool(is_word.any() and (is_word.mean() > 0.5 or cells.isin(_TRUTH).any()))
 
     def numbers(self, column: str) -> pd.Series:
-        """NaN where a value is missing; yes is 1. Raises UsageError with a bad cell's place."""
+        """A column as numbers, with NaN for a missing value and 1 for yes.
+
+        Raises UsageError with a bad cell's place.
+        """
         cells = self.cells[column].str.lower()
         if cells.str.fullmatch(_DECIMAL_COMMA).any():  # That settles what 1,250 means here.
             cells = cells.str.replace(",", ".")
@@ -120,7 +129,7 @@ class Table:
         return found
 
     def making_room(self, columns: Iterable[str], notes: list[str]) -> Self:
-        """With its own columns of these names renamed, so that a result replaces none."""
+        """The table with any columns of these names renamed, so that a result overwrites none."""
         cells = self.cells
         for name in filter(self.__contains__, columns):
             free = f"{name}_earlier"
@@ -139,7 +148,7 @@ class Table:
         return self.where(self.cells["item_id"].isin(sizes.index[sizes.cumsum() - sizes < rows]))
 
     def typed(self) -> pd.DataFrame:
-        """For writing: a column of plain numbers becomes numeric, and the rest stays as written."""
+        """The table for export, with numeric columns converted and the rest as written."""
         frame = self.cells.astype("string").replace("", pd.NA)
         for column in frame.columns.difference(_NAMES):
             is_score = column.startswith((HUMAN, METRIC))
@@ -152,7 +161,7 @@ class Table:
 
 
 def unmarked(text: str) -> str:
-    """Without the tags around a rater's errors, which would give them away to the next one."""
+    """The text without the tags around a rater's errors, which the next rater must not see."""
     return text.replace("<v>", "").replace("</v>", "")
 
 
@@ -176,7 +185,10 @@ def read_input(
 
 
 def _check_spellings(table: Table, column: str) -> None:
-    """A slip in one cell would otherwise add a system to the ranking."""
+    """Raises UsageError if two names in the column differ only in case or a final full stop.
+
+    A typo in one cell would otherwise add a system to the ranking.
+    """
     first: dict[str, str] = {}
     for row, name in table.texts(column).drop_duplicates().items():
         plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
@@ -186,7 +198,7 @@ def _check_spellings(table: Table, column: str) -> None:
 
 
 def word_counts(outputs: pd.Series) -> pd.Series:
-    """Characters, for a script that is written without spaces."""
+    """Each output's length in words, or in characters for a script written without spaces."""
     words, characters = outputs.str.split().str.len(), outputs.str.len()
     is_unspaced = outputs.str.count(f"[{UNSPACED}]").sum() > characters.sum() / 2
     return (characters if is_unspaced else words).astype(float)

@@ -44,6 +44,8 @@ WIDER = "wider"
 
 @dataclass(frozen=True)
 class Request:
+    """The options of a validation: which columns to compare, and how to resample."""
+
     humans: Sequence[str] = ()
     metrics: Sequence[str] = ()
     resamples: int = 1000
@@ -53,7 +55,10 @@ class Request:
 
 @dataclass
 class _Estimate:
-    """``draws`` has a row a resample, and a column a statistic."""
+    """Statistics with their bootstrap draws.
+
+    ``draws`` has a row per resample and a column per statistic.
+    """
 
     values: dict[str, float]
     draws: pd.DataFrame
@@ -62,7 +67,10 @@ class _Estimate:
 
 
 def machine_rows(table: Table, notes: list[str]) -> Table:
-    """A human translation that is also the reference would flatter every metric."""
+    """The table without the rows marked ``is_human``.
+
+    A human translation that is also the reference would flatter every metric.
+    """
     if "is_human" not in table:
         return table
     is_human = table.numbers("is_human") == 1
@@ -73,6 +81,8 @@ def machine_rows(table: Table, notes: list[str]) -> Table:
 
 @dataclass
 class Comparison:
+    """Compares a table's metric columns with its human ones."""
+
     table: Table
     request: Request
     progress: Progress
@@ -126,7 +136,7 @@ class Comparison:
             yield from _rows(human, LENGTH, baseline, {})
 
     def _scores(self, x: pd.Series, y: pd.Series) -> dict[str, _Estimate]:
-        """By level. Several ratings of one output are averaged first."""
+        """Correlations at output and system level. Several ratings of an output are averaged."""
         about = {c: self.table.texts(c)[x.index] for c in ("item_id", "system", "output")}
         keys = ["item_id", "system" if "system" in self.table else "output"]
         means = (
@@ -145,7 +155,10 @@ class Comparison:
         return found
 
     def _labels(self, x: pd.Series, y: pd.Series, is_ordered: bool) -> dict[str, _Estimate]:
-        """Numbers count as labels where both columns seem to use one short scale."""
+        """Agreement between two columns of labels.
+
+        Numbers count as labels where both columns seem to use one short scale.
+        """
         values = pd.concat([x, y])
         if not is_ordered:
             codes, names = pd.factorize(values, sort=True)
@@ -167,7 +180,10 @@ class Comparison:
 
 
 def _share_a_scale(x: pd.Series, y: pd.Series) -> bool:
-    """Not so a yes or no beside ratings from 1 to 5, or those beside ratings from 1 to 10."""
+    """Whether two columns seem to use the same rating scale.
+
+    A yes or no and ratings from 1 to 5 do not, nor do those and ratings from 1 to 10.
+    """
     shared = len(set(x) & set(y))
     return bool(abs(x.max() - y.max()) <= 1 and shared >= min(2, x.nunique(), y.nunique()))
 
@@ -183,7 +199,10 @@ def _rows(
 
 
 def _verdict(metric: _Estimate, length: _Estimate, name: str) -> str | None:
-    """On the same resamples. Either may point the wrong way, which costs it nothing."""
+    """Whether the metric is "stronger" or "weaker" than output length, or that is "unclear".
+
+    They are compared on the same resamples, ignoring the sign of each correlation.
+    """
     ours, theirs = (e.draws[name] * (-1 if e.values[name] < 0 else 1) for e in (metric, length))
     low, high = (ours - theirs).quantile([0.025, 0.975])
     return None if np.isnan(low) else "stronger" if low > 0 else "weaker" if high < 0 else "unclear"
@@ -192,7 +211,7 @@ def _verdict(metric: _Estimate, length: _Estimate, name: str) -> str | None:
 def _with_reported_values(
     results: pd.DataFrame, papers: Papers, criterion: str | None
 ) -> pd.DataFrame:
-    """Adds the values with the same statistic, level and criterion, and those on any criterion.
+    """Adds what papers report for the same statistic and level, on this criterion and on any.
 
     Few papers state a level. A value without one counts as about outputs.
     """

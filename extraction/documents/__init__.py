@@ -32,7 +32,7 @@ FORMATS = {
 
 
 def format_of(name: str, content: bytes) -> str | None:
-    """A PDF is known by its content whatever its name; other formats by their suffix."""
+    """A file's format, or None. A PDF is known by its content, other formats by their suffix."""
     return "pdf" if is_pdf(content) else FORMATS.get(PurePath(name).suffix.lower())
 
 

@@ -23,7 +23,10 @@ _WORD = re.compile(r"[A-Za-z]{3}")
 
 
 def assemble(blocks: list[Block], imprint: Imprint) -> Document:
-    """Raises DocumentError if the text is too long, too short or unreadable."""
+    """Joins blocks into a document.
+
+    Raises DocumentError if the text is too long, too short or unreadable.
+    """
     blocks = [block for block in blocks if block.text]
     text = "\n".join(block.text for block in blocks)
     check_length(len(text))
@@ -62,7 +65,10 @@ def assemble(blocks: list[Block], imprint: Imprint) -> Document:
 
 
 def _section_of(block: Block, sections: list[Section]) -> int:
-    """A float lands wherever it fits, so it does not belong to the paragraph before it."""
+    """The number of a block's section.
+
+    A float lands wherever it fits, so it does not belong to the run-in heading before it.
+    """
     last = len(sections) - 1
     return _parent(sections, last) if block.kind in ("table", "caption", "note") else last
 
@@ -77,7 +83,7 @@ def _parent(sections: list[Section], number: int) -> int:
 def _move_floats(
     text: str, sections: list[Section], sentences: list[Sentence], tables: list[Table]
 ) -> None:
-    """A table that floated out of the section that refers to it is counted in that section."""
+    """Assigns each table that floated elsewhere to the section that refers to it."""
 
     def at(offset: int) -> int:
         return bisect_right(sentences, offset, key=attrgetter("start")) - 1
@@ -106,7 +112,10 @@ def _mentions(text: str, label: str, near: int) -> list[int]:
 
 
 def _run_in_heading(block: Block) -> str | None:
-    """The emphasised words that open a paragraph, unless they are its first sentence's subject."""
+    """A paragraph's run-in heading, or None.
+
+    That is the emphasised words that open it, unless they are its first sentence's subject.
+    """
     if block.kind != "prose" or block.is_item or not block.marks or block.is_aside:
         return None
     bold = opening_mark(block, "bold")

@@ -1,7 +1,7 @@
-"""The bibliography and submission checklists, neither of which says what a paper did.
+"""Removing the bibliography and submission checklists, which do not say what a paper did.
 
-Text is cut only where it looks like one of them: a heading alone is not enough, and neither of
-them need be the last thing in a paper.
+Text is cut only where it looks like one of them: a heading alone is not enough, and neither of them
+need be the last thing in a paper.
 """
 
 import re
@@ -117,7 +117,7 @@ def _starts_numbered_list(lines: list[str], start: int) -> bool:
 
 
 def _unheaded_list(lines: list[str], headings: Collection[int], sure: bool) -> set[int]:
-    """Entries by author and year, with neither a heading nor numbers."""
+    """Indices of the lines of an author-year reference list that has no heading or numbers."""
     for start in range(len(lines) // 3, len(lines)):
         if not lines[start][:1].isupper() or not _cites(lines[start]):
             continue
@@ -165,7 +165,10 @@ def _is_dense(lines: list[str], index: int) -> bool:
 
 
 def _citations_follow(lines: list[str], index: int) -> bool:
-    """A cited title such as "A Neural Model" can pass for an appendix heading."""
+    """Whether the references go on after this apparent heading.
+
+    A cited title such as "A Neural Model" can pass for an appendix heading.
+    """
     following = lines[index + 1 : index + 1 + _LOOK_AHEAD]
     return not lines[index].lower().startswith("append") and (
         sum(map(_cites, following)) >= 3 or bool(_NAMES.match(lines[index]))
@@ -187,7 +190,7 @@ def _entry_remains(run: list[int], lines: list[str]) -> list[int]:
 
 
 def _last_lines(run: list[int], lines: list[str]) -> list[int]:
-    """Those that finish the entry before some other text."""
+    """The first lines of the run, if they finish a reference entry before other text begins."""
     if not run or (lines[run[0] - 1].endswith(".") and _PROSE.search(lines[run[0]])):
         return []
     ends = (n for n, index in enumerate(run[:2], 1) if lines[index].endswith("."))
@@ -195,7 +198,10 @@ def _last_lines(run: list[int], lines: list[str]) -> list[int]:
 
 
 def strip_back_matter(blocks: list[Block]) -> list[Block]:
-    """For formats with marked headings. Appendices, and tables among the references, stay."""
+    """The blocks without bibliography and checklists, for formats with marked headings.
+
+    Appendices, and tables among the references, stay.
+    """
     headings = {index for index, block in enumerate(blocks) if block.kind == "heading"}
     checklist = checklist_lines([block.text for block in blocks], headings)
     blocks = [block for index, block in enumerate(blocks) if index not in checklist]
@@ -234,14 +240,17 @@ def _starts_unheaded_blocks(blocks: list[Block], index: int) -> bool:
 
 
 def _is_whole_entry(block: Block) -> bool:
-    """By author and year, with where it was published."""
+    """Whether the block is a whole reference entry, with authors, year and publisher or venue."""
     text = block.text
     is_short = block.kind == "prose" and len(text) < 3 * _PARAGRAPH and not block.is_item
     return is_short and bool(_DATED_AUTHORS.match(text) and _IMPRINT.search(text))
 
 
 def _may_be_entries(blocks: list[Block]) -> bool:
-    """Nothing at all follows the heading where a converter left the entries out."""
+    """Whether the blocks after a References heading may be its entries.
+
+    Nothing at all follows the heading where a converter left the entries out.
+    """
     is_empty = not blocks or blocks[0].kind == "heading"
     return is_empty or any(_cites(block.text) or _YEAR.search(block.text) for block in blocks)
 

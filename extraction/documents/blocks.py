@@ -31,10 +31,11 @@ class Run(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Block:
-    """Offsets are into ``text``. ``pages`` holds (offset, page) for each page that it touches.
+    """A heading, paragraph, caption or table, as a parser hands it over.
 
-    A table's text has a line for each row. Where the source has no cells, a block is one row.
-    An aside is text within a figure or a box.
+    Offsets are into ``text``. ``pages`` holds (offset, page) for each page that it touches. A
+    table's text has a line for each row. Where the source has no cells, a block is one row. An
+    aside is text within a figure or a box.
     """
 
     kind: Kind
@@ -53,7 +54,7 @@ class Block:
 
 
 def text_block(kind: Kind, runs: Iterable[Run]) -> Block:
-    """The runs on one line, with single spaces between their words."""
+    """A block with the runs joined on one line, and single spaces between their words."""
     block = Block(kind, "")
     parts: list[str] = []
     length, wants_space = 0, False
@@ -80,7 +81,7 @@ def text_block(kind: Kind, runs: Iterable[Run]) -> Block:
 
 
 def _add_mark(marks: list[Mark], previous_end: int, mark: Mark) -> None:
-    """Lengthens the mark of the words before, if they have this style too."""
+    """Adds a mark, or extends that of the words before if they have the same style."""
     for index in range(max(0, len(marks) - 2), len(marks)):
         if marks[index].style == mark.style and marks[index].end == previous_end:
             marks[index] = marks[index]._replace(end=mark.end)
@@ -93,7 +94,10 @@ def opening_mark(block: Block, style: Style) -> Mark | None:
 
 
 def table_block(table: Table, page: int | None = None, caption: Block | None = None) -> Block:
-    """Each row reads "a | b | c". A merged cell leaves the others that it covers empty."""
+    """A table as a block, in which each row reads "a | b | c".
+
+    A merged cell leaves the others that it covers empty.
+    """
     lines: list[str] = []
     cells: list[Cell] = []
     offset = 0

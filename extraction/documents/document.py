@@ -18,6 +18,8 @@ RUN_IN = 9
 
 
 class Section(NamedTuple):
+    """A section's title and heading level."""
+
     title: str
     level: int
 
@@ -49,9 +51,10 @@ class Imprint(NamedTuple):
 
 @dataclass(frozen=True)
 class Document:
-    """A sentence's number is its index in ``sentences``.
+    """A parsed paper: its text and structure.
 
-    ``stored_hash`` is set on a document that was loaded, and ``imprint`` on one that was parsed.
+    A sentence's number is its index in ``sentences``. ``stored_hash`` is set on a document that was
+    loaded, and ``imprint`` on one that was parsed.
     """
 
     title: str | None
@@ -65,7 +68,7 @@ class Document:
 
     @cached_property
     def hash(self) -> str:
-        """Covers the structure too, since evidence records section and page."""
+        """A hash of the text and its structure, since evidence records section and page."""
         if self.stored_hash:
             return self.stored_hash
         parts: list[object] = [self.title, self.sections, self.sentences]
@@ -92,7 +95,7 @@ class Document:
         return self._evidence(cell.start, cell.end, self.sentences[self.sentence_at(cell.start)])
 
     def table_at(self, start: int, end: int) -> Table | None:
-        """The table of whose cells this span holds some."""
+        """The table whose cells overlap this span of the text, if any."""
         found = (t for t in self.tables if t.cells[0].start < end and start < t.cells[-1].end)
         return next(found, None)
 
@@ -106,7 +109,10 @@ class Document:
         )
 
     def _place(self, sentence: Sentence) -> str:
-        """A run-in heading has no number to look up, so it follows its section's heading."""
+        """The section title to cite for a sentence.
+
+        A run-in heading has no number to look up, so it follows its section's heading.
+        """
         own = self.sections[sentence.section]
         if own.level != RUN_IN:
             return own.title

@@ -114,7 +114,7 @@ def _unless_hidden(run: re.Match[bytes]) -> bytes:
 
 
 def _heading_rules(styles: bytes) -> Iterator[str]:
-    """One for each style that is based on a heading's."""
+    """A Mammoth style rule for each style that is based on a heading style."""
     for style in parse_xml(styles).iter("style"):
         name = next((v for key, v in style.attrib.items() if key.endswith("styleId")), "")
         bases = (value for base in style.iter("basedOn") for value in base.attrib.values())
@@ -193,7 +193,7 @@ def _runs(
 
 
 def _find_title(blocks: list[Block]) -> None:
-    """Without the Title style, it is the first paragraph if that is short."""
+    """Marks a short first paragraph as the title, if nothing has the Title style."""
     if not blocks or any(block.kind == "title" for block in blocks):
         return
     first = blocks[0]
@@ -204,7 +204,7 @@ def _find_title(blocks: list[Block]) -> None:
 
 
 def _find_unstyled_headings(blocks: list[Block]) -> None:
-    """By their wording, with the paragraphs as lines between blank ones."""
+    """Marks as headings the paragraphs that are worded like them."""
     lines = [line for block in blocks for line in (block.text if block.kind == "prose" else "", "")]
     for index in find_headings(lines):
         block = blocks[index // 2]

@@ -57,7 +57,10 @@ def heading_level(title: str) -> int:
 
 
 def is_singular(title: str) -> bool:
-    """The word "Reference" more often labels an example, a row or a column than a bibliography."""
+    """Whether the title is "Reference", in the singular.
+
+    That more often labels an example, a row or a column than a bibliography.
+    """
     return title.rstrip(":").lower() == "reference"
 
 
@@ -126,7 +129,7 @@ def _is_title(title: str) -> bool:
 
 
 def _stands_alone(lines: list[str], index: int) -> bool:
-    """After a blank line or a finished paragraph, and before the start of another."""
+    """Whether the line follows a blank line or a finished paragraph, and precedes a new one."""
     if not 0 < index < len(lines) - 1:
         return False
     before, after = lines[index - 1], lines[index + 1]
@@ -152,7 +155,7 @@ def _longest_run(candidates: list[tuple[int, Number]], lines: list[str]) -> list
 
 
 def _weight(line: str) -> float:
-    """Between rivals for one number, prefer a well-known name, then Title Case."""
+    """A score for choosing between headings with one number: well-known names, then Title Case."""
     title = line.partition(" ")[2]
     words = [word for word in title.split() if len(word) > 3]
     capitalised = sum(word[0].isupper() for word in words) / max(len(words), 1)
@@ -190,7 +193,7 @@ def promote_bold_headings(blocks: list[Block]) -> None:
 
 
 def title_lines(lines: list[str], headings: set[int]) -> list[int]:
-    """The first line, unless it names authors, with the lines that carry it on."""
+    """Indices of the title's lines: the first, unless it names authors, and those that go on."""
     first = next((i for i, line in enumerate(lines) if line and not line.isdecimal()), None)
     if first is None or first in headings or not _may_be_title(lines[first]):
         return []

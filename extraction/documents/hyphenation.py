@@ -26,13 +26,16 @@ class Hyphenation:
 
     @cached_property
     def words(self) -> set[str]:
-        """In lower case, with the parts of compounds, but without the words that are broken."""
+        """The paper's words in lower case, with the parts of compounds but no line-broken words."""
         unbroken = _BROKEN.sub("\0", self._text.lower())
         words = {word.strip(_PUNCTUATION) for word in set(unbroken.split())}
         return words.union(*(_compound_parts(word) for word in words if "-" in word))
 
     def mend(self, before: str, after: str) -> str:
-        """The line ``before``, in the form that the next line, ``after``, is appended to."""
+        """The line ``before``, ready for the next line, ``after``, to be appended.
+
+        Its final hyphen is kept or dropped, or it gets a space.
+        """
         if not before.endswith("-"):
             return before if _breaks_a_name(before, after) else before + " "
         last, first = _FIRST_WORD.match(before[-2:-40:-1]), _FIRST_WORD.match(after)
@@ -66,7 +69,7 @@ class Hyphenation:
 
 
 def _breaks_a_name(before: str, after: str) -> bool:
-    """A line may also end at a slash or dash within a word, or just ahead of a name's hyphen."""
+    """Whether the line break is inside a word: after a slash or dash, or before a name's hyphen."""
     if before.endswith(("/", "–", "—", "_")):
         return before[-2:-1].isalnum() or before.endswith("//")
     return after.startswith("-") and after[1:2].isalnum() and bool(_OPEN_NAME.search(before[-40:]))

@@ -52,7 +52,10 @@ _STATEMENT_LINES = 3
 
 
 def find_imprint(lines: Iterable[str]) -> Imprint:
-    """``lines`` are those outside the running text. A preprint is dated by its first version."""
+    """The venue and year stated in ``lines``, which are those outside the running text.
+
+    A preprint is dated by its first version.
+    """
     texts = list(lines)
     for index, text in enumerate(texts):
         if match := _ACM.match(text):

@@ -58,7 +58,10 @@ def check_text(text: str) -> None:
 
 
 def check_pages(texts: list[str], scanned: set[int]) -> None:
-    """``scanned`` are the indices of the pages that a picture fills, with hardly any text."""
+    """Raises UnreadableTextError if the pages are scanned, have no text or are garbled.
+
+    ``scanned`` are the indices of the pages that a picture fills, with hardly any text.
+    """
     opening = texts[:_OPENING_PAGES]
     pictures = sum(index in scanned for index in range(len(opening)))
     if 2 * pictures > len(opening):
@@ -78,7 +81,10 @@ def check_text_layer(characters: int, pages: int) -> None:
 
 
 def _is_garbled(text: str) -> bool:
-    """Numbers do not count, so a table of results is not garbled."""
+    """Whether the text has too few common English words to be legible.
+
+    Numbers do not count, so a table of results is not garbled.
+    """
     if text.count(" the ", 0, _SAMPLE) > min(len(text), _SAMPLE) / _GLANCE:
         return False
     words = text[:_SAMPLE].lower().split()

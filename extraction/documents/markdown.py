@@ -96,7 +96,10 @@ def parse_markdown(text: str) -> list[Block]:
 
 
 def _without_missing_pages(text: str) -> str:
-    """Nougat leaves a marker for each page that it could not read."""
+    """The text without Nougat's markers for pages that it could not read.
+
+    Raises UnreadableTextError if too many are missing.
+    """
     text, missing = _MISSING_PAGE.subn("", text)
     if missing * _CHARACTERS_A_PAGE > len(text) and missing > 1:
         raise UnreadableTextError(
@@ -164,7 +167,10 @@ def _cell(content: str, attributes: str = "") -> Cell:
 
 
 def _paragraphs(content: str, hyphenation: Hyphenation, is_item: bool) -> Iterator[Block]:
-    """Converters set captions, footnotes and bulleted items on the next line of a paragraph."""
+    """Splits a Markdown paragraph into blocks.
+
+    Converters set captions, footnotes and bulleted items on the next line of a paragraph.
+    """
     groups: list[list[str]] = []
     for line in filter(None, map(str.strip, content.split("\n"))):
         if (
@@ -232,7 +238,10 @@ def _unescaped(text: str) -> str:
 
 
 def _words_from_math(match: re.Match[str]) -> str:
-    r"""Converters set names as formulas: ``$\mathrm { B L E U } _ { 4 }$`` reads as BLEU_4."""
+    r"""A formula as plain text, if it only spells a name or a number.
+
+    Converters set names as formulas: ``$\mathrm { B L E U } _ { 4 }$`` reads as BLEU_4.
+    """
     formula = _FONT.sub(r"\1", match[1]).replace("\\%", "%")
     if "{" not in match[1] or not _PLAIN_MATH.fullmatch(formula):
         return math_text(match[1]) if _SPACED_NUMBER.search(formula) else match[0]

@@ -41,7 +41,10 @@ def without_line_numbers(pages: list[list[str]]) -> list[list[str]]:
 
 
 def _counts(pages: list[list[str]]) -> list[_Link]:
-    """They run through the paper or start on each page, and are on every line or every fifth."""
+    """The paper's sequences of line numbers, each given by its last link.
+
+    They run through the paper or start on each page, and are on every line or every fifth.
+    """
     edged = [
         [(page, n, x) for n, x in enumerate(lines) if x[:1].isdecimal() or x[-1:].isdecimal()]
         for page, lines in enumerate(pages)
@@ -90,7 +93,10 @@ def _length(link: _Link | None) -> int:
 
 
 def _by_page(lines: list[str]) -> list[str]:
-    """Numbers of three or four digits need not come in order, since little else looks so."""
+    """A page's lines without line numbers of three or four digits.
+
+    These need not come in order, since little else looks like them.
+    """
     if sum(line[:3].isdecimal() or line[-3:].isdecimal() for line in lines) < _LEAST_NUMBERED:
         return lines
     found = [_LONG.findall(line) if line else [] for line in lines]

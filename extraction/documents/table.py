@@ -21,7 +21,10 @@ _MAX_SPAN = 50
 
 
 class Cell(NamedTuple):
-    """``rows`` and ``columns`` are how many it spans. ``start`` is an offset into the text."""
+    """A table's cell: its text and position.
+
+    ``rows`` and ``columns`` are how many it spans. ``start`` is an offset into the text.
+    """
 
     text: str
     row: int = 0
@@ -95,7 +98,10 @@ class Table:
 
     @cached_property
     def label_columns(self) -> int:
-        """How many columns at the left name the rows. The first one does, even with numbers."""
+        """The number of columns at the left that name the rows.
+
+        The first one does, even if it holds numbers.
+        """
         if self.width < 2:
             return 0
         numeric = self._numeric_columns
@@ -137,11 +143,14 @@ class Table:
                 yield cell
 
     def column_headers(self, cell: Cell) -> list[Cell]:
-        """From the widest spanning header down to the column's own."""
+        """The headers above a cell, from the widest spanning one down to the column's own."""
         return _distinct(self.at(row, cell.column) for row in self._header_of_row[cell.row])
 
     def row_labels(self, cell: Cell) -> list[Cell]:
-        """From left to right. An outer label that is printed once holds until the next one."""
+        """The labels of a cell's row, from left to right.
+
+        An outer label that is printed once holds until the next one.
+        """
         if repeated := self._repeated_label(cell):
             return [repeated]
         labels = [self.at(cell.row, column) for column in range(self.label_columns)]
@@ -151,7 +160,10 @@ class Table:
         return _distinct(labels)
 
     def _repeated_label(self, cell: Cell) -> Cell | None:
-        """A long list may be set in two halves, side by side, each with its column of labels."""
+        """The cell's label in a repeated column of labels, if there is one.
+
+        A long list may be set in two halves, side by side, each with its column of labels.
+        """
         last = self.header_rows - 1
         first = self.at(last, 0)
         for column in range(cell.column - 1, self.label_columns, -1):
@@ -205,7 +217,7 @@ def table_from_rows(rows: Iterable[Sequence[Cell]], header_rows: int = 0) -> Tab
 
 
 def count_header_rows(rows: list[list[Cell]]) -> int:
-    """The rows above the first one with numbers, less any that only titles a group of rows."""
+    """The number of header rows: those above the first with numbers, less any group titles."""
     if len(rows) < 2:
         return 0
     first = next((n for n, row in enumerate(rows) if _has_values(row)), None)

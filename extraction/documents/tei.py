@@ -1,4 +1,4 @@
-"""GROBID TEI."""
+"""Parsing the TEI XML that GROBID writes."""
 
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
@@ -98,7 +98,10 @@ def _cell(cell: Element) -> Cell:
 
 
 def _block(kind: Kind, element: Element | None) -> Block:
-    """Without coordinates of its own, it is on the page of the first thing in it that has some."""
+    """An element's text as a block.
+
+    Without coordinates of its own, it is on the page of the first thing in it that has some.
+    """
     pages = map(_page, () if element is None else element.iter())
     return text_block(kind, _runs(element, next(filter(None, pages), None)))
 
@@ -118,5 +121,5 @@ def _runs(element: Element | None, page: int | None, style: str = "") -> Iterato
 
 
 def _page(element: Element) -> int | None:
-    """Coordinates read "page,x,y,width,height", once for each line."""
+    """An element's page number. Its coordinates read "page,x,y,width,height", once per line."""
     return whole_number(element.get("coords", "").partition(",")[0])

@@ -1,4 +1,4 @@
-"""Tables known only by the wording of their rows: in plain text, and in format 1's first texts."""
+"""Tables recognised from the wording of their rows, in plain text or in older stored texts."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -72,7 +72,10 @@ def _trailing_numbers(line: str) -> int:
 
 
 def _label_and_values(line: str, width: int) -> list[Span]:
-    """One cell for the whole line unless its last words can be lined up with the columns."""
+    """The spans of a row's cells: its label, then its values.
+
+    The whole line is one cell unless its last words can be lined up with the columns.
+    """
     words = [match.span() for match in _WORD.finditer(line)]
     numbers = _trailing_numbers(line)
     is_header = not numbers and len(words) - width in (0, 1)

@@ -42,10 +42,11 @@ class SentenceIndex:
                 self._sentences[shingle].append(number)
 
     def find(self, place: Place, shows: Callable[[int], bool] | None = None) -> int | None:
-        """The sentence that has most of the hashes, and at least half. The nearest wins a tie.
+        """The number of the sentence that best matches a fingerprint, or None.
 
-        ``shows`` tests whether a sentence states the value in question. One that does needs only
-        a third of the hashes, and goes first.
+        That is the one with most of the hashes, and at least half. The nearest wins a tie.
+        ``shows`` tests whether a sentence states the value in question. One that does needs only a
+        third of the hashes, and goes first.
         """
         text = place.fingerprint
         hashes = [text[start : start + _DIGITS] for start in range(0, len(text), _DIGITS)]
@@ -57,7 +58,10 @@ class SentenceIndex:
 
 
 def attach_quotes(reading: Reading, document: Document) -> Reading:
-    """The document may be another copy than the one that was read. What it lacks stays unquoted."""
+    """The reading with quotes from the document, found by their fingerprints.
+
+    The document may be another copy than the one that was read. What it lacks stays unquoted.
+    """
     finder = _Finder(document)
     answers = [
         answer.model_copy(
@@ -82,7 +86,10 @@ class _Finder:
         return tuple(map(self._document.evidence, numbers))[:_QUOTES]
 
     def of(self, term: Term) -> tuple[Evidence, ...]:
-        """One quote. A number must be in it; a name may be there in the paper's own words."""
+        """One quote for a term, or none.
+
+        A number must be in it. A name may be there in the paper's own words.
+        """
         document, detail = self._document, DETAILS[term.field]
 
         def is_shown(number: int) -> bool:
@@ -95,7 +102,7 @@ class _Finder:
         return tuple(map(document.evidence, (showing or found)[:1]))
 
     def _value(self, term: Term, number: int) -> tuple[Evidence, ...]:
-        """Its cell, where a table's row has the number just once, and else the whole line."""
+        """The quote for a value: its cell if a table's row has it just once, else the line."""
         document, row = self._document, self._document.sentences[number]
         table = document.table_at(row.start, row.end)
         cells = [

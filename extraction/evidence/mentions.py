@@ -35,7 +35,10 @@ _STEM = 5
 
 
 class Mention(NamedTuple):
-    """``spelling`` is the text as written, or the entry's name where only a cue was found."""
+    """A mention of a vocabulary entry in a text.
+
+    ``spelling`` is the text as written, or the entry's name where only a cue was found.
+    """
 
     kind: TermKind
     entry: Entry
@@ -60,7 +63,7 @@ _Hit = tuple[int, int, list[_Phrase]]
 
 @cache
 def _index() -> tuple[dict[str, list[_Phrase]], frozenset[str]]:
-    """The phrases by key, and each key's beginnings up to where a paper might break it."""
+    """The phrases by key, and the prefixes of the keys at which a paper might split a name."""
     phrases: dict[str, list[_Phrase]] = {}
     prefixes: set[str] = set()
     for kind in KINDS:
@@ -159,7 +162,10 @@ def mentions_in(text: str) -> list[Mention]:
 
 
 def shows(detail: Detail, value: str, quote: str) -> bool:
-    """A choice, such as "crowd", has no wording of its own, so any quote may show it."""
+    """Whether the quote states the value.
+
+    A choice, such as "crowd", has no wording of its own, so any quote may show it.
+    """
     if detail.kind == "number":
         return int(value) in map(count_of, re.findall(f"(?i){COUNT}", quote))
     if detail.kind == "agreement":
@@ -184,7 +190,7 @@ def _has_number(value: float, quote: str) -> bool:
 
 
 def _has_words(value: str, quote: str) -> bool:
-    """Whatever their endings, or the spaces between them."""
+    """Whether the quote has the value's words, whatever their endings or spacing."""
     own, quoted = words(value), words(quote)
     stems = {word[:_STEM] for word in quoted}
     runs = {

@@ -64,6 +64,8 @@ class Name(NamedTuple):
 
 
 class NameFinder:
+    """Finds possible names in a paper's lines by their spelling and formatting."""
+
     def __init__(self, scan: Scan) -> None:
         self._document = scan.document
         self._found: dict[int, list[Name]] = {}
@@ -99,7 +101,7 @@ class NameFinder:
 
 
 def abbreviation_after(text: str, end: int) -> str | None:
-    """The "KPR" of "Key Point Recall (KPR)"."""
+    """The abbreviation in brackets at ``end``, such as the "KPR" of "Key Point Recall (KPR)"."""
     return match[1] if (match := _ABBREVIATED.match(text, end)) else None
 
 
@@ -127,7 +129,7 @@ def _by_wording(text: str) -> Iterator[tuple[int, int, str]]:
 
 
 def _trimmed(text: str, start: int, end: int) -> tuple[int, int] | None:
-    """Without numbering, articles, units and arrows. None where no name is left."""
+    """A name's span without numbering, articles, units and arrows, or None if nothing is left."""
     name = text[start:end]
     if not name.isalpha():
         name = _TRAILING.sub("", name)

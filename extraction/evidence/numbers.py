@@ -62,6 +62,8 @@ _HUMAN_ROW = re.compile(r"(?i)(?:humans?|annotators?|experts?) ?(?:\||[-\d.]+ )"
 
 
 class StatisticValue(NamedTuple):
+    """A statistic's value in a sentence, with the offset at which the number ends."""
+
     statistic: Statistic
     value: float
     end: int

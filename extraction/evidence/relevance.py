@@ -54,13 +54,19 @@ def may_show_comparison(line: Line) -> bool:
 
 
 def use_score(line: Line) -> float:
-    """About 3 for "We use ..." among the experiments, and below 0 for background."""
+    """A score of how strongly the line says that the paper uses something.
+
+    About 3 for "We use ..." among the experiments, and below 0 for background.
+    """
     cues = sum(weight for cue, weight in _CUES.items() if cue in line.cues)
     return cues + _ROLES.get(line.role, 0.0) + _KINDS.get(line.kind, 0.0)
 
 
 def relevant_lines(scan: Scan, question: Question) -> list[Line]:
-    """Best first: those that share words with the question which are rare in the paper."""
+    """The lines relevant to a question, best first.
+
+    They share words with it, and words that are rare in the paper count most.
+    """
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # Slow to import.
 
     def stems(*texts: str) -> list[str]:

@@ -73,6 +73,8 @@ class Line:
 
 @dataclass
 class Scan:
+    """A document with its scanned lines."""
+
     document: Document
     lines: list[Line]
 
@@ -88,7 +90,7 @@ class Scan:
 
     @cached_property
     def table_headers(self) -> dict[int, int]:
-        """The number of each header row of a table, with that of its caption, or else its own."""
+        """Maps each table header's line number to that of its caption, or else to itself."""
         document, headers = self.document, {}
         for table in document.tables:
             for row in table.rows[: table.header_rows]:

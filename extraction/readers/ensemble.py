@@ -67,7 +67,10 @@ def join(
 
 
 def merge_parts(answers: Sequence[Answer], questionnaire: Questionnaire = STANDARD) -> Answer:
-    """A yes in any part is a yes. A no needs every part, so a failed part fails it."""
+    """Merges the answers to one question from the parts of a paper.
+
+    A yes in any part is a yes. A no needs every part, so a failed part fails it.
+    """
     failed = [answer for answer in answers if answer.status == "failed"]
     if not questionnaire.is_yes_no(answers[0].question):
         return next((answer for answer in answers if answer.value != NOT_STATED), answers[0])

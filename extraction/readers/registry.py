@@ -10,5 +10,8 @@ READERS: dict[str, type[Reader]] = {
 
 
 def create_reader(name: str, options: ReaderOptions) -> Reader:
-    """Any name that is not in READERS is an Ollama model's. Raises ReaderUnavailableError."""
+    """The reader of this name: one in READERS, or else an Ollama model.
+
+    Raises ReaderUnavailableError.
+    """
     return READERS.get(name, ModelReader).create(name, options)

@@ -78,7 +78,7 @@ def normalise_model(spelling: str) -> str:
 
 
 def _publisher(prefix: str) -> str:
-    """Drop "google/" but not the first half of "BART/T5"."""
+    """The prefix, or nothing if it is a publisher's: "google/" goes, "BART/" of "BART/T5" stays."""
     return (
         prefix if _split_family(prefix)[0] and not re.match(r"(?i)meta|qwen|deep", prefix) else ""
     )
@@ -133,7 +133,7 @@ def identity(kind: TermKind, spelling: str) -> str:
 
 
 def _known(terms: Vocabulary, spelling: str) -> str | None:
-    """Also knows "Perplexity (PPL)" and "Perplexity PPL"."""
+    """The vocabulary's name for a spelling, even for "Perplexity (PPL)" or "Perplexity PPL"."""
     if name := terms.exact(spelling) or terms.exact(_BRACKETS.sub("", spelling)):
         return name
     parts = words(spelling)
@@ -181,7 +181,7 @@ def _criterion(spelling: str) -> str:
 
 
 def _key_quality(spelling: str) -> str | None:
-    """The head noun of "language fluency" or "relevance to the topic"."""
+    """The known criterion that heads "language fluency" or "relevance to the topic"."""
     parts = words(_RATING.sub("", _BRACKETS.sub("", spelling)))
     if _NEGATIONS.intersection(parts) or re.search(r"(?i)[/&,;]|\b(?:and|or)\b", spelling):
         return None

@@ -16,7 +16,10 @@ def qcet_labels() -> dict[str, str]:
 
 @cache
 def qcet_ids(criterion: str) -> tuple[str, ...]:
-    """One id, several where papers use the name for different things, or none if QCET has none."""
+    """A criterion's QCET ids.
+
+    There are several where papers use the name for different things, and none if QCET has none.
+    """
     criteria = vocabulary("criterion")
     own = tuple(node for node, label in qcet_labels().items() if label.lower() == criterion.lower())
     if own and not criteria.exact(criterion):
@@ -26,12 +29,12 @@ def qcet_ids(criterion: str) -> tuple[str, ...]:
 
 
 def qcet_name(criterion: str) -> str:
-    """Its id. A criterion without a single one is marked, and never guessed or dropped."""
+    """A criterion's QCET id, or its name with a remark if it has none or several."""
     ids = qcet_ids(criterion)
     return ids[0] if len(ids) == 1 else f"{criterion} ({'ambiguous' if ids else 'no QCET id'})"
 
 
 def meaning(criterion: str) -> str:
-    """Equal for an everyday name and its name in QCET, which the study uses."""
+    """A key that is equal for a criterion's everyday name and the QCET name that the study uses."""
     ids = qcet_ids(criterion)
     return ids[0] if len(ids) == 1 else identity("criterion", criterion)

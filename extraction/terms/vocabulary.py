@@ -23,7 +23,10 @@ _SHARED_OPENING = 3
 
 
 def tokens_of(text: str) -> list[str]:
-    """In lower case, and one for each match of TOKEN in the text. Lower-casing would split İ."""
+    """The text's tokens in lower case, one for each match of TOKEN.
+
+    The dotted capital I is replaced first, since lower-casing would split it.
+    """
     if text.isascii():
         return _ASCII_TOKEN.findall(text.lower())
     return TOKEN.findall(text.replace("İ", "i").lower())
@@ -39,7 +42,7 @@ def words(spelling: str) -> list[str]:
 
 @lru_cache(maxsize=20_000)
 def key(spelling: str) -> str:
-    """Equal for spellings that differ only in case, accents and separators."""
+    """A key that is equal for spellings that differ only in case, accents and separators."""
     return "".join(words(spelling))
 
 
@@ -65,6 +68,8 @@ def _capitalise(word: str, inner: bool, shouting: bool) -> str:
 
 
 class Entry(Frozen, extra="forbid"):
+    """One term of a vocabulary: its name, its other spellings and the rules for matching it."""
+
     name: str
     group: str
     also: tuple[str, ...] = ()
@@ -83,6 +88,8 @@ class Entry(Frozen, extra="forbid"):
 
 @dataclass(frozen=True)
 class Vocabulary:
+    """The entries of one kind of term, with exact and fuzzy look-up by spelling."""
+
     entries: dict[str, Entry]
     names: dict[str, str]
 
@@ -111,12 +118,15 @@ class Vocabulary:
 
 
 def _likeness(spelling: str) -> tuple[str, ...]:
-    """Equal for spellings that may merge."""
+    """A blocking key for fuzzy matching: only spellings with the same one may merge."""
     return spelling[:_SHARED_OPENING], *(mark for mark in spelling if not mark.isalpha())
 
 
 def _is_a_slip(spelling: str, wanted: str, found: str) -> bool:
-    """A plural or a misspelling. HumanEval-X and Text-to-SPARQL are names of their own."""
+    """Whether the spelling is just a plural or a misspelling of the match.
+
+    HumanEval-X and Text-to-SPARQL are names of their own.
+    """
     if wanted.startswith(found):
         return wanted == f"{found}s"
     acronyms = re.findall(r"\b[A-Z]{2,}\b", "" if spelling.isupper() else spelling)

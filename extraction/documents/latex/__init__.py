@@ -18,7 +18,7 @@ from extraction.documents.limits import check_length
 
 
 def parse_latex(source: str) -> list[Block]:
-    """``source`` is a whole document, with the files that it inputs filled in."""
+    """Parses a whole LaTeX document, with the files that it inputs already filled in."""
     from extraction.documents.latex.typesetting import typeset
 
     check_length(len(source))
@@ -29,7 +29,7 @@ def parse_latex(source: str) -> list[Block]:
 
 
 def latex_blocks(fragment: str) -> list[Block]:
-    """A part of a converted paper, whose headings and captions already have their numbers."""
+    """Parses a LaTeX fragment of a converted paper, whose headings and captions have numbers."""
     from extraction.documents.latex.typesetting import typeset
 
     return typeset(fragment.replace("\\%", "%").replace("%", "\\%"), is_numbered=False)

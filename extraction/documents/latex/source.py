@@ -40,7 +40,10 @@ def declared_verbatim(source: str) -> set[str]:
 
 
 def without_comments(source: str, verbatim: Collection[str] = ()) -> str:
-    """Verbatim text, in which a percent sign is no comment, becomes ordinary escaped text."""
+    """The source without its comments.
+
+    Verbatim text, in which a percent sign is no comment, becomes ordinary escaped text.
+    """
     names = (*_VERBATIM, *sorted({*verbatim, *declared_verbatim(source)}))
     source = _comment_pattern(names).sub(_uncommented, source)
     return re.split(r"(?m)^\\endinput\b", source)[0]
@@ -76,7 +79,10 @@ def _escaped(text: str) -> str:
 
 
 def without_false_branches(source: str) -> str:
-    r"""Knows ``\iffalse`` and the paper's own ``\newif`` flags. Other tests keep both branches."""
+    r"""The source without the branches of conditionals that are false.
+
+    It knows ``\iffalse`` and the paper's own ``\newif`` flags. Other tests keep both branches.
+    """
     flags = {"false": False, "0": False, "true": True}
     branches: list[bool | None] = []
     kept, position = [], 0
@@ -110,7 +116,7 @@ def split_document(source: str) -> tuple[str, str]:
 
 
 def check_input(name: str) -> None:
-    """Raises DocumentError for a file that was not filled in, unless it holds none of the text."""
+    """Rejects a missing input file with DocumentError, unless it is a bibliography or a picture."""
     if not name.endswith((".bbl", ".pgf", ".tikz", ".pdf_tex")):
         raise DocumentError(
             f"it inputs {name}, which is not in its folder or is named through a macro. Give the"
@@ -146,7 +152,7 @@ class Project:
         return bool(_BEGIN.search(self.source))
 
     def owns(self, path: Path) -> bool:
-        """Whether the file is a part of it: an input or a picture."""
+        """Whether the file is part of the project: an input or a picture."""
         if not path.is_relative_to(self._root):
             return False
         is_picture = path.suffix.lower() == ".pdf" and path.stem in self._graphics
@@ -179,7 +185,7 @@ class Project:
         return _INPUT.sub(filled_in, _LISTING.sub(listed, source))
 
     def _abbreviations(self, command: re.Match[str]) -> str:
-        """Those that the project's own style files define."""
+        """The abbreviation macros defined in the project's style files that this command loads."""
         files = (self._find(f"{name.strip()}.sty") for name in command[1].split(","))
         styles = (without_comments(self._read(file)) for file in files if file)
         lines = (line for style in styles for line in _ABBREVIATION.findall(style))
@@ -197,7 +203,10 @@ class Project:
         return tidy(text)
 
     def _find(self, name: str, *folders: Path) -> Path | None:
-        """Uploaded files lose their folders, so the last place is beside the main file."""
+        """The path of a named file within the project, or None.
+
+        Uploaded files lose their folders, so the last place searched is beside the main file.
+        """
         file = Path(name)
         places = [*(folder / file for folder in (*folders, self._root)), self._root / file.name]
         for path in map(Path.resolve, places):

@@ -160,7 +160,7 @@ _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 
 
 class Macro(NamedTuple):
-    """One that the paper defines. ``default`` is that of its optional first argument."""
+    """A macro that the paper defines. ``default`` is that of its optional first argument."""
 
     body: str
     arguments: int
@@ -173,7 +173,10 @@ class Macro(NamedTuple):
 
 
 def take_definitions(source: str) -> tuple[str, dict[str, Macro]]:
-    """The source without its definitions, and those. Known commands keep their meaning."""
+    """The source without its macro definitions, and the macros.
+
+    Known commands keep their meaning.
+    """
     kept, macros, position = [], {}, 0
     while match := _DEFINITION.search(source, position):
         kept.append(source[position : match.start()])
@@ -191,7 +194,7 @@ def take_definitions(source: str) -> tuple[str, dict[str, Macro]]:
 
 
 def _unaliased(source: str, macros: dict[str, Macro]) -> str:
-    """With each other name for a known command replaced, so that it takes its arguments."""
+    """The source with aliases of known commands replaced, so that they take their arguments."""
 
     def known(command: re.Match[str]) -> str:
         name = command[1]
@@ -230,6 +233,8 @@ def parsing_context(macros: dict[str, Macro]) -> Any:
 
 
 class Syntax:
+    """A LaTeX source prepared for pylatexenc, with a parser that expands the paper's macros."""
+
     def __init__(self, source: str) -> None:
         source, self._macros = take_definitions(source)
         source = _OPTIONS.sub(_with_title, _UNBRACED.sub("", source))
@@ -271,13 +276,16 @@ class Syntax:
 
 
 def _with_title(environment: re.Match[str]) -> str:
-    """Of a box's options, only its title is text."""
+    """A box's opening with its options reduced to the title, the only one that is text."""
     title = _BOX_TITLE.search(environment[2])
     return f"{environment[1]}{{{title[1]}}}\n\n" if title else environment[1]
 
 
 def _with_formulas_closed(paragraph: re.Match[str]) -> str:
-    """A dollar sign without a partner would make a formula of the rest of the paper."""
+    """The paragraph with its dollar signs escaped, if their number is odd.
+
+    A dollar sign without a partner would make a formula of the rest of the paper.
+    """
     is_odd = len(_DOLLAR.findall(paragraph[0])) % 2
     return _DOLLAR.sub(r"\\$", paragraph[0]) if is_odd else paragraph[0]
 
@@ -287,7 +295,7 @@ def is_macro(node: Node, *names: str) -> bool:
 
 
 def arguments(node: Node) -> list[Node]:
-    """None stands for an optional one that was not given."""
+    """A node's arguments, with None for an optional one that was not given."""
     return list(getattr(getattr(node, "nodeargd", None), "argnlist", None) or ())
 
 

@@ -93,7 +93,7 @@ def _spans(nodes: list[Node]) -> Iterator[tuple[str, int]]:
 
 
 def _without_covered(rows: list[list[Cell]]) -> list[list[Cell]]:
-    r"""LaTeX keeps an empty cell under a ``\multirow``, which may also reach upwards."""
+    r"""The rows without the empty cells that a ``\multirow`` covers, below it or above."""
     placed: list[dict[int, Cell]] = []
     for row in rows:
         placed.append({})
@@ -119,7 +119,10 @@ def _without_covered(rows: list[list[Cell]]) -> list[list[Cell]]:
 
 
 def typeset(source: str, is_numbered: bool) -> list[Block]:
-    """Twice if need be, as LaTeX does, since a reference may come before its label."""
+    """The blocks of a LaTeX source.
+
+    It takes two passes if need be, as LaTeX does, since a reference may come before its label.
+    """
     try:
         syntax = Syntax(source)
         preamble, body = split_document(syntax.source)
@@ -135,7 +138,10 @@ def typeset(source: str, is_numbered: bool) -> list[Block]:
 
 
 class _Typesetter:
-    """``labels`` gives each label's target, such as ("Table", "2")."""
+    """One pass over the nodes, which turns them into blocks.
+
+    ``labels`` gives each label's target, such as ("Table", "2").
+    """
 
     def __init__(
         self, nodes: list[Node], known: dict[str, tuple[str, str]], is_numbered: bool
@@ -192,7 +198,10 @@ class _Typesetter:
             self._runs[-1] = self._runs[-1]._replace(text=self._runs[-1].text[:-1])
 
     def _symbol(self, node: Node, style: Style) -> None:
-        """An accent, a Greek letter, a dash. pylatexenc fails on some that lack an argument."""
+        """Adds a symbol, such as an accent, a Greek letter or a dash.
+
+        pylatexenc fails on some that lack an argument, and those are skipped.
+        """
         with suppress(IndexError, AttributeError, TypeError, KeyError, ValueError):
             self._runs.append(Run(tidy(_SYMBOLS.nodelist_to_text([node])), *style))
 
@@ -240,7 +249,7 @@ class _Typesetter:
             self._symbol(node, style)
 
     def _structure(self, node: Node) -> bool:
-        """Whether the macro is one that begins a block."""
+        """Handles a macro that begins a block, and returns whether this is one."""
         name, text = node.macroname, last_argument(node)
         if name in syntax.HEADING_LEVELS:
             self._heading(node)
@@ -319,7 +328,10 @@ class _Typesetter:
 
     @contextmanager
     def _within(self, name: str) -> Iterator[None]:
-        """A float does not end the paragraph that it is written in."""
+        """A context for typesetting an environment's content.
+
+        A float does not end the paragraph that it is written in.
+        """
         interrupted: list[Run] = []
         if name in syntax.FLOATS:
             interrupted, self._runs = self._runs, []
@@ -377,7 +389,7 @@ class _Typesetter:
 
 
 def _link_within_float(blocks: list[Block]) -> None:
-    """Each table takes the caption above it if the float opens with one, else the one below."""
+    """Gives each table the caption above it if the float opens with one, else the one below."""
     parts = [b for b in blocks if b.table or (b.kind == "caption" and is_table_caption(b.text))]
     caption = None
     for block in parts[::-1] if parts and parts[0].table else parts:

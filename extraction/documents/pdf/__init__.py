@@ -1,4 +1,4 @@
-"""PDF, through PDFium. It is not thread-safe: parse in one thread of a process."""
+"""Parsing PDFs with PDFium, which is not thread-safe: use one thread per process."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -52,7 +52,7 @@ def _is_scanned(page: Page) -> bool:
 
 
 def check_pdf(content: bytes) -> None:
-    """Raises DocumentError if it is corrupt, encrypted or too long."""
+    """Checks that a PDF opens. Raises DocumentError if it is corrupt, encrypted or too long."""
     with _opened(content):
         pass
 

@@ -25,7 +25,10 @@ _SLOT = 24
 
 
 def _direct(function: Any, result: Any, *arguments: Any) -> Function:
-    """With no ``arguments``, it takes only Handles, pointers and small integers."""
+    """A PDFium function recast for fast calls.
+
+    With no ``arguments``, it takes only Handles, pointers and small integers.
+    """
     call: Any = ctypes.cast(function, ctypes.PYFUNCTYPE(result, *arguments))
     call.argtypes = arguments or None
     return call  # type: ignore[no-any-return]
@@ -57,7 +60,7 @@ _doubles: Any = memoryview(_buffer).cast("B").cast("d")
 
 
 def handle_of(wrapper: Any) -> Handle:
-    """For one of pypdfium2's pages or text pages, and valid while that is open."""
+    """The Handle of a pypdfium2 page or text page, valid while that is open."""
     return Handle(_POINTER.from_param(ctypes.cast(wrapper.raw, _POINTER).value))
 
 
@@ -69,7 +72,7 @@ def _answers(
     fields: Iterable[int],
     numbers: Any = _floats,
 ) -> Columns:
-    """Calls ``function(*subject, item, *pointers)`` for each item. Gives a column a field."""
+    """Calls ``function(*subject, item, *pointers)`` for each item. Returns a column per field."""
     columns: dict[int, list[float]] = {field: [] for field in fields}
     pointers = [_pointers[offset] for offset in offsets]
     step = _SLOT // numbers.itemsize
@@ -82,22 +85,25 @@ def _answers(
 
 
 def matrices(text_page: Handle, indices: Sequence[int]) -> Columns:
-    """The columns a, b, c and d, which scale and rotate."""
+    """The characters' matrices, as the columns a, b, c and d, which scale and rotate."""
     return _answers(_matrix, [text_page], indices, [0], range(4))
 
 
 def origins(text_page: Handle, indices: Sequence[int]) -> Columns:
-    """The columns x and y."""
+    """The characters' origins, as the columns x and y."""
     return _answers(_origin, [text_page], indices, [0, 8], range(2), _doubles)
 
 
 def advance_boxes(text_page: Handle, indices: Sequence[int]) -> Columns:
-    """The columns left, top, right and bottom, by the font's measures and not the glyph's ink."""
+    """The characters' boxes, as the columns left, top, right and bottom.
+
+    They follow the font's metrics and not the glyph's ink.
+    """
     return _answers(_advance_box, [text_page], indices, [0], range(4))
 
 
 def object_bounds(objects: Sequence[int]) -> Columns:
-    """The columns left, bottom, right and top."""
+    """The page objects' bounds, as the columns left, bottom, right and top."""
     return _answers(_object_bounds, [], list(map(_POINTER, objects)), [0, 4, 8, 12], range(4))
 
 

@@ -24,7 +24,10 @@ _TOP_MARGIN = 0.06
 
 
 class Regions:
-    """``taken`` are the lines of the captions and of the tables found so far."""
+    """Finds the lines of a page that make up each table.
+
+    ``taken`` are the lines of the captions and of the tables found so far.
+    """
 
     def __init__(self, page: Page, body: Body, taken: set[Line]) -> None:
         self._page, self._body, self._taken = page, body, taken
@@ -32,7 +35,7 @@ class Regions:
 
     @cached_property
     def rules(self) -> list[Rule]:
-        """Without those of fractions and accents."""
+        """The page's horizontal rules, without those of fractions and accents."""
         rules = self._page.drawings.horizontal
         return [rule for rule in rules if rule.end - rule.start > 1.2 * self._body.size]
 
@@ -42,7 +45,7 @@ class Regions:
         return [word for line in lines for word in self._words[line]]
 
     def beside(self, caption: range) -> list[Line]:
-        """The lines written before the caption or after it, whichever are nearer and tabular."""
+        """The lines of a caption's table: before or after it, whichever are nearer and tabular."""
         lines = self._page.lines
         first, last = lines[caption.start], lines[caption.stop - 1]
         above = self._reach(first, lines[: caption.start][::-1], -1)
@@ -64,7 +67,7 @@ class Regions:
         return [line for line in self._by_height[1] if line.overlaps(left, right)]
 
     def _reach(self, edge: Line, lines: list[Line], direction: int) -> list[Line]:
-        """As many of ``lines``, which lead away from a caption, as are its table."""
+        """The first of ``lines``, which lead away from a caption, as far as they are its table."""
         size, farthest = self._body.size, 0.0
         frames = self._frames
         found: list[Line] = []
@@ -116,7 +119,10 @@ class Regions:
         return [line.y for line in lines], lines
 
     def _is_interrupted(self, upper: Rule, lower: Rule) -> bool:
-        """A running header may have a rule too, as long as that of a table further down."""
+        """Whether a caption, another table or running text lies between two rules.
+
+        A running header may have a rule too, as long as that of a table further down.
+        """
         heights, lines = self._by_height
         level = lines[bisect(heights, upper.at + 1) : bisect(heights, lower.at + 1)]
         between = [line for line in level if line.overlaps(upper.start, upper.end)]
@@ -128,7 +134,7 @@ class Regions:
         return (is_heading or self._body.is_running_text(line)) and not self._has_columns(line)
 
     def _has_columns(self, line: Line) -> bool:
-        """The gap after a section's number does not count."""
+        """Whether the line has gaps as wide as a table's, not counting a section number's."""
         words = self.words([line])
         if len(words) > 1 and not words[0].text.strip("0123456789.")[1:]:
             words = words[1:]
@@ -139,7 +145,10 @@ class Regions:
         return sum(wide) > 2 * _COLUMN_GAP and is_uneven
 
     def _end_beyond_frame(self, lines: list[Line], end: int, direction: int) -> int:
-        """Rows may go on beyond the last rule, and notes in small type may stand beneath it."""
+        """The index at which the table ends, at or after its last rule.
+
+        Rows may go on beyond the last rule, and notes in small type may stand beneath it.
+        """
         while end < len(lines):
             line, before = lines[end], lines[end - 1]
             is_small = line.tallest < self._body.size - 0.4 and not line.text.isupper()
@@ -154,7 +163,10 @@ class Regions:
         return end
 
     def _is_stray(self, line: Line, row: Line) -> bool:
-        """A heading, or a paragraph's short last line. A spanning header starts further right."""
+        """Whether the line is a heading or a paragraph's short last line, and no part of the table.
+
+        A spanning header starts further right.
+        """
         is_emphatic = line.is_bold or line.text.isupper()
         is_plain = self._body.sets(line) and line.left < row.left + 2 * line.size
         is_text = is_plain or (is_emphatic and line.tallest > self._body.size - 0.4)
@@ -179,7 +191,10 @@ class Regions:
         return [r for r in self.rules if top < r.at < bottom and r.start < right and left < r.end]
 
     def parts(self, lines: list[Line]) -> list[list[Line]]:
-        """Tables that stand side by side under one caption are written one after the other."""
+        """Splits the lines into the tables that stand side by side under one caption.
+
+        The PDF has such tables one after the other.
+        """
         rules = self.rules_of(lines)
         parts = [lines[:1]]
         for line in lines[1:]:
@@ -202,7 +217,10 @@ def _is_framed(line: Line, frames: list[tuple[Rule, Rule]]) -> bool:
 
 
 class Floats:
-    """``blocks`` are keyed by the line in whose place they stand. ``taken`` are all their lines."""
+    """A page's captions and tables, as blocks.
+
+    ``blocks`` are keyed by the line that they replace. ``taken`` are all their lines.
+    """
 
     def __init__(self, page: Page, body: Body, setter: Typesetter) -> None:
         self._page, self._body, self._setter = page, body, setter
@@ -285,7 +303,7 @@ class Floats:
         )
 
     def _add_table(self, lines: list[Line], caption: Block | None) -> None:
-        """What has only one column, such as a prompt between rules, is left as text."""
+        """Adds the table in these lines. One column, such as a prompt between rules, stays text."""
         parts = self._regions.parts(lines) if lines else []
         blocks = [block for part in parts for block in self._blocks(part, caption)]
         if any(block.table for block in blocks):
@@ -313,7 +331,10 @@ class Floats:
 
 
 def _is_running_text(table: Table) -> bool:
-    """The wide spaces of a few justified lines make columns that are otherwise empty."""
+    """Whether the table is really prose.
+
+    The wide spaces of a few justified lines make columns that are otherwise empty.
+    """
     first = [len(cell.text) for cell in table.cells if not cell.column]
     others = [cell.text for cell in table.cells if cell.column]
     is_sparse = sum(map(len, others)) < 0.15 * sum(first) and max(first, default=0) > 200

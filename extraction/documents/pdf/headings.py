@@ -51,12 +51,17 @@ _NOTE_MARKS = "∗*†‡§¶⋆ "
 
 
 class Heading(NamedTuple):
+    """A section heading's lines and level."""
+
     lines: list[Line]
     level: int
 
 
 class _Candidate(NamedTuple):
-    """``number`` counts letters from 1 too; ``series`` is "1", "I", "A" or "S"."""
+    """A possible heading.
+
+    ``number`` counts letters from 1 too. ``series`` is "1", "I", "A" or "S".
+    """
 
     lines: list[Line]
     name: str
@@ -73,7 +78,7 @@ class _Candidate(NamedTuple):
 def find_headings(
     lines: list[Line], body: Body, in_figures: set[Line]
 ) -> tuple[list[Heading], bool]:
-    """The headings, and whether type showed them. If it does not, wording has to."""
+    """The headings, and whether they were found by their font. If not, their wording decides."""
     candidates = list(_candidates(lines, body, in_figures))
     headings = list(_Outline(candidates, body).headings())
     if len(headings) >= 2:
@@ -133,7 +138,7 @@ def _is_plain(span: Span, body: Body) -> bool:
 
 
 def _is_in_capitals(line: Line) -> bool:
-    """Apart from any formula."""
+    """Whether the line is in capitals or small capitals, apart from any formula."""
     if line.text.isupper():
         return True
     opening = "".join(span.text for span in line.spans[:4])
@@ -142,7 +147,7 @@ def _is_in_capitals(line: Line) -> bool:
 
 
 def _is_set_off(line: Line, before: Line, body: Body) -> bool:
-    """Emphasis that fills a line in the middle of a sentence is not."""
+    """Whether the line stands apart from the one before, unlike emphasis within a sentence."""
     return (
         not line.is_under(before, body.leading * 1.12)
         or abs(line.size - before.size) > 0.5
@@ -193,7 +198,7 @@ def _split_label(text: str) -> tuple[str, Number, str]:
 
 
 def _is_in_contents(line: Line) -> bool:
-    """An entry in a table of contents ends in a page number, far to the right."""
+    """Whether the line is in a table of contents: it ends in a page number, far to the right."""
     if not line.text[-1].isdecimal():
         return False
     words = line.text.split()
@@ -202,7 +207,7 @@ def _is_in_contents(line: Line) -> bool:
 
 
 class _Outline:
-    """Walks the candidates in order, and keeps count of the numbers so far."""
+    """Picks the headings from the candidates, keeping track of the section numbers so far."""
 
     def __init__(self, candidates: list[_Candidate], body: Body) -> None:
         self._body = body
@@ -224,14 +229,14 @@ class _Outline:
         self._in_front, self._in_references = True, False
 
     def _as_roman(self, candidate: _Candidate) -> _Candidate:
-        """I, V and X are letters in a subsection's type, and numerals in a section's."""
+        """The candidate with I, V or X read as a Roman numeral, if it is in top-level style."""
         letter = chr(ord("A") + candidate.number[0] - 1) if candidate.series == "A" else ""
         if letter and letter in "IVX" and candidate.style == self._top:
             return candidate._replace(series="I", number=(roman_value(letter),))
         return candidate
 
     def _is_distinct(self, style: Style) -> bool:
-        """Whether it differs from the body in more than weight, as emphasis does not."""
+        """Whether the style is larger than the body's, which mere emphasis is not."""
         return style[1] > self._body.size + 0.5
 
     def headings(self) -> Iterator[Heading]:
@@ -270,7 +275,10 @@ class _Outline:
         return len(number)
 
     def _is_top(self, candidate: _Candidate) -> bool:
-        """A name in capitals, such as "2 BLEU", is set in the same type as the others."""
+        """Whether the candidate has the style of the top-level headings.
+
+        A name in capitals, such as "2 BLEU", counts even if the others are not in capitals.
+        """
         if not self._top:
             return False
         font, size, in_capitals = self._top
@@ -314,7 +322,10 @@ class _Outline:
 
 
 def find_title(pages: list[Page], body: Body, stated: str) -> list[Line]:
-    """``stated`` is the metadata's title, believed only where a prominent line says the same."""
+    """The lines of the paper's title.
+
+    ``stated`` is the metadata's title, believed only where a prominent line says the same.
+    """
     for page in pages[:_OPENING_PAGES]:
         groups = [group for group in _groups(page) if _is_title_type(group, body)]
         if same := [group for group in groups if _letters(_plain(group)) == _letters(stated)]:
@@ -332,7 +343,7 @@ def find_title(pages: list[Page], body: Body, stated: str) -> list[Line]:
 
 
 def title_text(lines: list[Line], stated: str, hyphenation: Hyphenation) -> str:
-    """Without footnote marks. Small capitals become lower case."""
+    """The title as text, without footnote marks and with small capitals in lower case."""
     texts = [_without_marks(line) for line in lines]
     if "".join(texts).isupper():
         size = max(line.tallest for line in lines)
@@ -378,7 +389,7 @@ def _is_title_type(group: list[Line], body: Body) -> bool:
 
 
 def _is_banner(group: list[Line], page: Page) -> bool:
-    """A journal's name may be larger than the title, as may a watermark or a logo."""
+    """Whether the lines are a journal's name, watermark or logo, which may outsize the title."""
     text = _plain(group)
     if _BANNER.search(text) and text.count(" ") < 9 and ":" not in text[8:]:
         return True

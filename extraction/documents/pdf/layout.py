@@ -74,14 +74,17 @@ def _gutter(page: Page) -> int | None:
 
 
 class Footnote(NamedTuple):
-    """``caller`` is the line that has its mark, if one was found."""
+    """A footnote's lines. ``caller`` is the line that has its mark, if one was found."""
 
     lines: list[Line]
     caller: Line | None
 
 
 def take_footnotes(page: Page, lines: list[Line], body: Body) -> list[Footnote]:
-    """Also removes each footnote's mark from the line that calls it, or BLEU¹ would be BLEU-1."""
+    """The footnotes among a page's lines.
+
+    Also removes each footnote's mark from the line that calls it, or BLEU¹ would be BLEU-1.
+    """
     notes: list[tuple[str, list[Line]]] = []
     for index, line in enumerate(lines):
         if line.y < _HIGHEST * page.height or line.size > body.size + 0.1:
@@ -110,7 +113,7 @@ def _mark_of(line: Line, body: Body) -> str | None:
 
 
 def _is_at_foot(line: Line, lines: list[Line], body: Body) -> bool:
-    """No running text stands beneath it."""
+    """Whether the line is at the foot of its column, with no running text beneath it."""
     if line.size > body.size - 0.4:
         return not any(
             line.is_under(other, body.leading * 1.2) for other in lines if body.sets(other)
@@ -217,7 +220,7 @@ class _Layout:
         yield from (note for notes in self._footnotes.values() for note in notes)
 
     def _without_back_matter(self, lines: list[Line]) -> list[Line | Block]:
-        """The items, with headings as blocks."""
+        """The items without bibliography and checklists, and with headings turned into blocks."""
         headings, by_type = find_headings(lines, self._body, self._in_figures)
         replaced: dict[Line, Block | None] = {}
         for heading in headings:

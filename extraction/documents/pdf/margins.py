@@ -79,7 +79,7 @@ def _outermost(lines: list[Line]) -> list[Line]:
 
 
 def _is_folio(line: Line, page: Page) -> bool:
-    """A page number has a row to itself, or shares it with a running header."""
+    """Whether the line is a page number, alone in its row or beside a running header."""
     if not PAGE_NUMBER.fullmatch(line.text) and line.text.strip("ivx"):
         return False
     is_low = line.y > page.height / 2
@@ -88,7 +88,10 @@ def _is_folio(line: Line, page: Page) -> bool:
 
 
 def _running_lines(pages: list[Page], edges: dict[int, list[Line]]) -> set[Line]:
-    """Lines that recur at one height, where pages have no other text; and others at that height."""
+    """The running headers and footers.
+
+    They recur at one height, where pages have no other text. Other lines at that height count too.
+    """
     alike: dict[tuple[str, int, int], list[Line]] = defaultdict(list)
     for line in (line for lines in edges.values() for line in lines):
         if len(shape := without_page_number(line.text)) > 3 and not CAPTION_LABEL.match(shape):

@@ -49,7 +49,10 @@ def marked_page(path: Path, number: int, quote: str, before: str = "") -> tuple[
 
 
 def _boxes(page: Any, quote: str, before: str) -> Iterator[tuple[float, float, float, float]]:
-    """Compares letters and digits alone, since parsing changes spaces, hyphens and ligatures."""
+    """The rectangles that the quote covers on the page.
+
+    It compares letters and digits alone, since parsing changes spaces, hyphens and ligatures.
+    """
     with closing(page.get_textpage()) as text:
         codes = (pdfium.raw.FPDFText_GetUnicode(text, n) for n in range(text.count_chars()))
         letters = [

@@ -45,7 +45,10 @@ _new_span = partial(tuple.__new__, Span)
 
 
 class Drawings:
-    """``own_text`` has the addresses of the text objects that are in no embedded figure."""
+    """A page's rules and figures.
+
+    ``own_text`` has the addresses of the text objects that are in no embedded figure.
+    """
 
     def __init__(self, page: Any, frame: Frame, lines: list[Line]) -> None:
         self._frame, self._lines = frame, lines
@@ -75,7 +78,10 @@ class Drawings:
                 self.images.append(box)
 
     def _add_form(self, form: int, box: Box, outer: Any, depth: int) -> None:
-        """Proceedings wrap each whole page in a form, to stamp their footer on it."""
+        """Records a form XObject as a figure, or reads its objects if it wraps the page's text.
+
+        Proceedings wrap each whole page in a form, to stamp their footer on it.
+        """
         if depth >= _MAX_FORM_DEPTH or not self._wraps_text(box):
             self.figures.append(box)
             return
@@ -95,7 +101,10 @@ class Drawings:
 
 
 def _joined(rules: list[Rule]) -> list[Rule]:
-    """Word draws a border cell by cell, and TeX a vertical rule row by row."""
+    """The rules, with pieces that touch joined.
+
+    Word draws a border cell by cell, and TeX a vertical rule row by row.
+    """
     joined: list[Rule] = []
     for rule in sorted(rules, key=lambda rule: (round(rule.at), rule.start)):
         last = joined[-1] if joined else None
@@ -107,7 +116,10 @@ def _joined(rules: list[Rule]) -> list[Rule]:
 
 
 class Page:
-    """PDFium's page is opened again if more is wanted of it after ``close``."""
+    """One page of a PDF, with its lines of text and its drawings.
+
+    PDFium's page is opened again if more is wanted of it after ``close``.
+    """
 
     def __init__(self, pdf: pdfium.PdfDocument, index: int) -> None:
         self.number = index + 1
@@ -148,7 +160,10 @@ class Page:
         return commonest if 3 * turns.count(commonest) > 2 * len(turns) else 0
 
     def _read_lines(self) -> list[Line]:
-        """PDFium's own lines are only pieces, since they also end at some superscripts."""
+        """The page's lines of text.
+
+        PDFium's own lines are only pieces, since they also end at some superscripts.
+        """
         text, text_page = self.text, repeat(self._handle)
         pieces = [(m.start(), m.start() + len(m[0].rstrip())) for m in _PIECE.finditer(text)]
         firsts = map(text_object, text_page, [start for start, _ in pieces])
@@ -163,7 +178,7 @@ class Page:
         return join_lines([list(islice(spans, len(own))) for own in by_piece], self.number)
 
     def _stretches(self, owner: int | None, last: int, start: int, end: int) -> list[_Stretch]:
-        """One for each text object, whose end is found by bisection."""
+        """Splits a piece of a line into a stretch per text object, by bisection."""
         text, text_page = self.text, self._handle
         stretches: list[_Stretch] = []
         font, opened, closed = 0, start, start
@@ -224,7 +239,7 @@ class Page:
     def _turned_span(
         self, font: Font, start: int, end: int, size: float, matrix: tuple[float, ...]
     ) -> Span:
-        """Text at an angle to the rest of the page counts by its middle."""
+        """The span for rotated text. Text at an angle to the page is placed by its middle."""
         a, b, c, d, x, y = matrix
         size = abs(size * (a * d - b * c)) / (math.hypot(a, b) or 1)
         angle = round(math.degrees(math.atan2(b, a)) - 90 * self._frame.turns) % 360
@@ -279,7 +294,10 @@ class Page:
         return Drawings(self._open()[0], self._frame, self.lines)
 
     def lines_in_figures(self) -> set[Line]:
-        """A figure's bounds do not tell, since they include what it has cropped."""
+        """The lines that belong to embedded figures.
+
+        A figure's bounds do not tell, since they include what it has cropped.
+        """
         if not self.drawings.figures:
             return set()
         own, text_page = self.drawings.own_text, self._handle

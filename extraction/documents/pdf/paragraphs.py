@@ -29,7 +29,7 @@ class Typesetter:
         return mend_ligatures(text, self.hyphenation.words) if UNKNOWN in text else text
 
     def _runs(self, lines: list[Line]) -> Iterator[Run]:
-        """As few as possible, since each costs time."""
+        """The lines as runs of one style: as few as possible, since each costs time."""
         parts: list[str] = []
         style = (False, False, 0)
         for line, following in zip(lines, [*lines[1:], None], strict=True):
@@ -48,7 +48,10 @@ class Typesetter:
 def paragraphs(
     items: list[Line | Block], body: Body, in_figures: set[Line]
 ) -> list[list[Line] | Block]:
-    """Blocks keep their order. One that interrupts a paragraph comes after the whole of it."""
+    """Groups lines into paragraphs, keeping blocks in their order.
+
+    A block that interrupts a paragraph comes after the whole of it.
+    """
     found: list[list[Line] | Block] = []
     current: list[Line] = []
     unfinished: list[Line] = []
@@ -138,7 +141,10 @@ def _continues(paragraph: list[Line], line: Line, body: Body) -> bool:
 
 
 def _starts_item(paragraph: list[Line], line: Line, body: Body) -> bool:
-    """A sentence that counts "1) ... and 2) ..." may wrap onto a number too."""
+    """Whether a line that opens with a list marker really starts an item.
+
+    A sentence that counts "1) ... and 2) ..." may wrap onto a number too.
+    """
     last = paragraph[-1]
     if line.text[0] in BULLETS or _is_short(paragraph, line):
         return True

@@ -24,7 +24,10 @@ _QUALIFIERS = ("(", "[", "±")
 
 
 def header_cells(grid: Grid, lines: list[Row], top: int) -> list[Slot]:
-    """Built from the bottom up, since a header spans only columns that have their own."""
+    """The cells of a table's header.
+
+    They are built from the bottom up, since a header spans only columns that have their own.
+    """
     slots: list[Slot] = []
     uppermost: dict[int, Slot] = {}
     for line in reversed(lines):
@@ -50,7 +53,10 @@ def header_cells(grid: Grid, lines: list[Row], top: int) -> list[Slot]:
 
 
 def _part_neighbours(line: Row) -> None:
-    """A long header may overhang the next column, which has a header of its own."""
+    """Trims the column ranges of neighbouring headers so that they do not overlap.
+
+    A long header may overhang the next column, which has a header of its own.
+    """
     for before, phrase in pairwise(line):
         if before.last >= phrase.first and before.first < phrase.last:
             before.last = max(before.first, phrase.first - 1)
@@ -162,7 +168,7 @@ class _Text(_Body):
             self.add(line, row)
 
     def _starts(self, line: Row, row: int) -> bool:
-        """Whether it has a new label, and carries on none of the cells above."""
+        """Whether the line starts a row: it has a new label, and continues no cell above."""
         if line[0].first or len(line) < 2 or (row, 0) not in self.slots:
             return False
         for phrase in line:
@@ -192,7 +198,10 @@ class _Values(_Body):
         self._heights: dict[int, float] = {}
 
     def _lines_with_values(self) -> list[Row]:
-        """A line of deviations in brackets belongs to the values above it."""
+        """The lines that have values, one per row.
+
+        A line of deviations in brackets belongs to the values above it.
+        """
         rows: list[Row] = []
         for line in self.grid.body:
             values = [
@@ -237,12 +246,12 @@ class _Values(_Body):
             self._add_column(loose[column], column)
 
     def _restarts(self, line: Row) -> bool:
-        """Whether it belongs to the header of a second table, stacked under the first."""
+        """Whether the line belongs to the header of a second table, stacked under the first."""
         worded = sum(p.first >= self._labels and p.text[0].isalpha() for p in line)
         return worded > 1 and not self.grid.is_beside(line, self._rows)
 
     def _is_title(self, line: Row) -> bool:
-        """Whether it names a group of rows, rather than carrying on a label."""
+        """Whether the line names a group of rows, rather than continuing a label."""
         phrase, index = line[0], self.grid.body.index(line)
         if phrase.words[0].angle or self.grid.is_beside(line, self._rows):
             return False
@@ -256,7 +265,10 @@ class _Values(_Body):
         return not (phrase.text[0].islower() or phrase.text[0] == "(" or self.wraps(upper, phrase))
 
     def _add_column(self, phrases: list[Phrase], column: int) -> None:
-        """Between two rules, labels that are fewer than the rows each span several."""
+        """Assigns one column's phrases to rows.
+
+        Between two rules, labels that are fewer than the rows each span several.
+        """
         is_outer = column < self._labels - 1 and len(phrases) < 0.8 * len(self._heights)
         middle = self.grid.columns[column].middle
         rules = [
@@ -286,11 +298,14 @@ class _Values(_Body):
                 self.slots[first, column].rows = last - first + 1
 
     def _crosses(self, end: float, column: int) -> bool:
-        """A rule that stops within its column is an underline."""
+        """Whether a rule reaches the next column. One that stops short is an underline."""
         return column + 1 >= len(self.grid.columns) or end > self.grid.columns[column + 1].left
 
     def _nearest(self, stack: list[Phrase], rows: list[int]) -> int:
-        """A line between two rows goes with the upper one, unless the lower is much nearer."""
+        """The row nearest to a stack of phrases.
+
+        A line between two rows goes with the upper one, unless the lower is much nearer.
+        """
         y, bias = stack[0].y, 0.3 * self.grid.size
         return min(
             rows, key=lambda row: abs(self._heights[row] - y) + bias * (self._heights[row] > y)
@@ -316,7 +331,10 @@ class _Values(_Body):
         return stacks
 
     def _spans(self, stacks: list[list[Phrase]], rows: list[int]) -> list[Range]:
-        """Where the labels to the right repeat, each repetition starts a group."""
+        """The range of rows that each label spans.
+
+        Where the labels to the right repeat, each repetition starts a group.
+        """
         if len(stacks) == 1 and stacks[0][0].first < self._labels - 1:
             return [(0, len(rows) - 1)]
         inner = (self.slots.get((row, stacks[0][0].first + 1)) for row in rows)

@@ -27,7 +27,10 @@ _MAX_HEADER_LINES = 7
 
 
 class Phrase:
-    """``first`` and ``last`` are its columns, once those are known."""
+    """Neighbouring words on one line of a table.
+
+    ``first`` and ``last`` are its columns, once those are known.
+    """
 
     __slots__ = ("first", "is_value", "last", "left", "right", "text", "words", "y")
 
@@ -96,6 +99,8 @@ def has_values(row: Row) -> bool:
 
 
 class Extent(NamedTuple):
+    """An interval along one axis of a table."""
+
     left: float
     right: float
 
@@ -184,7 +189,7 @@ class Slot:
 
 
 class Grid:
-    """Gives every phrase its columns."""
+    """A table's phrases, split into header and body and assigned to columns."""
 
     def __init__(
         self, lines: list[Row], size: float, rules: list[Rule], vertical: list[Rule]
@@ -204,18 +209,18 @@ class Grid:
             self._place(line, may_split=number >= count - 1 and len(line) > 1)
 
     def is_divided(self, upper: Row, lower: Row) -> bool:
-        """Whether a rule across the table lies between them."""
+        """Whether a rule across the table lies between the two rows."""
         return bisect(self._dividers, upper[0].y) != bisect(
             self._dividers, lower[0].y - self.size / 3
         )
 
     def is_beside(self, line: Row, others: list[Row]) -> bool:
-        """Whether it shares its height with one of them, as a label for several rows does."""
+        """Whether the line is level with one of the others, as a label for several rows is."""
         reach = HALF_ROW * self.size
         return any(abs(other[0].y - line[0].y) < reach for other in others if other is not line)
 
     def _header_lines(self, lines: list[Row]) -> int:
-        """Those above the first rule across the table, or else above the first values."""
+        """The number of header lines: those above the first full rule, or else the first values."""
         top = lines[: _MAX_HEADER_LINES + 1]
         ruled = [n for n in range(1, len(top)) if self.is_divided(top[n - 1], top[n])]
         valued = [n for n, line in enumerate(top) if has_values(line)]
@@ -244,7 +249,10 @@ class Grid:
         return count
 
     def _find_columns(self, full: list[Row]) -> None:
-        """The fullest rows come first, since a phrase across two known columns spans them."""
+        """Finds the columns' extents.
+
+        The fullest rows come first, since a phrase across two known columns spans them.
+        """
         for line in sorted(full, key=len, reverse=True):
             for phrase in line:
                 self._widen(phrase)
@@ -284,7 +292,7 @@ class Grid:
         return min(range(len(self.columns)), key=lambda n: self.columns[n].distance(point))
 
     def _split(self, phrase: Phrase) -> Row:
-        """Cells that almost touch are parted again, if each lines up with a column."""
+        """Splits a phrase into cells that almost touch, if each lines up with a column."""
         parts: Row = []
         for number, words in groupby(phrase.words, lambda w: self._nearest((w.left + w.right) / 2)):
             part, column = Phrase(list(words)), self.columns[number]

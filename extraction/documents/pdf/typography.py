@@ -56,6 +56,8 @@ _CONTEXT_PATTERNS = {ligature: re.compile(pattern) for ligature, pattern in _CON
 
 
 class Box(NamedTuple):
+    """A rectangle on the page, with y running downwards."""
+
     left: float
     top: float
     right: float
@@ -94,7 +96,7 @@ class Frame(NamedTuple):
         return self.top - y, self.right - x
 
     def box(self, x0: float, y0: float, x1: float, y1: float) -> Box:
-        """From any two opposite corners."""
+        """The Box with these two opposite corners, given in the PDF's own coordinates."""
         (x0, y0), (x1, y1) = self.point(x0, y0), self.point(x1, y1)
         if x0 > x1:
             x0, x1 = x1, x0
@@ -102,6 +104,8 @@ class Frame(NamedTuple):
 
 
 class Font(NamedTuple):
+    """A font's name and style."""
+
     name: str
     bold: bool
     italic: bool
@@ -118,7 +122,7 @@ def font_at(address: int) -> Font:
 
 @lru_cache(maxsize=1024)
 def font_named(name: str, flags: int, weight: int) -> Font:
-    """The slant of a formula's letters is no emphasis."""
+    """A Font from a PDF font's name, flags and weight. A maths font's slant is not emphasis."""
     name = _SUBSET.sub("", name)
     if _MATH.search(name):
         return Font(name, bold=False, italic=False, is_math=True)
@@ -154,7 +158,10 @@ def mend_ligatures(text: str, words: Container[str]) -> str:
 
 
 class Span(NamedTuple):
-    """``y`` is the baseline, and ``start`` and ``end`` are PDFium's character indices."""
+    """A stretch of a line in one font and size.
+
+    ``y`` is the baseline, and ``start`` and ``end`` are PDFium's character indices.
+    """
 
     text: str
     left: float
@@ -169,7 +176,7 @@ class Span(NamedTuple):
 
 
 class Line:
-    """Its baseline, size and font are those of most of its characters."""
+    """A line of text on a page. Its baseline, size and font are those of most of its characters."""
 
     __slots__ = ("angle", "font", "left", "page", "right", "size", "spans", "text", "y")
 
@@ -192,12 +199,12 @@ class Line:
 
     @property
     def tallest(self) -> float:
-        """The size of its capitals, where it is set in small capitals."""
+        """The line's font size, or that of its capitals where it is set in small capitals."""
         return max((span.size for span in self.spans if span.text.isupper()), default=self.size)
 
     @property
     def is_bold(self) -> bool:
-        """Formulas, code and symbols within a bold line need not be bold."""
+        """Whether the line is bold, apart from any formulas, code and symbols."""
         plain = sum(len(s.text) for s in self.spans if not s.font.bold and not s.font.is_math)
         return self.font.bold and (not plain or self._is_nearly_bold(plain))
 
@@ -263,7 +270,10 @@ def _goes_on(spans: list[Span], following: Span) -> bool:
 
 
 class Body(NamedTuple):
-    """The type of the running text. ``leading`` is the distance of its lines, in sizes."""
+    """The font and measures of the running text.
+
+    ``leading`` is the line spacing, as a multiple of the font size.
+    """
 
     font: str
     size: float
@@ -274,7 +284,7 @@ class Body(NamedTuple):
         return abs(line.size - self.size) < 0.35 and line.font.name == self.font
 
     def is_running_text(self, line: Line) -> bool:
-        """A full line of words in the body's type."""
+        """Whether it is a full line of words in the body's font size."""
         words = line.text.split()
         return (
             abs(line.size - self.size) < 0.35
@@ -284,7 +294,10 @@ class Body(NamedTuple):
 
 
 def body_type(pages: list[list[Line]]) -> Body:
-    """Judged by the first pages, since references and appendices may be set smaller."""
+    """The font and measures of the running text.
+
+    They are judged by the first pages, since references and appendices may be set smaller.
+    """
     lines = [line for page in pages[: max(6, len(pages) // 3)] for line in page]
     styles: Counter[tuple[str, float]] = Counter()
     for line in lines:

@@ -25,6 +25,8 @@ _POSSIBLE = 0.1
 
 
 class Analysis:
+    """One paper's candidate terms, tasks and values, scored under one set of weights."""
+
     def __init__(self, signals: Signals, weights: Weights) -> None:
         self.signals, self.weights = signals, weights
         self.occurrences = Occurrences(signals)
@@ -80,7 +82,7 @@ class Analysis:
 
 
 def _least(field: str, found: Candidate) -> float:
-    """The probability from which a term is kept.
+    """The minimum probability at which a term is kept.
 
     It is low for a metric that "we use to measure" something, and for an item of a list of
     definitions that has a sure criterion in it.
@@ -95,7 +97,10 @@ def _least(field: str, found: Candidate) -> float:
 
 
 def term_model(field: str) -> str:
-    """Criteria are named alike for a judge and for people, so one model ranks both."""
+    """The name of the model that ranks a field's terms.
+
+    Criteria are named alike for a judge and for people, so one model ranks both.
+    """
     return "term:criteria" if field.endswith("_criteria") else f"term:{field}"
 
 

@@ -39,7 +39,10 @@ _SUGGESTED = 0.15
 
 
 class Candidate(NamedTuple):
-    """``line`` is the sentence that shows it best, and ``span`` its place there."""
+    """A term that the paper may use, with its features.
+
+    ``line`` is the sentence that shows it best, and ``span`` its place there.
+    """
 
     name: str
     spelling: str
@@ -56,6 +59,8 @@ Scored = list[tuple[float, Occurrence]]
 
 
 class Candidates:
+    """Builds a paper's candidate terms for each field from their scored occurrences."""
+
     def __init__(self, occurrences: Occurrences, weights: Weights) -> None:
         self._occurrences, self._weights = occurrences, weights
         self._signals, self._scan = occurrences.signals, occurrences.signals.scan
@@ -63,7 +68,7 @@ class Candidates:
         self._scored: dict[str, dict[str, Scored]] = {}
 
     def scored(self, field: str) -> dict[str, Scored]:
-        """By term, how likely each occurrence shows it in this role, best first."""
+        """Each term's occurrences, with the probability that they show its use, best first."""
         if field not in self._scored:
             classifier, kind = self._weights.linear[f"mention:{field}"], DETAILS[field].kind
             question = SEARCHES[field].question
@@ -135,7 +140,7 @@ class Candidates:
         return candidates
 
     def _standing(self, found: Scored, kind: TermKind) -> Features:
-        """How the paper sets the term apart, as the probability of the best such occurrence."""
+        """Features of how the paper sets the term apart, each from its best such occurrence."""
         described = [(p, o, self.features.of_place(o, kind)) for p, o in found if p >= _CONCEIVABLE]
         parts = words(found[0][1].spelling) or [""]
         initials = "".join(part[:1] for part in parts)
@@ -181,7 +186,7 @@ class Candidates:
 
     @cached_property
     def _lines_by_token(self) -> dict[str, list[Line]]:
-        """Only for the tokens of conceivable terms, and of their abbreviations."""
+        """An index of lines by token, for conceivable terms and their abbreviations only."""
         best = (found[0] for field in SEARCHES for found in self.scored(field).values())
         names = [found.spelling for probability, found in best if probability >= _CONCEIVABLE]
         wanted = set(tokens_of(" ".join([*names, *self._occurrences.abbreviations.values()])))
@@ -199,7 +204,7 @@ class Candidates:
         return [line for line in lines if "".join(tokens) in "".join(line.tokens)]
 
     def _of_spread(self, found: Occurrence) -> Features:
-        """Where in the paper the name, or its abbreviation, stands."""
+        """Features of where in the paper the name, or its abbreviation, appears."""
         lines = self._lines_with(found.spelling)
         if short := self._occurrences.abbreviations.get(key(found.spelling)):
             lines = lines + self._lines_with(short)
@@ -259,7 +264,10 @@ def _of_occurrences(found: Scored) -> Features:
 def _of_neighbours(
     term: str, found: Scored, by_line: dict[int, list[tuple[float, str, Occurrence]]]
 ) -> Features:
-    """Terms come in lists, so a likely one beside it speaks for it, and one over it against it."""
+    """Features of the terms near this one.
+
+    Terms come in lists, so a likely neighbour counts for it, and an overlapping one against it.
+    """
     beside, over, around = [0.0], [0.0], [0.0]
     for _, own in found[:3]:
         for probability, other, occurrence in by_line[own.line.number]:
@@ -280,7 +288,10 @@ def _of_neighbours(
 
 
 def task_candidates(signals: Signals, datasets: dict[str, float]) -> list[Candidate]:
-    """``datasets`` gives the probability that the paper uses each one, by name."""
+    """The generation tasks that the paper may work on, with their features.
+
+    ``datasets`` gives the probability that the paper uses each data set, by name.
+    """
     scan, tasks = signals.scan, vocabulary("task").entries
     opening = {line.number for line in scan.opening}
     title = scan.opening[0].number if scan.opening else -1
@@ -330,7 +341,7 @@ def task_candidates(signals: Signals, datasets: dict[str, float]) -> list[Candid
 
 
 def _own_work(line: Line, opening: set[int]) -> float:
-    """A quote should show that the authors work on the task, and not only name it."""
+    """A bonus for a quote that shows the authors working on the task, and not only naming it."""
     return 0.25 * ("we" in line.cues or line.kind == "title") + 0.15 * (line.number in opening)
 
 

@@ -94,7 +94,10 @@ def passage(signals: Signals, question: str) -> list[Line]:
 
 
 def methods(signals: Signals, question: str, lines: list[Line]) -> list[Item]:
-    """Words such as "ranking" are common, so their sentence must itself speak of the evaluation."""
+    """The evaluation methods that these lines name.
+
+    Words such as "ranking" are common, so their sentence must itself speak of the evaluation.
+    """
     field = "judge_methods" if question == JUDGE else "human_methods"
     found: dict[str, Item] = {}
     for line in sorted(lines, key=lambda line: -signals.own(question, line)):
@@ -107,7 +110,10 @@ def methods(signals: Signals, question: str, lines: list[Line]) -> list[Item]:
 
 
 def overall_quality(question: str, items: list[Item], lines: list[Line]) -> list[Item]:
-    """Inferred where no criterion is named, from a comparison of outputs or a chat benchmark."""
+    """An inferred "Overall quality" criterion, where none is named.
+
+    It follows from a comparison of outputs or a chat benchmark.
+    """
     field = "judge_criteria" if question == JUDGE else "human_criteria"
     if any(item.field == field for item in items):
         return []
@@ -211,6 +217,8 @@ def _origin(signals: Signals) -> list[Item]:
 
 
 class Count(NamedTuple):
+    """A number in a sentence that may be an evaluation's size, with its features."""
+
     number: int
     line: Line
     features: Features
@@ -266,7 +274,10 @@ def _features(signals: Signals, line: Line, match: re.Match[str], raters: bool) 
 
 
 def languages(scan: Scan, tasks: list[Item], datasets: list[Item]) -> list[Item]:
-    """Targets of translation; else the languages named; else, inferred, those of the data sets."""
+    """The paper's languages: targets of translation, else those named, else its data sets'.
+
+    Those of data sets are marked as inferred.
+    """
     is_translation = any("Translation" in task.value for task in tasks[:1])
     if is_translation and (targets := _translation_targets(scan)):
         return targets
@@ -286,7 +297,7 @@ def _inferred(language: str, source: Item) -> Item:
 
 
 def _named(scan: Scan) -> dict[str, Item]:
-    """Those that are plainly used or keep coming up."""
+    """The languages that the paper plainly uses or keeps mentioning."""
     lines = defaultdict(list)
     for line, mention in scan.mentions("language"):
         if line.role not in ("related", "closing") and mention.entry.name != "Multilingual":
@@ -300,7 +311,7 @@ def _named(scan: Scan) -> dict[str, Item]:
 
 
 def _is_set_up(line: Line) -> bool:
-    """As in "We train on ..." and "We use ..."."""
+    """Whether the line describes the authors' own setup, as in "We train on" or "We use"."""
     doubts = line.cues & {"negation", "future", "others"}
     return "we" in line.cues and bool(line.cues & {"use", "setup"}) and not doubts
 

@@ -47,7 +47,10 @@ _AS_JUDGE = re.compile(
 
 
 class Search(NamedTuple):
-    """Unlisted names are taken in these ``forms``, from so many ``sentences`` on the ``topic``."""
+    """Where to search for a field's names that no vocabulary lists.
+
+    They are taken in these ``forms``, from this many ``sentences`` on the ``topic``.
+    """
 
     topic: str
     forms: frozenset[str]
@@ -81,7 +84,10 @@ _LINK = re.compile(r" (?:in|to|of|the) |/")
 
 @dataclass(slots=True)
 class Occurrence:
-    """``entry`` is None for a name that the field's vocabulary lacks."""
+    """One place where a paper names a possible term.
+
+    ``entry`` is None for a name that the field's vocabulary lacks.
+    """
 
     line: Line
     start: int
@@ -93,6 +99,8 @@ class Occurrence:
 
 
 class Occurrences:
+    """Finds the occurrences of each field's possible terms in a paper."""
+
     def __init__(self, signals: Signals) -> None:
         self.signals = signals
         self.names = NameFinder(signals.scan)
@@ -119,7 +127,10 @@ class Occurrences:
         return self._by_field[field]
 
     def _join_abbreviations(self, groups: dict[str, list[Occurrence]]) -> None:
-        """The occurrences of "KPR" count for "Key Point Recall (KPR)", and take its spelling."""
+        """Merges each abbreviation's occurrences into those of its full name.
+
+        The occurrences of "KPR" count for "Key Point Recall (KPR)", and take its spelling.
+        """
         defined = [
             (term, found, short)
             for term, group in groups.items()
@@ -135,7 +146,10 @@ class Occurrences:
                     groups[term].append(replace(other, spelling=found.spelling, entry=found.entry))
 
     def _promise(self, search: Search) -> list[float]:
-        """A table's rows are as promising as its caption, and its header more so."""
+        """A score for each line, of how likely it is to name the terms searched for.
+
+        A table's header row scores at least as much as its caption.
+        """
         signals = self.signals
         promise = signals.topics[search.topic].copy()
         if search.question:
@@ -172,7 +186,7 @@ class Occurrences:
 
 
 def term_key(kind: TermKind, found: Occurrence) -> str:
-    """Equal for the occurrences of one term."""
+    """A key that is equal for the occurrences of one term."""
     if found.entry is None:
         return key(found.spelling).removesuffix("s")
     if kind in ("model", "dataset"):
@@ -191,12 +205,14 @@ def _hides(mention: Mention, name: Name, kind: TermKind) -> bool:
 
 
 def _joins_terms(line: Line, name: Name, kind: TermKind) -> bool:
-    """As "CPO in MT-Bench" does, which is no name."""
+    """Whether the name is a phrase around a known term, as "CPO in MT-Bench" is, and so no name."""
     holds = any(name.start <= m.start and m.end <= name.end for m in line.of(kind))
     return holds and kind != "criterion" and bool(_LINK.search(line.text, name.start, name.end))
 
 
 class OccurrenceFeatures:
+    """Computes the features of a paper's occurrences, and scores them."""
+
     def __init__(self, occurrences: Occurrences) -> None:
         self.signals, self._names = occurrences.signals, occurrences.names
         self._sentence_features: dict[int, Features] = {}
@@ -210,7 +226,10 @@ class OccurrenceFeatures:
     def probabilities(
         self, classifier: Classifier, occurrences: list[Occurrence], kind: TermKind
     ) -> list[float]:
-        """As from ``all``, but each sentence is scored once, and a hopeless place not at all."""
+        """The classifier's probability for each occurrence.
+
+        It uses the features of ``all``, but scores each sentence once and skips hopeless places.
+        """
         lines = {found.line.number: found.line for found in occurrences}
         by_line = {n: classifier.total(self._of_sentence(line)) for n, line in lines.items()}
         probabilities = []

@@ -26,12 +26,16 @@ _TOKEN = re.compile(r"[a-z]+|[,;:()]")
 
 
 class Span(NamedTuple):
+    """The span of a metric's or quality's name in a sentence."""
+
     start: int
     end: int
     name: str
 
 
 class Pairing(NamedTuple):
+    """A metric and a quality in one sentence, with features that tell whether they are linked."""
+
     pair: StatedPair
     line: Line
     features: Features
@@ -68,7 +72,10 @@ def pairings(analysis: Analysis, metrics: list[str]) -> Iterator[Pairing]:
 
 
 def _with_other_metrics(line: Line, named: list[Span], qualities: list[Span]) -> list[Span]:
-    """In order. A metric that is not recorded still has a claim on the quality beside it."""
+    """The spans of these metrics and of the line's other metrics, in order.
+
+    A metric that is not recorded may still be the one that the quality beside it belongs to.
+    """
     taken = {span.start for span in named + qualities}
     others = [Span(m.start, m.end, m.spelling) for m in line.of("metric") if m.start not in taken]
     return sorted(named + others)

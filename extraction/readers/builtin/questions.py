@@ -143,7 +143,10 @@ def _survey(signals: Signals) -> Features:
 
 
 def _of_any_paper(signals: Signals) -> Features:
-    """A paper on a rule-based generator names the field, and no model."""
+    """The features that all questions share.
+
+    A paper on a rule-based generator names the field and no model, so both are features.
+    """
     scan = signals.scan
     naming = sum(m.entry.name in _OF_THE_FIELD for _, m in scan.mentions("task"))
     return {
@@ -177,7 +180,7 @@ POOLED = "pooled:"
 
 
 def question_probability(analysis: Analysis, question: str) -> float:
-    """Of a yes, given a yes to the questions that it depends on."""
+    """The probability of a yes, given a yes to the questions that this one depends on."""
     features, weights = question_features(analysis, question), analysis.weights
     found = [weights.linear[f"question:{question}"].probability(features)]
     if question in WITH_TREES:

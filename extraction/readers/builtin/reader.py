@@ -53,7 +53,10 @@ _QUESTIONS_PART = questions_part(QUESTIONS.values())
 
 
 class BuiltinReader(Reader):
-    """Answers all the standard questions, whichever are asked."""
+    """The reader that needs no server.
+
+    It answers all the standard questions, whichever are asked.
+    """
 
     name = "builtin"
     kind: ReaderKind = "builtin"
@@ -84,7 +87,7 @@ def answer_all(analysis: Analysis) -> tuple[Answer, ...]:
 
 
 def _confidence(probability: float) -> float:
-    """The labels are too noisy to bear out more than 99%."""
+    """The probability, rounded and capped at 99%. The labels are too noisy to bear out more."""
     return round(min(probability, 0.99), 3)
 
 
@@ -165,7 +168,7 @@ class _Answering:
         return self._answer("is_nlg", [self._best_on("generation", self._scan.lines)], items)
 
     def _best_on(self, topic: str, lines: list[Line]) -> Line:
-        """Running text proves more than a heading or a table's row."""
+        """The line to quote on a topic, preferring running text to a heading or a table's row."""
         scores = self._signals.topics[topic]
         return max(lines, key=lambda line: (line.kind == "prose", scores[line.number]))
 

@@ -87,8 +87,9 @@ def _phrase_patterns() -> dict[str, re.Pattern[str]]:
 
 @dataclass
 class Signals:
-    """``sentences[question][number]`` is the probability that the sentence shows a yes.
+    """The first stage's probabilities for one paper.
 
+    ``sentences[question][number]`` is the probability that the sentence shows a yes.
     ``topics[topic][number]`` is the probability that it is on that topic.
     """
 

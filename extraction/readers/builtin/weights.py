@@ -69,12 +69,17 @@ class BoostedTrees:
 
 @dataclass(frozen=True)
 class Weights:
+    """The builtin reader's trained models, by name."""
+
     linear: dict[str, Classifier]
     trees: dict[str, BoostedTrees]
 
     @cached_property
     def _topic_matrix(self) -> tuple[list[str], dict[str, int], NDArray[np.float64]]:
-        """Row 0 stands for unknown words, and row 1 holds the biases."""
+        """The topic classifiers as (topics, each word's row, weight matrix).
+
+        Row 0 stands for unknown words, and row 1 holds the biases.
+        """
         topics = {name: c for name, c in self.linear.items() if name.startswith(_TOPIC)}
         words = sorted({word for classifier in topics.values() for word in classifier.weights})
         columns = [[0, c.bias, *map(c.weights.get, words, repeat(0))] for c in topics.values()]
@@ -104,11 +109,11 @@ def _sigmoids(totals: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def sigmoid(total: float) -> float:
-    """Rounded first, so that the order of a sum does not matter."""
+    """The logistic function. Its input is rounded, so that the order of a sum does not matter."""
     return 1 / (1 + math.exp(-max(min(round(total, 9), 30), -30)))
 
 
 def logit(probability: float) -> float:
-    """Clipped, so that one certain sentence cannot outvote everything else."""
+    """The log-odds, clipped so that one certain sentence cannot outvote everything else."""
     clipped = min(max(probability, 0.005), 0.995)
     return math.log(clipped / (1 - clipped))

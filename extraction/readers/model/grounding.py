@@ -21,7 +21,10 @@ _DECIMAL = re.compile(r"(?<![\w.])[-âˆ’]?(?:\d{1,3}(?:,\d{3})+|\d*\.?\d+)(?:e[-â
 
 
 class Grounding:
-    """``numbers`` are the sentences that the model saw, which it knows as 1, 2, 3 and so on."""
+    """Checks a model's reply against the sentences that it saw.
+
+    ``numbers`` are those sentences, which the model knows as 1, 2, 3 and so on.
+    """
 
     def __init__(
         self, document: Document, numbers: Sequence[int], questionnaire: Questionnaire = STANDARD
@@ -29,7 +32,10 @@ class Grounding:
         self._document, self._numbers, self._questionnaire = document, numbers, questionnaire
 
     def answer(self, question: str, reply: dict[str, Any]) -> Answer:
-        """An item that the sentences do not bear out is left out, and named in the note."""
+        """The Answer for one question's reply, with its quotes.
+
+        An item that the sentences do not bear out is left out, and named in the note.
+        """
         cited = list(dict.fromkeys(self._numbers[n - 1] for n in reply.get("sentences", ())))
         terms, rejected, notes = [], [], []
         for detail in self._questionnaire.questions[question].details:
@@ -77,7 +83,7 @@ class Grounding:
         return str(item["value"]), number if detail.choices or item["value"] in counts else None
 
     def _sentence_naming(self, detail: Detail, name: str, cited: list[int]) -> int | None:
-        """A cited sentence if possible, else the one nearest to those."""
+        """The number of a sentence naming the term: a cited one if possible, else the nearest."""
         is_known = (
             detail.kind in KINDS and normalise(detail.kind, name) in vocabulary(detail.kind).entries
         )
@@ -128,7 +134,10 @@ class Grounding:
 
 
 def _is_example(detail: Detail, name: str) -> bool:
-    """An example from the prompt counts only where a sentence names it, whatever its field."""
+    """Whether the name is one of the prompt's examples, for any field.
+
+    Such a name counts only where a sentence names it.
+    """
     own = identity(detail.kind, name)
     return any(
         own == identity(detail.kind, example) or _spells(example, name) for example in EXAMPLES
@@ -136,13 +145,19 @@ def _is_example(detail: Detail, name: str) -> bool:
 
 
 def _is_something_else(detail: Detail, name: str) -> bool:
-    """Small models file a metric under tasks, or a model under data sets."""
+    """Whether the name is a known term of another kind.
+
+    Small models file a metric under tasks, or a model under data sets.
+    """
     kinds = {m.kind for m in mentions_in(name) if key(m.spelling) == key(name)}
     return detail.kind not in (*kinds, "name") and bool(kinds & {"metric", "model", "dataset"})
 
 
 def _names(detail: Detail, name: str, sentence: str) -> bool:
-    """A known term must be that very term: GPT-4o does not name GPT-4."""
+    """Whether the sentence names the term.
+
+    A known term must be that very term: GPT-4o does not name GPT-4.
+    """
     if detail.name == "human_scale":
         return set(re.findall(r"\d+", name)) <= set(re.findall(r"\d+", sentence)) and bool(
             set(words(name)) & set(words(sentence))
@@ -158,5 +173,5 @@ def _names(detail: Detail, name: str, sentence: str) -> bool:
 
 
 def _spells(name: str, sentence: str) -> bool:
-    """Whole words only: BLEURT does not spell BLEU."""
+    """Whether the sentence has the name as whole words: BLEURT does not spell BLEU."""
     return bool(key(name)) and f" {' '.join(words(name))} " in f" {' '.join(words(sentence))} "

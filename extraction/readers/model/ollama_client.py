@@ -138,6 +138,8 @@ class PromptTooLongError(InvalidReplyError):
 
 
 class Reply(NamedTuple):
+    """A model's reply to one call, with its token counts."""
+
     text: str
     is_complete: bool
     prompt_tokens: int

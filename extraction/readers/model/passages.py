@@ -27,6 +27,8 @@ _PROMISING = 3.0
 
 
 class Call(NamedTuple):
+    """One call to a model: its questions, and the numbers of the sentences that it is shown."""
+
     questions: tuple[str, ...]
     numbers: list[int]
 
@@ -34,7 +36,10 @@ class Call(NamedTuple):
 def evidence_calls(
     document: Document, questions: Sequence[str], draft: Reading | None
 ) -> list[Call]:
-    """At most two calls. A verifier also sees every sentence that the draft cites."""
+    """The calls, at most two, that show a model the best evidence for the questions.
+
+    A verifier also sees every sentence that the draft cites.
+    """
     analysis = analyse(document)
     calls = []
     for group in _GROUPS:
@@ -51,7 +56,7 @@ def custom_call(document: Document, question: Question, draft: Reading | None) -
 
 
 def best_sentences(document: Document, question: Question) -> list[int]:
-    """Those that come closest to answering it, best first."""
+    """The numbers of the sentences that come closest to answering the question, best first."""
     if question.name in _BUDGETS:
         analysis = analyse(document)
         is_scored = question.name in analysis.signals.sentences
@@ -65,7 +70,7 @@ def best_sentences(document: Document, question: Question) -> list[int]:
 
 
 def full_calls(document: Document, questions: Sequence[str], characters: int) -> list[Call]:
-    """The whole paper, in as few parts of ``characters`` as it takes."""
+    """The calls that show a model the whole paper, in parts of at most ``characters``."""
     calls, used = [Call(tuple(questions), [])], 0
     for number, sentence in enumerate(document.sentences):
         size = sentence.end - sentence.start + _LINE_OVERHEAD

@@ -23,7 +23,10 @@ Message = dict[str, str]
 def messages(
     document: Document, numbers: Sequence[int], questions: Sequence[Question], draft: Reading | None
 ) -> list[Message]:
-    """The sentences are numbered from 1, in the order of ``numbers``."""
+    """The chat messages of one call.
+
+    The sentences are numbered from 1, in the order of ``numbers``.
+    """
     lines, section = [], None
     for shown, number in enumerate(numbers, 1):
         sentence = document.sentences[number]

@@ -110,7 +110,10 @@ class ModelReader(Reader):
     def read(
         self, document: Document, questions: Sequence[str], draft: Reading | None = None
     ) -> Reading:
-        """An invalid reply fails its questions. A failed server raises ReaderUnavailableError."""
+        """The model's reading of the document, or its verification of a ``draft``.
+
+        An invalid reply fails its questions. A failed server raises ReaderUnavailableError.
+        """
         started, usage = time.perf_counter(), Usage()
         parts = defaultdict(list)
         for call in self.calls(document, questions, draft):
@@ -166,7 +169,10 @@ class ModelReader(Reader):
 
 
 def _has_value(document: Document, number: int) -> bool:
-    """A table's row leaves the name of its statistic to the header or caption."""
+    """Whether the sentence may hold a statistic's value.
+
+    In a table's row any number will do, since the header or caption names the statistic.
+    """
     is_row = document.sentences[number].kind == "table"
     quote = document.quote(number)
     return bool(NUMBER.search(quote)) if is_row else any(statistic_values(quote))

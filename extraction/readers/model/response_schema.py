@@ -30,14 +30,20 @@ NOT_ASKED = (STATED_PAIRS, *(name for name, detail in DETAILS.items() if detail.
 
 
 def most_items(field: str, drafted: int = 0) -> int:
-    """A verifier has room to keep all of the ``drafted`` items, and to add some."""
+    """The maximum length of a field's list in a reply.
+
+    A verifier has room to keep all of the ``drafted`` items, and to add some.
+    """
     return max(_MAX_ITEMS.get(field, _USUAL_MAX_ITEMS), drafted + 2 if drafted else 0)
 
 
 def response_schema(
     questions: Sequence[Question], sentences: int, has_statistics: bool, draft: Reading | None
 ) -> type[BaseModel]:
-    """Without ``has_statistics`` there is no room for values, which could only be invented."""
+    """The Pydantic model for a reply to these questions.
+
+    Without ``has_statistics`` there is no room for values, which could only be invented.
+    """
     number = Annotated[int, Field(ge=1, le=sentences)]
     left_out = NOT_ASKED if has_statistics else (*NOT_ASKED, *STATISTIC_FIELDS)
     drafted = Counter(

@@ -76,9 +76,10 @@ def ask(
 
 
 def _was_cut(messages: list[Message], reply: Reply, window: int) -> bool:
-    """Ollama before 0.12.6, and some proxies, cut a long prompt although asked to refuse it.
+    """Whether the server truncated the prompt.
 
-    The count of tokens then fills the window, or falls short of what any tokenizer would need.
+    Ollama before 0.12.6, and some proxies, cut a long prompt although asked to refuse it. The count
+    of tokens then fills the window, or falls short of what any tokenizer would need.
     """
     if not reply.prompt_tokens:
         return False

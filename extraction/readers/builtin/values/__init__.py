@@ -18,9 +18,10 @@ _LEAST_IF_PLAIN = 0.8
 
 
 def reported_values(context: Context, weights: Weights) -> list[Item]:
-    """Prose often repeats a table's value, or the abstract the body's. Each is given once.
+    """The paper's possible values of judge agreement, from its tables and prose.
 
-    A number of three digits that a table gives to something else is not the judge's in prose.
+    Each is given once, though prose often repeats a table's value, or the abstract the body's. A
+    number of three digits that a table gives to something else is not the judge's in prose.
     """
     items, in_tables = [], set()
     for table in judged_tables(context):
@@ -46,7 +47,7 @@ def reported_values(context: Context, weights: Weights) -> list[Item]:
 
 
 def likely_values(values: list[Item], given: float) -> list[Item]:
-    """Those to record, ``given`` the probability that the paper compares a judge with people."""
+    """The values to record, ``given`` the probability that a judge is compared with people."""
     return [
         item
         for item in values

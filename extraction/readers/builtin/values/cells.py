@@ -69,7 +69,10 @@ _SCORED_BY = re.compile(
 
 
 class Result(NamedTuple):
-    """A number as written. ``part`` is 1 or 2 where the cell holds two, as in "0.52 / 0.48"."""
+    """A number in a table's cell, as written, with its labels and headers.
+
+    ``part`` is 1 or 2 where the cell holds two, as in "0.52 / 0.48".
+    """
 
     cell: Cell
     number: str
@@ -82,7 +85,10 @@ class Result(NamedTuple):
 
 @dataclass
 class ResultTable:
-    """``remarks`` are the sentences that refer to it."""
+    """A table with the lines of its caption and rows.
+
+    ``remarks`` are the sentences that refer to it.
+    """
 
     table: Table
     caption: list[Line]
@@ -122,7 +128,7 @@ def find_tables(scan: Scan) -> Iterator[ResultTable]:
 
 
 class Measurement(NamedTuple):
-    """``value`` is on the statistic's own scale."""
+    """A table's number with its statistic. ``value`` is on the statistic's own scale."""
 
     result: Result
     statistic: Statistic
@@ -130,6 +136,8 @@ class Measurement(NamedTuple):
 
 
 class TableStatistics:
+    """Works out which statistic each number in a table is a value of."""
+
     def __init__(self, context: Context, table: ResultTable) -> None:
         self._context, self._table = context, table
         self._by_label: dict[str, list[Statistic]] = {}
@@ -177,7 +185,7 @@ class TableStatistics:
 
     @cached_property
     def _stated(self) -> list[Statistic]:
-        """What the caption names, else a remark on the table or the text before."""
+        """The statistics named by the caption, else a remark on the table or the text before."""
         table, lines = self._table, self._context.signals.scan.lines
         end = (table.remarks or table.rows)[0].number
         before = lines[max(0, end - _LOOK_BACK) : end]
@@ -223,7 +231,10 @@ class TableStatistics:
 
     @cached_property
     def _has_both_symbols(self) -> bool:
-        """Papers write r and rho for either correlation, unless they need both."""
+        """Whether the table has both r and rho.
+
+        Papers write either symbol for either correlation, unless they need both.
+        """
         return {"r", "ρ"} <= {key(cell.text) for cell in self._table.table.cells}
 
     @cached_property
@@ -233,11 +244,14 @@ class TableStatistics:
 
     @cached_property
     def _is_about_agreement(self) -> bool:
-        """Otherwise "Consistency" is a criterion."""
+        """Whether the table names no statistic but agreement.
+
+        Otherwise "Consistency" is a criterion.
+        """
         return all(statistic.name == "Agreement" for statistic in self.in_caption + self.in_headers)
 
     def _specific(self, statistic: Statistic) -> Statistic:
-        """The caption, or a sentence about the table, may say which correlation or kappa it is."""
+        """The specific correlation or kappa, if the caption or a remark on the table names one."""
         if statistic.name in ("Correlation", "Kappa"):
             for line in (*self._table.caption, *self._table.remarks):
                 named = _distinct(statistics_in(line.text))
@@ -253,7 +267,10 @@ def _is_no_value(label: str) -> bool:
 
 
 def _on_one_scale(statistic: Statistic, results: list[Result]) -> Iterator[tuple[Result, float]]:
-    """A row or column is in per cent if most of it is. It is dropped if any of it cannot be."""
+    """The values of one row or column, converted to the statistic's own scale.
+
+    The series is in per cent if most of it is. It is dropped if any value is out of range.
+    """
     numbers = [abs(as_float(result.number)) for result in results]
     percent = 2 * sum(number > 1 for number in numbers) > len(numbers)
     is_rating = percent and statistic.family == "share" and max(numbers) <= 10
@@ -265,7 +282,7 @@ def _on_one_scale(statistic: Statistic, results: list[Result]) -> Iterator[tuple
 
 
 def _distinct(named: Iterable[tuple[Statistic, int]]) -> list[Statistic]:
-    """In order. "Correlation" is dropped beside "Spearman"."""
+    """The distinct statistics in order, without a generic "Correlation" beside "Spearman"."""
     found = list(dict.fromkeys(statistic for statistic, _ in named))
     return [statistic for statistic in found if statistic.name not in GENERIC] or found[:1]
 
@@ -281,6 +298,8 @@ def _chosen(named: list[Statistic], part: int) -> Statistic | None:
 
 
 class JudgedTable:
+    """A table that may report a judge's agreement with people, with its candidate values."""
+
     def __init__(self, context: Context, table: ResultTable) -> None:
         self._context, self._table = context, table
         self.table = table.table

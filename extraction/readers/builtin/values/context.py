@@ -73,7 +73,7 @@ class Context:
 
     @cached_property
     def abbreviations(self) -> dict[str, Statistic]:
-        """As "Pearson correlation (PC)" defines one."""
+        """Statistics by the abbreviations that the paper defines: "Pearson correlation (PC)"."""
         found = {}
         for line in self.signals.scan.lines:
             for match in _DEFINED.finditer(line.text) if "compare" in line.cues else ():
@@ -89,7 +89,7 @@ class Context:
         return named or _own(self.judges, text) or [m.spelling for m in mentions if is_judged(m)]
 
     def speaks_of_a_judge(self, text: str) -> bool:
-        """By name, or by a word such as "LLM"."""
+        """Whether the text mentions a judge, by name or by a word such as "LLM"."""
         return bool(self.judges_in(text) or A_JUDGE.search(text))
 
     def is_own_judge(self, text: str) -> bool:
@@ -108,7 +108,10 @@ class Context:
     def describe(
         self, statistic: Statistic, value: float, labels: Sequence[str], sentences: Sequence[str]
     ) -> ReportedValue:
-        """Each part comes from the first of the labels and sentences that names just one."""
+        """The value with its criterion, judge, data set and level.
+
+        Each part comes from the first of the labels and sentences that names just one.
+        """
         texts = [*labels, *sentences]
         criteria = [*map(self._labelled_criteria, labels), *map(self._criteria, sentences)]
         return ReportedValue(
@@ -121,7 +124,7 @@ class Context:
         )
 
     def _labelled_criteria(self, label: str) -> list[str]:
-        """A header may shorten a criterion, as "Coh." does."""
+        """The criteria that a table's label names, in full or shortened as in "Coh."."""
         if statistics_in(label) or self.judges_in(label):
             return []
         named = [m.spelling for m in label_mentions(label) if m.kind == "criterion"]

@@ -107,7 +107,10 @@ def _values(context: Context, line: Line) -> Iterator[Value]:
 
 
 def _value(statistic: Statistic, number: re.Match[str]) -> float | None:
-    """A correlation may be given in hundredths, but "3.7" is some other figure."""
+    """The number on the statistic's own scale, or None if it cannot be a value of it.
+
+    A correlation may be given in hundredths, but "3.7" is some other figure.
+    """
     is_small = not number[2] and 1 < abs(as_float(number[1])) < _LEAST_SCALED
     return (
         None
