@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from backend.sources.upload import File
     from backend.store.log import ConflictError, Correction
     from backend.store.manifest import StoreError
-    from evalatlas import datasheets, figures, files, formatting, runs, schema, workbench
+    from evalatlas import datasheets, figures, files, formatting, labels, runs, schema, workbench
     from evalatlas.atlas import Atlas
     from evalatlas.paper import Paper
     from evalatlas.reading import Reading, check, read
@@ -62,6 +62,7 @@ __all__ = [
     "figures",
     "files",
     "formatting",
+    "labels",
     "open_store",
     "read",
     "runs",

@@ -1,6 +1,7 @@
 """Atlas: every use case on a store."""
 
 from collections.abc import Iterable
+from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock
@@ -20,13 +21,13 @@ from backend.records.corrections import Author
 from backend.records.filters import FilterOptions, Filters, filter_choices
 from backend.records.view import View, revision_of
 from backend.sources.values import collection_name
-from backend.store.log import LATEST
+from backend.store.log import LATEST, Correction
 from backend.store.manifest import MANIFEST
 from evalatlas import shipped
 from evalatlas.files import FileLike, PathLike, TableLike, as_source, as_tuple
 from evalatlas.paper import Paper
 from evalatlas.runs import BackgroundRuns, ExtractOptions, job_for, read_questions
-from evalatlas.selection import Selection
+from evalatlas.selection import Selection, filters_of
 from evalatlas.vocabulary import Vocabulary
 from extraction.errors import AtlasError, UsageError
 from extraction.questionnaire import Questionnaire
@@ -96,13 +97,13 @@ class Atlas:
 
     def status(self) -> dict[str, Any]:
         """What ``evalatlas status --json`` prints."""
-        return self._view().status()
+        return deepcopy(self._view().status())
 
     def filter_choices(self) -> dict[str, list[str]]:
         """The values that each filter can take here; of terms, the commonest."""
         view = self._view()
         choices = view.cached("choices", lambda: filter_choices(view.everything))
-        return {"collection": list(view.collections), "reader": view.readers, **choices}
+        return {"collection": list(view.collections), "reader": view.readers, **deepcopy(choices)}
 
     # Filling it
 
@@ -192,29 +193,33 @@ class Atlas:
         """The paper's current parsed text, or None if the store has only results for it."""
         return self.paper(paper).text
 
-    def select(self, filters: Filters | None = None, /, **more: Unpack[FilterOptions]) -> Selection:
+    def select(
+        self, filters: Filters | Selection | None = None, /, **more: Unpack[FilterOptions]
+    ) -> Selection:
         """The papers that pass the filters, as they are now. ``evalatlas.figures`` takes one."""
-        return Selection(self._view(), (filters or Filters()).but(**more))
+        return Selection(self._view(), filters_of(filters).but(**more))
 
-    def table(self, name: str, filters: Filters | None = None, **arguments: Any) -> pd.DataFrame:
+    def table(
+        self, name: str, filters: Filters | Selection | None = None, **arguments: Any
+    ) -> pd.DataFrame:
         """The export table called ``name``."""
         options = {k: arguments.pop(k) for k in ("pair", "among", "min_papers") if k in arguments}
         return self.select(filters, **arguments).table(name, **options)
 
     def papers(
-        self, filters: Filters | None = None, /, **more: Unpack[FilterOptions]
+        self, filters: Filters | Selection | None = None, /, **more: Unpack[FilterOptions]
     ) -> pd.DataFrame:
         """A row for each paper, with every field."""
         return self.table("papers", filters, **more)
 
     def evidence(
-        self, filters: Filters | None = None, /, **more: Unpack[FilterOptions]
+        self, filters: Filters | Selection | None = None, /, **more: Unpack[FilterOptions]
     ) -> pd.DataFrame:
         """A row for each quote behind each yes and each term."""
         return self.table("evidence", filters, **more)
 
     def adoption(
-        self, filters: Filters | None = None, /, **more: Unpack[FilterOptions]
+        self, filters: Filters | Selection | None = None, /, **more: Unpack[FilterOptions]
     ) -> pd.DataFrame:
         """The share of papers with each way of evaluating, by year."""
         return self.table("adoption", filters, **more)
@@ -222,36 +227,38 @@ class Atlas:
     def associations(
         self,
         pair: str = DEFAULT_PAIR,
-        filters: Filters | None = None,
         *,
+        filters: Filters | Selection | None = None,
         among: Literal["default", "all"] = "default",
         min_papers: int = 1,
         **more: Unpack[FilterOptions],
     ) -> pd.DataFrame:
         """A row for each pair of terms from two fields, with its likelihood ratio."""
+        if not isinstance(pair, str):
+            raise UsageError('the first argument is a pair such as "tasks:metrics"; use filters=')
         options = {"pair": pair, "among": among, "min_papers": min_papers}
         return self.select(filters, **more).table("associations", **options)
 
     def judge_agreement(
-        self, filters: Filters | None = None, /, **more: Unpack[FilterOptions]
+        self, filters: Filters | Selection | None = None, /, **more: Unpack[FilterOptions]
     ) -> pd.DataFrame:
         """A row for each value that a paper reports for a judge against people."""
         return self.table("judge-agreement", filters, **more)
 
     def stated_pairs(
-        self, filters: Filters | None = None, /, **more: Unpack[FilterOptions]
+        self, filters: Filters | Selection | None = None, /, **more: Unpack[FilterOptions]
     ) -> pd.DataFrame:
         """A row for each metric and each criterion that papers say it measures."""
         return self.table("stated-pairs", filters, **more)
 
     def corrections(
-        self, filters: Filters | None = None, /, **more: Unpack[FilterOptions]
+        self, filters: Filters | Selection | None = None, /, **more: Unpack[FilterOptions]
     ) -> pd.DataFrame:
         """The log of corrections and of edits of terms."""
         return self.table("corrections", filters, **more)
 
     def terms(
-        self, filters: Filters | None = None, /, **more: Unpack[FilterOptions]
+        self, filters: Filters | Selection | None = None, /, **more: Unpack[FilterOptions]
     ) -> pd.DataFrame:
         """A row for each spelling of each term. ``vocabulary`` edits them."""
         return self.table("terms", filters, **more)
@@ -295,14 +302,15 @@ class Atlas:
 
     def undo(
         self,
-        correction_id: str,
+        correction_id: str | Correction,
         *,
         who: str | None = None,
         why: str = "",
         follows: str | None = LATEST,
     ) -> str:
         """Logs that an edit no longer holds, and returns the new entry's id."""
-        return corrections.undo(self._view(), correction_id, Author(who, why, follows)).id
+        entry_id = correction_id.id if isinstance(correction_id, Correction) else correction_id
+        return corrections.undo(self._view(), entry_id, Author(who, why, follows)).id
 
     def undo_last(self, paper: str, field: str, *, who: str | None = None, why: str = "") -> str:
         """Undoes the field's last edit that still holds."""

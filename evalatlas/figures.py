@@ -1,6 +1,6 @@
 """The dashboard's figures as data. Each function takes a Selection and gives the page's numbers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -13,9 +13,9 @@ from backend.analysis.associations import LR_LIMIT
 from backend.analysis.likelihood import SIGNIFICANT
 from backend.analysis.shares import method_shares, population, shares
 from backend.annotation.corrected_shares import LEAST_LABELS, basis_for, corrected_adoption
-from backend.records.filters import TOP_TASKS, matching
+from backend.records.filters import TOP_TASKS
 from backend.records.selection import QCET_FIELDS, Papers
-from backend.sources.values import UNKNOWN, check_field
+from backend.sources.values import UNKNOWN
 from evalatlas.files import as_tuple
 from evalatlas.selection import Selection
 from extraction.errors import UsageError
@@ -139,9 +139,12 @@ def _smallest(counts: Any) -> int | None:
     return int(np.min(counts.to_numpy(int))) if counts.size else None
 
 
-def _check(selection: Selection, name: str) -> None:
-    if name not in QCET_FIELDS:
-        check_field(name, selection._view.questionnaire)
+def _terms(selection: Selection, fields: Iterable[str], names: Sequence[str]) -> list[str]:
+    """The store's own names for these terms. One that no paper has stays as it was given."""
+    terms = []
+    for name in as_tuple(names):
+        terms += [term for field in fields for term in selection.terms_named(field, name)] or [name]
+    return list(dict.fromkeys(terms))
 
 
 # Overview
@@ -235,7 +238,7 @@ def volumes(selection: Selection) -> pd.DataFrame:
 
 def top_terms(selection: Selection, field: str, most: int = 10) -> Figure:
     """The field's commonest terms in all the papers, and in each task of ``methods_by_task``."""
-    _check(selection, field)
+    selection._check(field, has_question=True)
     papers = population(selection._papers, field)
     parts = {ALL_PAPERS: papers} | {t: papers.having("tasks", t) for t in _panel_tasks(selection)}
     tables = [shares(p, field, p.commonest(field, most)).assign(task=t) for t, p in parts.items()]
@@ -250,12 +253,9 @@ def top_terms(selection: Selection, field: str, most: int = 10) -> Figure:
 
 def terms_by_year(selection: Selection, field: str, terms: Sequence[str] = ()) -> Figure:
     """The yearly shares of up to eight terms, or else of the field's four commonest."""
-    _check(selection, field)
+    selection._check(field, has_question=True)
     papers = population(selection._papers, field)
-    names = list(as_tuple(terms))
-    if selection._view.questionnaire.is_list(field):
-        names = [term for name in names for term in matching(papers, [field], [name]) or [name]]
-    chosen = list(dict.fromkeys(names))[:_MOST_PANELS] or papers.commonest(field, _PANELS)
+    chosen = _terms(selection, [field], terms)[:_MOST_PANELS] or papers.commonest(field, _PANELS)
     table = shares(papers, field, chosen, "year")
     return Figure(
         table=table,
@@ -312,7 +312,7 @@ def pairable_fields(selection: Selection) -> list[str]:
 def heatmap(
     selection: Selection,
     rows: str,
-    columns: str | Mapping[str, str],
+    columns: str | Sequence[str] | Mapping[str, str],
     *,
     among: Literal["default", "all"] = "default",
     min_papers: int | None = None,
@@ -321,9 +321,12 @@ def heatmap(
 ) -> Heatmap:
     """One field's terms against another's. ``columns`` may give several fields, by heading."""
     blocks = {"": columns} if isinstance(columns, str) else columns
+    if not isinstance(blocks, Mapping):
+        blocks = {name: name for name in blocks}
     for name in (rows, *blocks.values()):
-        _check(selection, name)
-    papers, wanted = selection._papers, (as_tuple(row_terms), as_tuple(column_terms))
+        selection._check(name, has_question=True)
+    papers = selection._papers
+    wanted = _terms(selection, [rows], row_terms), _terms(selection, blocks.values(), column_terms)
     sides = {
         heading: associations.tested_side(papers, (rows, name), among, min_papers, wanted)
         for heading, name in blocks.items()
@@ -333,7 +336,7 @@ def heatmap(
         return _with_all(sides[row.side].papers, (rows, row.a), (sides[row.side].field, row.b))
 
     return Heatmap(
-        table=associations.shown_cells(rows, sides, *wanted),
+        table=associations.with_firmness(associations.shown_cells(rows, sides, *wanted)),
         counted=selection._narrowed(papers.within(*(side.papers for side in sides.values()))),
         smallest=min(len(side.papers) for side in sides.values()),
         _behind=behind,
@@ -382,7 +385,10 @@ def stated_pairs(selection: Selection, most: int = 18) -> StatedPairs:
 
 @dataclass(kw_only=True, repr=False)
 class Leanings(Figure):
-    """Each metric's two LRs. ``spearman`` is (rho, p, metrics) between them, if it is defined."""
+    """Each metric's two LRs, and its ``leaning``: to people, judges, both or neither.
+
+    ``spearman`` is (rho, p, metrics) between the two LRs, if it is defined.
+    """
 
     min_papers: int
     spearman: tuple[float, float, int] | None
@@ -399,7 +405,7 @@ def judge_or_human(
     )
     table, column = associations.method_leanings(papers, least), "lr_task" if adjusted else "lr"
     return Leanings(
-        table=table,
+        table=table.assign(leaning=associations.leanings(table, column)),
         counted=selection._narrowed(papers),
         smallest=_smallest(table[["human_n_a", "judge_n_a"]]),
         _behind=lambda row: (
@@ -460,6 +466,8 @@ def judge_agreement(
     """How well judges agree with people. ``per_paper`` gives each paper one vote in a summary."""
     if family not in FAMILIES:
         raise UsageError(f"the families are {', '.join(FAMILIES)}; not {family!r}")
+    if by not in ("criterion", "judge_model", "year"):
+        raise UsageError(f"values are grouped by criterion, judge_model or year; not {by!r}")
     values = agreement.reported_values(selection._papers, "judge_agreement")
     values = agreement.grouped(values[values["family"] == family], by)
     return _values(selection, "judge_agreement", values, per_paper, in_order=by == "year")

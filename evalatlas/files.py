@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable
+from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -27,7 +28,7 @@ def table_bytes(table: pd.DataFrame, file_format: str = "csv") -> bytes:
     """The table as ``evalatlas export`` writes it: csv, xlsx, jsonl or parquet."""
     if file_format not in TABLE_FORMATS:
         raise UsageError(f"the formats are {', '.join(TABLE_FORMATS)}; not {file_format!r}")
-    return TABLE_FORMATS[file_format].write(table)
+    return TABLE_FORMATS[file_format].write(_with_named_index(table))
 
 
 def save(content: bytes, path: PathLike) -> None:
@@ -54,11 +55,23 @@ def as_source(given: TableLike) -> Path | File:
     if given.columns.has_duplicates:
         twice = given.columns[given.columns.duplicated()][0]
         raise UsageError(f"the DataFrame has two columns named {twice}; remove one")
-    is_named = any(name is not None and name not in given for name in given.index.names)
-    frame = given.reset_index(allow_duplicates=True) if is_named else given
+    frame = _with_named_index(given)
     cells = frame.astype(object).where(frame.notna(), None).rename(columns=str)
     lines = (json.dumps(row, default=_plain) for row in cells.to_dict("records"))
     return File("the DataFrame", "\n".join(lines).encode())
+
+
+def _with_named_index(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with its index as columns, if that has a name."""
+    is_named = any(name is not None and name not in table for name in table.index.names)
+    return table.reset_index(allow_duplicates=True) if is_named else table
+
+
+def whole_number(name: str, value: Any, least: int = 1) -> int:
+    """An argument as a plain int. Raises UsageError."""
+    if not isinstance(value, Integral) or int(value) < least:
+        raise UsageError(f"{name} takes a whole number above {least - 1}, not {value!r}")
+    return int(value)
 
 
 def as_path(given: PathLike) -> Path:

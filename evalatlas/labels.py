@@ -15,8 +15,8 @@ from backend.records.filters import Filters
 from backend.records.view import View
 from backend.sources.tables import table_rows
 from backend.sources.values import parse_value
-from evalatlas.files import TableLike, as_source, as_tuple
-from evalatlas.selection import Selection
+from evalatlas.files import TableLike, as_source, as_tuple, whole_number
+from evalatlas.selection import Selection, filters_of
 from extraction.errors import UsageError
 from extraction.schema import LABELS
 
@@ -225,7 +225,7 @@ class Labels:
     def draw(
         self,
         name: str,
-        filters: Filters | None = None,
+        filters: Filters | Selection | None = None,
         *,
         size: int = 100,
         seed: int = 0,
@@ -234,7 +234,15 @@ class Labels:
     ) -> Sample:
         """Draws from the papers that pass the filters and were read. A seed repeats the draw."""
         view, wanted = self._view(), as_tuple(fields)
-        stored = samples.draw(view, filters or Filters(), name, size, seed, wanted, annotators)
+        stored = samples.draw(
+            view,
+            filters_of(filters),
+            name,
+            whole_number("size", size),
+            int(seed),
+            wanted,
+            whole_number("annotators", annotators),
+        )
         return Sample(stored, view)
 
     def score(self, labels: TableLike) -> Scores:

@@ -1,6 +1,7 @@
 """One stored paper: its record, its evidence, its readings and its corrections."""
 
 from collections import defaultdict
+from copy import deepcopy
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -43,7 +44,7 @@ def edits_in(log: list[Correction]) -> list[Edit]:
     undos = {entry.value: entry for entry in log if entry.op == "undo"}
     return [
         Edit(entries, None if any(e.id in standing for e in entries) else undos[entries[0].id])
-        for entries in as_edits([entry for entry in log if entry.op != "undo"])
+        for entries in as_edits([deepcopy(entry) for entry in log if entry.op != "undo"])
     ]
 
 
@@ -79,7 +80,7 @@ class Paper:
 
     @property
     def failures(self) -> list[dict[str, str | None]]:
-        return [row for row in self._view.catalogue.failures if row["paper_id"] == self.id]
+        return [dict(row) for row in self._view.catalogue.failures if row["paper_id"] == self.id]
 
     # Its evidence
 

@@ -121,6 +121,8 @@ def check(file: FileLike, peers: Selection | None = None) -> Report:
     The paper is set beside the ``peers`` on its task. Where those are few and unfiltered, or none
     are given, the starter collection stands in.
     """
+    if not isinstance(peers, Selection | None):
+        raise UsageError("peers is a selection, such as atlas.select()")
     draft = read_draft(_loaded(file))
     papers, source = None, "the store"
     if peers is not None:

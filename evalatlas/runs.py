@@ -14,7 +14,7 @@ from backend.sources.files import ANTHOLOGY, DOWNLOAD, is_in_anthology
 from backend.sources.tables import path_of, read_text
 from backend.sources.upload import File
 from backend.sources.values import collection_name
-from evalatlas.files import FileLike, PathLike, as_path, as_source, as_tuple
+from evalatlas.files import FileLike, PathLike, as_path, as_source, as_tuple, whole_number
 from extraction.errors import UsageError
 from extraction.questionnaire import CustomQuestion, parse_questions
 from extraction.readers.base import Context
@@ -58,7 +58,10 @@ class ExtractOptions(TypedDict, total=False):
 
 def job_for(sources: tuple[PathLike | Iterable[PathLike], ...], options: ExtractOptions) -> Job:
     """The job that a call of ``extract`` stands for. Raises UsageError."""
-    named = tuple(os.path.expanduser(s) for group in sources for s in as_tuple(group))  # noqa: PTH111
+    given = [source for group in sources for source in as_tuple(group)]
+    if wrong := [source for source in given if not isinstance(source, str | os.PathLike)]:
+        raise UsageError(f"a source is a path or an Anthology id, not a {type(wrong[0]).__name__}")
+    named = tuple(map(os.path.expanduser, given))
     if sources and not named:  # It must not turn into a run over the whole store.
         raise UsageError("the list of sources is empty")
     return _job(named, options, has_sources=bool(named))
@@ -67,6 +70,10 @@ def job_for(sources: tuple[PathLike | Iterable[PathLike], ...], options: Extract
 def _job(sources: tuple[str, ...], options: ExtractOptions, has_sources: bool) -> Job:
     _check(options)
     rest: dict[str, Any] = dict(options)
+    for name in ("limit", "workers"):
+        if rest.get(name) is not None:
+            rest[name] = whole_number(name, rest[name])
+    rest["seed"] = int(rest.get("seed", 0))
     collections = as_tuple(rest.pop("collection", None))
     if has_sources and len(collections) > 1:
         raise UsageError("sources go into one --collection")
@@ -89,10 +96,6 @@ def _check(options: ExtractOptions) -> None:
         raise UsageError(f"there is no option {unknown[0]!r}; they are {', '.join(known)}")
     if options.get("context", "evidence") not in get_args(Context):
         raise UsageError(f"context is {' or '.join(get_args(Context))}, not {options['context']!r}")
-    for name in ("limit", "workers"):
-        value = options.get(name)
-        if value is not None and not (isinstance(value, int) and value > 0):
-            raise UsageError(f"{name} takes a whole number above 0, not {value!r}")
 
 
 def _questions(given: tuple[PathLike, ...]) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """A selection of papers: what filters give, and what tables and figures are made from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
+from functools import reduce
 from typing import Any, Unpack
 
 import numpy as np
@@ -9,29 +11,41 @@ import pandas as pd
 from backend.analysis.shares import population
 from backend.annotation.queue import review_queue
 from backend.exchange.exports import bibtex, export_table
-from backend.records.filters import FilterOptions, Filters, matching
+from backend.records.filters import FilterOptions, Filters, matching, with_values
 from backend.records.quotes import current_quotes
-from backend.records.selection import Papers
+from backend.records.selection import QCET_FIELDS, Papers
 from backend.records.view import View
+from backend.sources.values import check_field
+from evalatlas.files import as_tuple
+from extraction.errors import UsageError
+
+_Step = Callable[[Papers], Papers]
 
 
 class Selection:
     """Some papers of a store, as they were when ``Atlas.select`` was called."""
 
-    def __init__(self, view: View, filters: Filters, papers: Papers | None = None) -> None:
+    def __init__(self, view: View, filters: Filters, steps: tuple[_Step, ...] = ()) -> None:
         self.filters = filters
         self._view = view
-        self._papers = view.papers(filters) if papers is None else papers
-        self._is_narrowed = papers is not None
+        self._steps = steps
+        self._papers = reduce(lambda papers, step: step(papers), steps, view.papers(filters))
 
     def __len__(self) -> int:
         return len(self._papers)
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.ids)
+
     def __getitem__(self, positions: slice) -> "Selection":
-        return self._narrowed(self._papers.where(positions))
+        if not isinstance(positions, slice):
+            raise TypeError("a selection takes a slice; for one paper, use atlas.paper(ids[n])")
+        return self._then(lambda papers: papers.where(positions))
 
     def __repr__(self) -> str:
-        return f"<Selection of {len(self):,} papers; filters: {self.filters.describe() or 'none'}>"
+        narrowed = ", and narrowed further" if self._steps else ""
+        described = self.filters.describe() or "none"
+        return f"<Selection of {len(self):,} papers; filters: {described}{narrowed}>"
 
     @property
     def ids(self) -> list[str]:
@@ -43,45 +57,54 @@ class Selection:
         return self.filters.reader_for(self._view.collections)
 
     def but(self, **changes: Unpack[FilterOptions]) -> "Selection":
-        """The papers that pass the same filters with some replaced."""
-        return Selection(self._view, self.filters.but(**changes))
+        """The selection with some filters replaced. Any narrowing by other methods still holds."""
+        return Selection(self._view, self.filters.but(**changes), self._steps)
 
     def read(self) -> "Selection":
-        """Those that a reader has answered anything of."""
-        return self._narrowed(self._papers.read())
+        """The papers that a reader has answered anything of."""
+        return self._then(Papers.read)
 
-    def having(self, field: str, *terms: str) -> "Selection":
-        """Those with any of these terms. With no terms: with any term at all, or with a yes."""
-        papers = self._papers
-        return self._narrowed(papers.having(field, *terms) if terms else papers.naming(field))
+    def having(self, field: str, *values: Any) -> "Selection":
+        """The papers with any of these values. With none: with any value at all, or with a yes."""
+        self._check(field)
+        wanted = [value for given in values for value in as_tuple(given)]
+        return self._then(lambda papers: with_values(papers, field, wanted if values else None))
 
     def answered(self, field: str) -> "Selection":
-        """Those with an answer to the field's question."""
-        return self._narrowed(self._papers.answered(field))
+        """The papers with an answer to the field's question."""
+        self._check(field, has_question=True)
+        return self._then(lambda papers: papers.answered(field))
 
     def denominator(self, field: str) -> "Selection":
-        """Those that a share of the field is counted among."""
-        return self._narrowed(population(self._papers, field))
+        """The papers that a share of the field is counted among."""
+        self._check(field, has_question=True)
+        return self._then(lambda papers: population(papers, field))
 
     def counts(self, field: str) -> pd.Series:
         """The number of papers with each of the field's terms, commonest first."""
+        self._check(field)
         return self._papers.counts(field)
 
     def commonest(self, field: str, most: int | None = None) -> list[str]:
-        return self._papers.commonest(field, most)
+        return list(self.counts(field).index[:most])
 
     def terms_named(self, field: str, *names: str) -> list[str]:
         """The store's terms that these names stand for, in any letter case or as synonyms."""
+        self._check(field, has_question=True)
+        if not self._view.questionnaire.is_list(field):
+            return [term for term in self._papers.whole.commonest(field) if term in names]
         return matching(self._papers.whole, [field], names)
 
-    def records(self, *columns: str) -> pd.DataFrame:
+    def records(self, *columns: str | Iterable[str]) -> pd.DataFrame:
         """These columns of the papers' records. It is quicker than ``table("papers")``."""
-        return self._papers.frame(*columns).reset_index(drop=True)
+        names = [name for given in columns for name in as_tuple(given)]
+        for name in names:
+            self._check(name)
+        return self._papers.frame(*names).reset_index(drop=True)
 
     def table(self, name: str = "papers", **options: Any) -> pd.DataFrame:
         """The table of ``evalatlas export`` that has this name."""
-        filters = self.filters.but(paper_id=self.ids) if self._is_narrowed else self.filters
-        return export_table(self._view, name, filters, **options)
+        return export_table(self._view, name, filters_of(self), **options)
 
     def quotes(self) -> pd.DataFrame:
         """The same as ``table("evidence")``."""
@@ -101,8 +124,36 @@ class Selection:
         queue = view.cached(("queue", reader), lambda: review_queue(view, reader))
         wanted = np.isin(queue["row"], self._papers.rows, kind="table")
         if questions:
-            wanted &= queue["question"].isin(questions).to_numpy()
+            wanted &= queue["question"].isin(as_tuple(questions)).to_numpy()
         return queue[wanted].drop(columns="row").reset_index(drop=True)
 
+    def _then(self, step: _Step) -> "Selection":
+        narrowed = copy(self)
+        narrowed._steps = (*self._steps, step)
+        narrowed._papers = step(self._papers)
+        return narrowed
+
     def _narrowed(self, papers: Papers) -> "Selection":
-        return Selection(self._view, self.filters, papers)
+        """The selection of these papers, which a figure has picked from this one."""
+        narrowed = copy(self)
+        narrowed._steps = (lambda everyone: everyone.within(papers),)
+        narrowed._papers = papers
+        return narrowed
+
+    def _check(self, field: str, has_question: bool = False) -> None:
+        questionnaire = self._view.questionnaire
+        if field in QCET_FIELDS or field in questionnaire.question_of:
+            return
+        if field not in self._papers.index.frame:
+            check_field(field, questionnaire)
+        if has_question:
+            raise UsageError(f"{field} is not a question or one of its details")
+
+
+def filters_of(given: Filters | Selection | None) -> Filters:
+    """The filters that give exactly these papers."""
+    if isinstance(given, Selection):
+        return given.filters.but(paper_id=given.ids) if given._steps else given.filters
+    if not isinstance(given, Filters | None):
+        raise UsageError(f"expected Filters or a Selection, not {given!r}")
+    return given or Filters()

@@ -18,7 +18,7 @@ from backend.workbench.judging import PROBLEMS as ERROR_PROBLEMS
 from backend.workbench.rescaling import MAX_RUBRIC
 from backend.workbench.sampling import Pool
 from backend.workbench.table import HUMAN, METRIC, Outcome, Table, read_input, unmarked
-from evalatlas.files import PathLike, TableLike, as_source, as_tuple
+from evalatlas.files import PathLike, TableLike, as_source, as_tuple, whole_number
 from evalatlas.paths import store_directory
 from evalatlas.selection import Selection
 from evalatlas.shipped import (
@@ -95,7 +95,13 @@ def validate(
 
     With ``papers``, each figure is set beside what they report for the ``criterion``.
     """
-    request = validation.Request(as_tuple(human), as_tuple(metric), resamples, seed, keep_human)
+    request = validation.Request(
+        as_tuple(human),
+        as_tuple(metric),
+        whole_number("resamples", resamples, 0),
+        whole_number("seed", seed, 0),
+        keep_human,
+    )
     literature = None if papers is None else papers._papers
     return validation.validate(
         read_outputs(table), request, literature, criterion, progress or NoProgress()
@@ -147,7 +153,13 @@ def sample(
     prepared = candidates(table)
     own = Path(prepared._pool.table.name)
     sheets = [sampling.read_sheet(s) for given in as_tuple(ratings) for s in _sheets_in(given, own)]
-    design = sampling.Design(size, rounds, start, as_tuple(criteria), seed)
+    design = sampling.Design(
+        None if size is None else whole_number("size", size),
+        whole_number("rounds", rounds),
+        start,
+        as_tuple(criteria),
+        int(seed),
+    )
     return sampling.advance(prepared._pool, design, sheets, [*prepared.notes])
 
 

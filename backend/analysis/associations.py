@@ -51,7 +51,9 @@ def associations(
     papers = population(papers, first, second, among=among)
     terms_a, terms_b = (_frequent(papers, field, min_papers) for field in (first, second))
     if len(terms_a.names) * len(terms_b.names) > MAX_PAIRS:
-        raise UsageError(f"{pair} has over {MAX_PAIRS:,} pairs; raise the minimum of papers a term")
+        raise UsageError(
+            f"{pair} has over {MAX_PAIRS:,} pairs; raise the minimum of papers per term"
+        )
     return _pairs(papers, first, second, terms_a, terms_b)
 
 
@@ -102,6 +104,23 @@ def method_leanings(papers: Papers, min_papers: int) -> pd.DataFrame:
     )
     table = human.join(judge).reset_index()
     return table.sort_values(["n_metric", "metric"], ascending=[False, True], ignore_index=True)
+
+
+def leanings(table: pd.DataFrame, column: str) -> pd.Series:
+    """Which of ``method_leanings``' two LRs are firmly above 1. ``column`` is lr or lr_task."""
+    human, judge = (
+        (table[f"{side}_q"] < SIGNIFICANT) & (table[f"{side}_{column}_low"] > 1)
+        for side in ("human", "judge")
+    )
+    names = np.select([human & judge, human, judge], ["both", "people", "judges"], "neither")
+    return pd.Series(names, table.index, "string")
+
+
+def with_firmness(pairs: pd.DataFrame) -> pd.DataFrame:
+    """The pairs with ``firm``, true where an LR is unlikely to be chance, and ``firm_task``."""
+    firm = pairs["q"] < SIGNIFICANT
+    excludes_one = (pairs["lr_task_low"] > 1) | (pairs["lr_task_high"] < 1)
+    return pairs.assign(firm=firm, firm_task=firm & excludes_one)
 
 
 def spearman(first: pd.Series, second: pd.Series) -> tuple[float, float, int] | None:

@@ -10,7 +10,6 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -154,14 +153,20 @@ def _rows(table: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
 
 
 def _arrow(table: pd.DataFrame) -> pa.Table:
-    """Only lists are held as Python objects."""
-    columns = {
-        str(name): pa.array(
-            table[name], pa.list_(pa.string()) if kind is np.dtype(object) else None
-        )
-        for name, kind in table.dtypes.items()
-    }
-    return pa.table(columns)
+    """The table in Arrow. A column of Python objects holds lists of texts, or else any values."""
+
+    def array(column: pd.Series) -> pa.Array:
+        if column.dtype != object:
+            return pa.array(column)
+        if all(isinstance(cell, list) for cell in column.dropna()):
+            return pa.array(column, pa.list_(pa.string()))
+        return pa.array(column.convert_dtypes().pipe(_as_text_if_mixed))
+
+    return pa.table({str(name): array(table[name]) for name in table})
+
+
+def _as_text_if_mixed(column: pd.Series) -> pd.Series:
+    return column.astype("string") if column.dtype == object else column
 
 
 def _flat(value: Any) -> Any:

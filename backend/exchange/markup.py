@@ -24,7 +24,7 @@ _PLAIN_LATEX = re.compile(
 )
 # Stand-ins for characters that would need one.
 _STAND_INS = {
-    **dict(zip("«»„ÐðĐđȘșȚț✓✔✗✘⁄", "“”“DdDdŞşŢţ√√××/", strict=True)),
+    **dict(zip("«»„ÐðĐđȘșȚț✓✔✗✘⁄‑₋", "“”“DdDdŞşŢţ√√××/--", strict=True)),
     "þ": "th",
     "Þ": "Th",
     "\ufe0f": "",

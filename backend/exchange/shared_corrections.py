@@ -12,7 +12,7 @@ from backend.records.current import answered_by
 from backend.records.view import View
 from backend.sources.anthology import id_of
 from backend.sources.tables import Row
-from backend.sources.values import check_field, clean_text, parse_item, parse_value
+from backend.sources.values import MAX_ITEMS, check_field, clean_text, parse_item, parse_value
 from backend.store.log import TERM_OPERATIONS, Correction, Log, Operation, in_force, new_entry
 from extraction.errors import UsageError
 from extraction.questionnaire import Questionnaire
@@ -78,7 +78,8 @@ def _plan(
     our_ids, their_ids = {e.id for e in ours}, {e.id for e in theirs}
     new = [entry for entry in theirs if entry.id not in our_ids]
     # Undos last, since a spreadsheet may have sorted the rows.
-    new.sort(key=lambda entry: (entry.op == "undo", entry.when))
+    places = _places_in_edits(new)
+    new.sort(key=lambda entry: (entry.op == "undo", entry.when, places[entry.id]))
     standing = in_force([*ours, *new])
     unseen = defaultdict(list)
     for entry in standing:
@@ -110,6 +111,17 @@ def _plan(
         result.held_back, new = len(new) - len(kept), kept
     result.added = len(new)
     return [*undos, *new]
+
+
+def _places_in_edits(entries: list[Correction]) -> dict[str, int]:
+    """By id, how many entries of the same edit come before each."""
+    by_id, places = {entry.id: entry for entry in entries}, {}
+    for entry in entries:
+        place, earlier = 0, by_id.get(entry.follows or "")
+        while earlier and earlier.when == entry.when and place < 2 * MAX_ITEMS:
+            place, earlier = place + 1, by_id.get(earlier.follows or "")
+        places[entry.id] = place
+    return places
 
 
 def _last_words(entries: list[Correction]) -> list[Correction]:

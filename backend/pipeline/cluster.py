@@ -1,7 +1,6 @@
 """Running a job's tasks on Dask distributed. Workers get bytes and send back results."""
 
 import logging
-import multiprocessing
 import pickle
 import threading
 import time
@@ -79,8 +78,6 @@ def execute(content: bytes, threads: int) -> bytes:
 @cache
 def _processes(threads: int) -> workers.Submit:
     """PDFium is not thread-safe and can hang or crash, so it never runs in the worker itself."""
-    # Dask starts workers as daemons, which may have no children. Ours end with their parent.
-    multiprocessing.current_process().daemon = False
     return _FOR_GOOD.enter_context(workers.processes(threads))
 
 

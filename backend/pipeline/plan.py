@@ -54,6 +54,8 @@ def make_plan(job: Job, store: Path, notes: list[str], create: Callable[[str], R
         )
     if verifier and not verifier.takes_instructions:
         raise UsageError(f"the reader {verifier.name} cannot verify; name an Ollama model")
+    if not job.sources and not Snapshot(store).table("papers").num_rows:
+        raise UsageError("the store has no papers; name files, folders or ACL Anthology ids")
     return Plan(job, readers, verifier, *sources)
 
 

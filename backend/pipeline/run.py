@@ -23,7 +23,7 @@ from backend.sources.http import Grobid
 from backend.store.snapshot import Snapshot
 from backend.store.writer import Writer
 from extraction.documents import Document
-from extraction.errors import DocumentError, ReaderUnavailableError, UsageError
+from extraction.errors import DocumentError, ReaderUnavailableError
 from extraction.readers.base import Reader
 from extraction.readers.model.reader import ModelReader
 from extraction.readers.registry import READERS, create_reader
@@ -39,8 +39,6 @@ def run(job: Job, store: Path, progress: Progress, summary: Summary) -> None:
         plan = make_plan(job, store, summary.notes, create)
         if job.grobid:
             workers.call(Grobid.at(job.grobid).check)
-        if not job.sources and not Snapshot(store).table("papers").num_rows:
-            raise UsageError("the store has no papers; name files, folders or ACL Anthology ids")
         if job.custom:
             add_questions(store, list(job.custom))
         with (

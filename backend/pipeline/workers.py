@@ -70,10 +70,15 @@ class _WithoutMain(BaseProcess):
             main = sys.modules["__main__"]
             spec = getattr(main, "__spec__", None)
             main.__spec__ = ModuleSpec("__main__", None)  # multiprocessing skips this name.
+            # A worker of Dask or of a user's pool is a daemon, which may have no children. Ours
+            # end with their parent, so they are safe.
+            parent = multiprocessing.current_process()
+            is_daemon, parent.daemon = parent.daemon, False
             try:
                 super().start()
             finally:
                 main.__spec__ = spec
+                parent.daemon = is_daemon
 
 
 class _SpawnedProcess(_WithoutMain, SpawnProcess):
@@ -94,8 +99,18 @@ if sys.platform == "linux":
         Process = _ForkedProcess
 
 
-@cache
 def _context() -> Any:
+    """This process's way to start workers. A fork cannot use the fork server of its parent."""
+    owner, context = _first_context()
+    return context if owner == os.getpid() else _Spawn()
+
+
+@cache
+def _first_context() -> tuple[int, Any]:
+    return os.getpid(), _new_context()
+
+
+def _new_context() -> Any:
     """How every worker starts: on Linux as a fork of one warm process, and elsewhere afresh.
 
     On macOS a fork can crash in system libraries, even a fork server's.

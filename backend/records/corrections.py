@@ -9,14 +9,25 @@ import pandas as pd
 import pyarrow.compute as pc
 from rapidfuzz import fuzz, process
 
+from backend.records.current import answered_by
 from backend.records.filters import Filters
 from backend.records.naming import family_of
 from backend.records.selection import Papers
 from backend.records.view import View
 from backend.sources.values import MAX_ITEMS, check_field, clean_text, parse_items, parse_value
-from backend.store.log import LATEST, Correction, Log, Operation, as_edits, in_force
+from backend.store.log import (
+    LATEST,
+    TERM_OPERATIONS,
+    Correction,
+    Log,
+    Operation,
+    as_edits,
+    in_force,
+    new_entry,
+)
 from extraction.errors import UsageError
 from extraction.questionnaire import Questionnaire
+from extraction.schema import NO
 from extraction.terms import identity, normalise
 from extraction.terms.vocabulary import is_known, key
 
@@ -87,10 +98,29 @@ def last_in_force(view: View, paper: str, field: str) -> Correction:
 def append_edit(
     view: View, paper_id: str, field: str, changes: Sequence[tuple[Operation, Any]], author: Author
 ) -> Correction:
-    who, why = clean_text(author.who or ""), clean_text(author.why or "")
+    who, why = ("" if pd.isna(text) else clean_text(str(text)) for text in (author.who, author.why))
+    for op, value in changes:
+        _check_prerequisites(view, new_entry(None, paper_id, field, op, value, who, why))
     return Log(view.directory).append(
         paper_id, field, changes, who=who, why=why, follows=author.follows
     )
+
+
+def _check_prerequisites(view: View, entry: Correction) -> None:
+    """Raises UsageError if the entry says yes to a question that needs one of a person's noes."""
+    question = view.questionnaire.question_of.get(entry.field)
+    if entry.op == "undo" or not entry.paper_id or not question:
+        return
+    needed = answered_by(entry, view.questionnaire).keys() - {question}
+    said: dict[str, tuple[str | None, str]] = {}
+    for earlier in in_force([e for e in view.log if e.paper_id == entry.paper_id]):
+        said |= {q: (a, earlier.who) for q, a in answered_by(earlier, view.questionnaire).items()}
+    for name in sorted(needed & said.keys()):
+        if said[name][0] == NO:
+            raise UsageError(
+                f"{entry.field} needs {name} to be yes, and {said[name][1]} set that to no;"
+                " correct it first"
+            )
 
 
 def _removed(view: View, paper_id: str, field: str, given: Any) -> list[str]:
@@ -152,6 +182,8 @@ def edit_terms(
 
     ``distinct`` only records that a suggestion was wrong.
     """
+    if op not in TERM_OPERATIONS:
+        raise UsageError(f"an edit of terms is {', '.join(TERM_OPERATIONS)}; not {op!r}")
     fields, value = related_fields(field, view.questionnaire), checked_edit(sources, target)
     if op == "split":
         written = view.snapshot.query(

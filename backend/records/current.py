@@ -204,7 +204,7 @@ def replay(
             decided.add(question.name)
         if question.name in decided and record[question.name] != YES:
             _hide_details(record, question)
-    _derive(record, entries, naming)
+    _derive(record, before, entries, naming)
     _drop_outdated_marks(record, before, entries)
 
 
@@ -258,7 +258,7 @@ def _hide_details(record: Record, question: Question) -> None:
     record.update({detail.name: [] if detail.is_list else None for detail in question.details})
 
 
-def _derive(record: Record, entries: list[Correction], naming: Naming) -> None:
+def _derive(record: Record, before: Record, entries: list[Correction], naming: Naming) -> None:
     """Brings derived details up to date with their sources. What a person put in them stays."""
     readers = dict(item.split("=", 1) for item in record["readers"])
     for field, detail in DETAILS.items():
@@ -271,7 +271,9 @@ def _derive(record: Record, entries: list[Correction], naming: Naming) -> None:
             continue
         questions = [QUESTION_OF[name] for name in (field, *detail.common_to)]
         is_mixed = len(set(map(readers.get, questions))) > 1
-        if is_mixed or {*detail.common_to, questions[0]} & set(record["corrected"]):
+        if is_mixed or any(
+            record[name] != before[name] for name in (*detail.common_to, questions[0])
+        ):
             first, second = (record[name] for name in detail.common_to)
             keys = {naming.key(field, term) for term in second}
             items = [(term, True) for term in first if naming.key(field, term) in keys]

@@ -10,7 +10,7 @@ import pandas as pd
 
 from backend.records.answers import BEST
 from backend.records.catalogue import Catalogue, Collection
-from backend.records.selection import Mask, Papers
+from backend.records.selection import QCET_FIELDS, Mask, Papers
 from backend.sources.values import UNKNOWN, check_field, parse_switch, parse_value, parse_year
 from extraction.errors import UsageError
 from extraction.questionnaire import Questionnaire
@@ -226,6 +226,20 @@ def _conditions(written: Iterable[str], questionnaire: Questionnaire) -> dict[st
             raise UsageError(f"a condition cannot be on {field}")
         conditions.setdefault(field, []).append(value.strip())
     return conditions
+
+
+def with_values(papers: Papers, field: str, wanted: list[Any] | None) -> Papers:
+    """The papers with any of these values in a column. Without any: with a value, or a yes."""
+    questionnaire = papers.index.questionnaire
+    if wanted is None:
+        is_known = (
+            papers.column(field).notna().to_numpy() if field not in QCET_FIELDS else slice(None)
+        )
+        return papers.where(is_known).naming(field)
+    texts = [str(value) for value in wanted]
+    if field in questionnaire.question_of and field != "judge_agreement":
+        return papers.where(_answering(papers, field, texts))
+    return papers.having(field, *texts)
 
 
 def _answering(papers: Papers, field: str, wanted: list[str]) -> Mask:

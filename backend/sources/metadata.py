@@ -95,7 +95,7 @@ def load_metadata(paths: Iterable[Path]) -> Metadata:
 
 
 def _add_table(metadata: Metadata, path: Path) -> None:
-    rows = read_table(path, (*_KEYS, "url"), _SYNONYMS)
+    rows = read_table(path, (*_KEYS, "url"), _SYNONYMS, may_be_export=False)
     if rows and not any(name in row.cells for row in rows for name in METADATA_FIELDS):
         raise UsageError(f"{path} has none of the columns {', '.join(METADATA_FIELDS)}")
     for row in rows:

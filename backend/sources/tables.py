@@ -9,7 +9,6 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,10 +22,9 @@ from extraction.errors import DocumentError, UsageError
 
 _DELIMITERS = ",;\t|"
 _JSON_LINES = (".jsonl", ".ndjson")
-# The header is among so many rows that are not blank, and so many lines.
+# The header is among so many rows that are not blank, and so many characters.
 _HEADER_WITHIN = 30
-_HEADER_LINES = 300
-_SNIFFED = 1000
+_OPENING = 100_000
 _MOST_KEYS = 1000
 T = TypeVar("T")
 Grid = list[tuple[int, list[str]]]
@@ -66,12 +64,14 @@ def read_table(
     keys: Sequence[str],
     synonyms: Mapping[str, str] | None = None,
     only_one: bool = False,
+    may_be_export: bool = True,
 ) -> list[Row]:
     """The rows of a CSV, XLSX or JSON Lines file, as text. Raises UsageError.
 
     The header is the first line that names one of ``keys`` and another column. Column names come
     back in lower case with underscores, and through ``synonyms``. With ``only_one``, a workbook may
-    not have a second sheet with the same header.
+    not have a second sheet with the same header. If it ``may_be_export``, a CSV file loses the
+    apostrophes that guard against formulas.
     """
 
     def names(cells: list[str]) -> list[str]:
@@ -81,7 +81,7 @@ def read_table(
         return bool(set(names(cells)) & set(keys)) and sum(map(bool, names(cells))) > 1
 
     path = path_of(source)
-    grids = _grids(source, is_header)
+    grids = _grids(source, is_header, unguard if may_be_export else str)
     for place, grid in enumerate(grids):
         for index, (_, cells) in enumerate(grid[:_HEADER_WITHIN]):
             if not is_header(cells):
@@ -118,7 +118,9 @@ def _rows(path: Path, header: list[str], body: Grid) -> Iterator[Row]:
         yield row
 
 
-def _grids(source: Path | File, is_header: Callable[[list[str]], bool]) -> list[Grid]:
+def _grids(
+    source: Path | File, is_header: Callable[[list[str]], bool], restore: Callable[[str], str]
+) -> list[Grid]:
     """The file's sheets without their blank rows. Only a workbook has several."""
     path, content = path_of(source), _content(source)
     try:
@@ -133,30 +135,21 @@ def _grids(source: Path | File, is_header: Callable[[list[str]], bool]) -> list[
     if path.suffix.lower() in _JSON_LINES or re.match(r'\s*\{\s*"', text):
         return [_json_lines(path, text)]
     csv.field_size_limit(MAX_BYTES)
-    # Titles and notes above the table would mislead the sniffer, so it gets one line at a time.
-    for line in islice(filter(str.strip, io.StringIO(text, newline="")), _HEADER_LINES):
-        delimiter = _sniffed(line)
-        if any(is_header(cells) for _, cells in _delimited(line, delimiter)):
-            return [_delimited(text, delimiter)]
+    # The header is known by its key column, so the delimiter needs no guess. csv.Sniffer is misled
+    # by titles above the table, and by commas in the names of a tab-separated one.
+    opening = text[:_OPENING]
+    for delimiter in sorted(_DELIMITERS, key=opening.count, reverse=True):
+        if any(is_header(cells) for _, cells in _delimited(opening, delimiter)[:_HEADER_WITHIN]):
+            return [_delimited(text, delimiter, restore)]
     return []
 
 
-def _sniffed(line: str) -> str:
-    """The delimiter of one line: the one beside its quotes, or else the commonest."""
-    sniffer = csv.Sniffer()
-    sniffer.preferred = sorted(_DELIMITERS, key=line.count, reverse=True)
-    try:
-        return sniffer.sniff(line[:_SNIFFED], _DELIMITERS).delimiter
-    except csv.Error:  # It has none.
-        return ","
-
-
-def _delimited(text: str, delimiter: str) -> Grid:
+def _delimited(text: str, delimiter: str, restore: Callable[[str], str] = str) -> Grid:
     def parsed(**dialect: Any) -> Grid:
         rows = csv.reader(
             io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, **dialect
         )
-        return [(number, [*map(unguard, cells)]) for number, cells in _grid(rows)]
+        return [(number, [*map(restore, cells)]) for number, cells in _grid(rows)]
 
     try:
         return parsed(strict=delimiter == "\t")

@@ -144,7 +144,7 @@ class Table:
         sizes = self.cells["item_id"].value_counts()
         if not rows or rows >= len(self):
             return self
-        sizes = sizes[random.Random(seed).sample(sorted(sizes.index), len(sizes))]
+        sizes = sizes[random.Random(int(seed)).sample(sorted(sizes.index), len(sizes))]
         return self.where(self.cells["item_id"].isin(sizes.index[sizes.cumsum() - sizes < rows]))
 
     def typed(self) -> pd.DataFrame:
@@ -177,6 +177,8 @@ def read_input(
     if not 0 < len(rows) <= MAX_ROWS:
         raise UsageError(f"{path} has {len(rows):,} rows; a table takes 1 to {MAX_ROWS:,}")
     cells = pd.DataFrame([row.cells for row in rows], [row.number for row in rows], dtype="str")
+    for column in cells.columns.intersection(["item_id", "system", "annotator"]):
+        cells[column] = cells[column].str.normalize("NFC")
     table = Table(str(path), cells)
     table.require_filled(key)
     for column in ("system", "annotator"):

@@ -100,7 +100,7 @@ def distinct_terms(page: Page) -> None:
         chart=lambda rows: charts.columns(rows, years, colour_of(rows["field"].iloc[0])),
         which="that were read",
         reading=captions.sentences(
-            "More papers bring more terms, and the builtin reader finds only terms that it knows.",
+            "More papers bring more terms, and readers miss many rare ones.",
             absent and f"These papers have no {absent}.",
         ),
         columns=3,

@@ -3,6 +3,7 @@
 import io
 import re
 import unicodedata
+from contextlib import suppress
 from xml.etree.ElementTree import Element, ParseError
 
 import chardet
@@ -17,9 +18,12 @@ _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "gb18030", "big5hkscs", "cp932", "cp949"),
 )
-# Long stretches of ASCII would drown the few Chinese words of an English paper.
+# Stray control bytes would pass for binary data, and long stretches of ASCII would drown the few
+# Chinese words of an English paper.
+_STRAY = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _LONG_ASCII = re.compile(rb"([\x01-\x7f]{20})[\x01-\x7f]+([\x01-\x7f]{20})")
-_XML_ENCODING = re.compile(rb"(?i)\s*<\?xml [^>]*encoding=.(?!utf|iso-8859-1\b|us-ascii)([\w-]+)")
+_XML_ENCODING = re.compile(rb"(?i)\s*<\?xml [^>]*encoding=.(?!utf)([\w-]+)")
+_FOREIGN_WORD = re.compile(r"[^\x00-\x7f]{2}")
 _SAMPLE = 20_000
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ufffd]")
 _REPLACEMENTS = {
@@ -40,25 +44,31 @@ def decode(content: bytes, declared: str | None = None) -> str:
 
     Editors re-encode a file and leave its ``declared`` encoding, so Unicode overrules that.
     """
-    telling = _LONG_ASCII.sub(rb"\1\2", content)
+    is_wide = content.count(0) > len(content) / 5
+    telling = content if is_wide else _LONG_ASCII.sub(rb"\1\2", _STRAY.sub(b"", content))
     found = chardet.detect(telling, include_encodings=_ENCODINGS, no_match_encoding="cp1252")
-    encoding = found["encoding"] or "utf-8"
+    encoding = found["encoding"] or "cp1252"
     if not encoding.lower().startswith("utf"):
-        encoding = "utf-8" if _is_damaged_utf8(telling) else declared or encoding
-    try:
-        text = content.decode(encoding, errors="replace").removeprefix("\ufeff")
-    except LookupError as error:
-        raise DocumentError(f"the file declares an unknown encoding, {encoding}") from error
+        encoding = _checked(encoding, telling, declared)
+    text = content.decode(encoding, errors="replace").removeprefix("\ufeff")
     sample = text[:_SAMPLE]
     if len(_CONTROL.findall(sample)) > 0.08 * len(sample):
         raise DocumentError("the file is corrupt: it holds binary data, not text")
     return text
 
 
-def _is_damaged_utf8(content: bytes) -> bool:
-    """Whether it is UTF-8 with a few stray bytes, for which chardet would garble all the rest."""
+def _checked(guess: str, content: bytes, declared: str | None) -> str:
+    """The encoding to use where chardet guesses an old one, which it does on too little evidence.
+
+    It takes UTF-8 with one damaged byte for Windows-1252, and "5°C" for Chinese.
+    """
     text = content.decode("utf-8", errors="replace")
-    return len(text) - len(text.encode("ascii", errors="ignore")) > 2 * text.count("\ufffd")
+    if len(text) - len(text.encode("ascii", errors="ignore")) > 2 * text.count("\ufffd"):
+        return "utf-8"
+    with suppress(LookupError, UnicodeError):
+        if declared and not _CONTROL.search(content.decode(declared)):
+            return declared
+    return guess if _FOREIGN_WORD.search(content.decode(guess, errors="replace")) else "cp1252"
 
 
 def tidy(text: str) -> str:

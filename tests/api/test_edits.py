@@ -1,6 +1,7 @@
 """One edit is one transaction, and the schema's dependencies hold after it."""
 
 import random
+from contextlib import suppress
 from unittest import mock
 
 import numpy as np
@@ -91,11 +92,35 @@ def test_a_no_takes_the_answers_that_depend_on_it_and_undo_brings_them_back(atla
     assert record()["shared_criteria"] == ["Fluency"]
 
 
-def test_a_later_yes_holds_for_its_prerequisites(atlas, record):
-    atlas.correct("p1", "uses_human_eval", "no")
-    assert answers(record()) == [True, True, True, False, False]
+def test_a_yes_raises_a_readers_no_but_not_a_persons(atlas):
+    unvalidated = PAPER | {"uses_human_eval": "no", "validates_judge": "no"}
+    atlas.import_results(pd.DataFrame([unvalidated]), collection="mine")
     atlas.correct("p1", "validates_judge", "yes")
-    assert answers(record()) == [True] * 5
+    assert answers(atlas.paper("p1").record) == [True] * 5
+    atlas.correct("p1", "uses_human_eval", "no", who="Ada")
+    assert answers(atlas.paper("p1").record) == [True, True, True, False, False]
+    with pytest.raises(UsageError, match="Ada set that to no"):
+        atlas.correct("p1", "validation_items", 50)
+
+
+def test_confirming_an_answer_changes_no_other_field(atlas):
+    atlas.import_results(pd.DataFrame([PAPER | {"shared_criteria": []}]), collection="mine")
+    atlas.correct("p1", "validates_judge", "yes", op="confirm")
+    assert atlas.paper("p1").record["shared_criteria"] == []
+
+
+def test_an_edit_stays_whole_in_a_shared_table_that_was_sorted(atlas, record, tmp_path):
+    atlas.correct("p1", "metrics", ["X1", "X2", "X3"], op="add")
+    other = evalatlas.open_store(tmp_path / "other", missing_ok=True)
+    other.import_results(pd.DataFrame([PAPER]), collection="mine")
+    other.import_results(atlas.corrections()[::-1])
+    other.undo_last("p1", "metrics")
+    assert other.paper("p1").record["metrics"] == ["BLEU", "ROUGE"]
+
+
+def test_an_unknown_edit_of_terms_is_refused(atlas, record):
+    with pytest.raises(UsageError, match="merge, split, distinct"):
+        atlas.vocabulary.edit("add", "metrics", ["BLEU"], "X")
 
 
 def test_derived_fields_follow_their_sources(atlas, record):
@@ -136,14 +161,15 @@ def test_updated_records_equal_those_built_anew(atlas, store, examples, seed):
         paper, kind = chance.choice(sorted(examples.values())), chance.random()
         field = chance.choice(["metrics", "judge_criteria", "human_criteria"])
         present = atlas.paper(paper).record[field]
-        if kind < 0.2 and edits:
-            atlas.undo(edits.pop(chance.randrange(len(edits))))
-        elif kind < 0.4:
-            question = chance.choice(["is_nlg", "uses_llm_judge", "validates_judge"])
-            edits.append(atlas.correct(paper, question, chance.choice(["yes", "no", None])))
-        else:
-            added, removed = chance.sample(terms, 2), present[:1] if kind < 0.7 else []
-            edits.append(atlas.correct_list(paper, field, add=added, remove=removed))
+        with suppress(UsageError):  # It may contradict an earlier no.
+            if kind < 0.2 and edits:
+                atlas.undo(edits.pop(chance.randrange(len(edits))))
+            elif kind < 0.4:
+                question = chance.choice(["is_nlg", "uses_llm_judge", "validates_judge"])
+                edits.append(atlas.correct(paper, question, chance.choice(["yes", "no", None])))
+            else:
+                added, removed = chance.sample(terms, 2), present[:1] if kind < 0.7 else []
+                edits.append(atlas.correct_list(paper, field, add=added, remove=removed))
         fresh = evalatlas.open_store(store)
         pd.testing.assert_frame_equal(atlas.papers(), fresh.papers())
         assert atlas.select().counts(field).equals(fresh.select().counts(field))

@@ -231,3 +231,34 @@ def test_help_loads_none_of_the_slow_libraries(tmp_path):
     result = run_script(tmp_path, script, "--help")
     assert "extract" in result.stdout
     assert not {"numpy", "pandas", "pydantic", "httpx", "rich"} & set(result.stderr.split())
+
+
+def test_a_selection_takes_natural_values_and_keeps_its_narrowing(atlas, examples):
+    everyone = atlas.select()
+    assert everyone.having("year", 2023).ids == atlas.select(year=2023).ids
+    assert everyone.having("metrics", ["rouge"]).ids == atlas.select(metric="ROUGE").ids
+    assert everyone.having("uses_llm_judge", True).ids == atlas.select(method="judge").ids
+    assert len(everyone.having("human_evaluators")) == atlas.papers().human_evaluators.count()
+    narrowed = everyone.having("uses_llm_judge").but(year=2024)
+    assert list(narrowed) == atlas.papers(method="judge", year=2024).paper_id.tolist()
+    assert atlas.papers(narrowed).paper_id.tolist() == narrowed.ids
+    for wrong in (lambda: everyone.counts("metric"), lambda: figures.top_terms(everyone, "year")):
+        with pytest.raises(UsageError):
+            wrong()
+
+
+def test_any_dataframe_is_written_as_it_is():
+    frame = pd.DataFrame({"title": pd.array(["Tea", None], object)}, pd.Index([1, 2], name="n"))
+    assert evalatlas.files.table_bytes(frame) == b"n,title\n1,Tea\n2,\n"
+
+
+def test_reading_works_inside_a_users_own_pool(tmp_path):
+    write(tmp_path / "a.md", paper())
+    script = (
+        "import multiprocessing, evalatlas\n"
+        "def metrics(name): return evalatlas.read(name).record['metrics']\n"
+        "metrics('a.md')\n"
+        "with multiprocessing.get_context('fork').Pool(1) as pool:\n"
+        "    print(pool.map(metrics, ['a.md']))"
+    )
+    assert run_script(tmp_path, script).stdout == "[['BLEU', 'ROUGE']]\n"

@@ -204,3 +204,16 @@ def test_labels_are_compared_only_on_one_scale(cli, tmp_path):
     path = write(tmp_path / "a.csv", f"item_id,human_a,metric_a,human_b,metric_b\n{rows}")
     assert "Agreement" not in str(validated(cli, path, "--human=a", "--metric=a").index)
     assert validated(cli, path, "--human=b", "--metric=b").value.iloc[0] == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item_id\tauthors (last, first, middle)\n7\tAda\n",
+        "item_id;Rate 'good', 'bad', 'ok';year\n7;good;2020\n",
+        "item_id,tasks (a; b; c)\n7,a\n",
+        'Title,"Item\nID"\nTea,7\n',
+    ],
+)
+def test_other_delimiters_in_a_header_do_not_mislead(text):
+    assert read_input(File("a.csv", text.encode())).cells["item_id"].tolist() == ["7"]

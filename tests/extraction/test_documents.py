@@ -268,10 +268,23 @@ def test_one_stray_byte_does_not_garble_the_rest_of_a_utf8_file():
         ("KOI8-R", "koi8-r", "Оценка"),
         ("GBK", "gbk", "张伟"),
         ("ISO-8859-2", "utf-8", "Łódź"),
-        ("UTF-8", "cp1252", "Café “x”"),
+        *((name, "cp1252", "Café “x”") for name in ("UTF-8", "latin1", "ascii", "ANSI", "UCS-2")),
         ("UTF-8", "utf-16", "Łódź"),
     ],
 )
 def test_xml_is_read_as_it_declares_unless_it_was_saved_as_unicode(declared, real, words):
     content = f'<?xml version="1.0" encoding="{declared}"?><a>{words}</a>'.encode(real)
     assert parse_xml(content).text == words
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,t\n1,5°C\n2,7°F\n",
+        "paper_id,title\np1,“The 5 µm\n",
+        *(f"José’s café {'We report BLEU. ' * 50}{stray}" for stray in "\0\x02\x1a"),
+    ],
+    ids=range(5),
+)
+def test_windows_text_with_few_accents_or_a_stray_byte_is_read(text):
+    assert decode(text.encode("cp1252")) == text

@@ -7,7 +7,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from evalatlas.figures import LR_LIMIT, SIGNIFICANT
+from evalatlas.figures import LR_LIMIT
 from evalatlas.ui.charts.style import (
     GREY,
     INK,
@@ -52,10 +52,7 @@ def heatmap(cells: pd.DataFrame, rows: list[str], columns: list[str], adjusted: 
     """
     sides = list(cells["side"].unique())
     places = [side + _JOIN + name for side in sides for name in [*columns, ""]]
-    lr, low, high = (
-        cells[("lr_task" if adjusted else "lr") + end] for end in ("", "_low", "_high")
-    )
-    firm = (cells["q"] < SIGNIFICANT) & ((low > 1) | (high < 1) | (not adjusted))
+    lr, firm = (cells[name + ("_task" if adjusted else "")] for name in ("lr", "firm"))
     cells = cells.assign(
         place=cells["side"] + _JOIN + cells["column"],
         shade=np.log2(lr.fillna(1).clip(1 / LR_LIMIT, LR_LIMIT)),
@@ -156,7 +153,7 @@ def scatter(rows: pd.DataFrame, column: str) -> Chart:
     """``column`` is lr or lr_task. An LR of 0, which no log axis has, is drawn at the edge."""
     rows = rows.dropna(subset=[f"human_{column}", f"judge_{column}"])
     axes: dict[str, dict[str, Any]] = {}
-    places, firm, is_off = {}, {}, np.zeros(len(rows), bool)
+    places, is_off = {}, np.zeros(len(rows), bool)
     for axis, side, title in (("x", "human", "human evaluation"), ("y", "judge", "an LLM judge")):
         lr = rows[f"{side}_{column}"]
         low = max(min([*lr[lr > 0], 0.5]) / 1.5, 1 / _LIMIT)
@@ -164,7 +161,6 @@ def scatter(rows: pd.DataFrame, column: str) -> Chart:
         is_off |= ~lr.between(low, high).to_numpy()
         places[axis], domain = lr.clip(low, high), [low / 1.2, high * 1.5]
         places[f"{axis}_part"] = np.log(places[axis] / domain[0]) / np.log(domain[1] / domain[0])
-        firm[side] = (rows[f"{side}_q"] < SIGNIFICANT) & (rows[f"{side}_{column}_low"] > 1)
         axes[axis] = {
             "shorthand": f"{axis}:Q",
             "title": f"{'LR' if column == 'lr' else 'Task-adjusted LR'} in papers with {title}",
@@ -174,14 +170,12 @@ def scatter(rows: pd.DataFrame, column: str) -> Chart:
     names, most = list(_SIDES), max(rows["n_metric"].max(), 2)
     rows = rows.assign(
         **places,
-        side=np.select(
-            [firm["human"] & firm["judge"], firm["human"], firm["judge"]],
-            [names[2], *names[:2]],
-            names[3],
+        side=rows["leaning"].map(
+            dict(zip(("people", "judges", "both", "neither"), names, strict=True))
         ),
         area=25 + 900 * rows["n_metric"] / most,
         shape=np.where(is_off, "diamond", "circle"),
-        strength=np.where(firm["human"] | firm["judge"], 0.9, 0.4),
+        strength=np.where(rows["leaning"] != "neither", 0.9, 0.4),
     )
     rows = rows.join(_label_shifts(rows))
     at: dict[str, Any] = {"x": alt.X(**axes["x"]), "y": alt.Y(**axes["y"])}
