@@ -12,12 +12,26 @@ Names are imported on first use, so that ``import evalatlas`` and ``evalatlas --
 import os
 import warnings
 from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evalatlas import paths
 
-paths.check_not_shadowed()
+def _check_not_shadowed() -> None:
+    """Raises ImportError if a user's file has the name of one of the product's own packages."""
+    root = Path(__file__).resolve().parents[1]
+    for name in ("backend", "extraction"):
+        spec = find_spec(name)
+        if spec and spec.origin and Path(spec.origin).resolve().parent != root / name:
+            raise ImportError(
+                f"{spec.origin} hides Eval Atlas's own package “{name}”. Rename it, or run your"
+                " script from another folder."
+            )
 
+
+_check_not_shadowed()
+
+from evalatlas import paths  # noqa: E402
 from extraction.errors import (  # noqa: E402
     AtlasError,
     DocumentError,

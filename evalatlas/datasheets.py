@@ -29,7 +29,7 @@ from backend.datasheet.sheet import (
     qcet_criteria,
     questions_of,
 )
-from backend.datasheet.storage import SheetStorage
+from backend.datasheet.storage import Deleted, SheetStorage
 from backend.datasheet.suggestions import Suggestion
 from backend.exchange.markup import UNSET
 from backend.sources.upload import File
@@ -53,6 +53,7 @@ __all__ = [
     "Comparison",
     "Datasheet",
     "Datasheets",
+    "Deleted",
     "Problem",
     "Question",
     "Suggestion",
@@ -140,10 +141,11 @@ class Datasheet(Sheet):
         """The sheet's own name for a suggestion's criterion, if it has one."""
         return suggestions.slot_for(self, suggestion.slot)
 
-    def accept(self, *wanted: Suggestion | str) -> int:
+    def accept(self, *wanted: Suggestion | str, replace: bool = False) -> int:
         """Takes these suggestions, or those for these question or section numbers, as answers.
 
-        With none, it takes those that replace no answer. Returns how many it took.
+        With none, it takes those for unanswered questions. Your own text and ticks stay, and one
+        that ``conflicts`` with them needs ``replace``. Returns how many it took.
         """
         chosen = [] if wanted else suggestions.unanswered(self)
         for item in wanted:
@@ -153,8 +155,11 @@ class Datasheet(Sheet):
                 chosen += found
             else:
                 raise UsageError(f"the sheet has no suggestion for {item}")
-        suggestions.accept(self, chosen)
-        return len(set(chosen))
+        return len(suggestions.accept(self, dict.fromkeys(chosen), replace))
+
+    def conflicts(self, suggestion: Suggestion) -> bool:
+        """Whether its question takes one option or number, and you have given another."""
+        return suggestions.conflicts(self, suggestion)
 
     def dismiss(self, unwanted: Iterable[Suggestion]) -> None:
         suggestions.dismiss(self, unwanted)
@@ -245,5 +250,14 @@ class Datasheets:
     def rename(self, old: str, new: str) -> str:
         return self._storage.rename(old, new)
 
-    def delete(self, name: str) -> None:
-        self._storage.delete(name)
+    def delete(self, name: str, criterion: str | None = None) -> None:
+        """Moves a sheet, or one of its criteria, to the trash, which keeps the last 20."""
+        self._storage.delete(name, criterion)
+
+    def deleted(self) -> list[Deleted]:
+        """What the trash holds, newest first."""
+        return self._storage.deleted()
+
+    def restore(self, deleted: Deleted) -> str:
+        """Takes something out of the trash, and returns the name of its sheet."""
+        return self._storage.restore(deleted)

@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from backend.exchange.exports import FORMATS as TABLE_FORMATS
-from backend.sources.upload import File
-from backend.store.manifest import replacing
+from backend.sources.upload import FRAME_NAME, File
+from backend.store.manifest import is_part_of_store, replacing
 from extraction.documents import FORMATS
 from extraction.documents.limits import MAX_BYTES
 from extraction.errors import AtlasError, UsageError
@@ -32,16 +32,19 @@ def table_bytes(table: pd.DataFrame, file_format: str = "csv") -> bytes:
 
 
 def save(content: bytes, path: PathLike) -> None:
-    """Writes a file whole or not at all."""
-    path = Path(path)
+    """Writes a file whole or not at all. It refuses to replace any file of a store."""
+    path = as_path(path)
     try:
+        if is_part_of_store(path.resolve()):
+            raise UsageError(f"{path} is one of a store's own files; name another file to write")
         if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
             path.write_bytes(content)
         else:
             with replacing(path.resolve()) as draft:
                 draft.write_bytes(content)
-    except OSError as error:
-        raise AtlasError(f"cannot write {path}: {error.strerror}") from error
+    except (OSError, RuntimeError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise AtlasError(f"cannot write {path}: {reason}") from error
 
 
 def as_source(given: TableLike) -> Path | File:
@@ -58,7 +61,7 @@ def as_source(given: TableLike) -> Path | File:
     frame = _with_named_index(given)
     cells = frame.astype(object).where(frame.notna(), None).rename(columns=str)
     lines = (json.dumps(row, default=_plain) for row in cells.to_dict("records"))
-    return File("the DataFrame", "\n".join(lines).encode())
+    return File(FRAME_NAME, "\n".join(lines).encode())
 
 
 def _with_named_index(table: pd.DataFrame) -> pd.DataFrame:

@@ -8,11 +8,12 @@ import pandas as pd
 
 from backend.annotation.queue import reasons as review_reasons
 from backend.checks.report import source as quote_place
+from backend.exchange.markup import without_controls
 from backend.store.log import TERM_OPERATIONS, Correction
 from extraction.agreement import ReportedValue
 from extraction.schema import LABELS, NO, YES
 
-__all__ = ["describe_edit", "quote_place", "review_reasons", "shown"]
+__all__ = ["describe_edit", "quote_place", "review_reasons", "shown", "without_controls"]
 
 _VERBS = {"set": "set to", "confirm": "confirmed as", "add": "added", "remove": "removed"}
 

@@ -102,6 +102,19 @@ class Sample:
         own = {paper_id for paper_id, _ in self.labels_by(resolver)} if resolver else set()
         return {item: votes.votes[item] for item in votes.disputed() if item[0] not in own}
 
+    def resolved_by(self, resolver: str) -> dict[Item, dict[str, Any]]:
+        """The disputes that this person has resolved, and may resolve anew, as ``disputes``."""
+        votes = self._votes
+        own = (
+            i for i, r in votes.resolutions.items() if r.annotator.casefold() == resolver.casefold()
+        )
+        return {item: votes.votes[item] for item in own}
+
+    def resolution(self, paper: str, field: str) -> Any:
+        """The value that a dispute was resolved to, or None."""
+        label = self._votes.resolutions.get((paper, field))
+        return label.value if label else None
+
     def save(
         self, paper: str, annotator: str, values: Mapping[str, Any], *, resolves: bool = False
     ) -> None:
@@ -112,6 +125,8 @@ class Sample:
         if wrong := [name for name in values if name not in self.fields]:
             raise UsageError(f"the sample's fields are {', '.join(self.fields)}; not {wrong[0]!r}")
         parsed = {name: parse_value(name, value, questionnaire) for name, value in values.items()}
+        if resolves:  # An untouched list must not settle a dispute as "none".
+            parsed |= {name: None for name, value in values.items() if value is None}
         required = [name for name in parsed if name in questionnaire.questions or resolves]
         if missing := [LABELS[name] for name in required if parsed[name] is None]:
             raise UsageError(f"answer {', '.join(missing)} first")

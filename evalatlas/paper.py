@@ -9,22 +9,24 @@ from typing import Any, NamedTuple
 import pandas as pd
 import pyarrow.compute as pc
 
+from backend.records.current import answered_by
 from backend.records.filters import Filters
 from backend.records.quotes import claims, current_quotes, current_sections
 from backend.records.view import View
 from backend.sources.anthology import page_url
+from backend.sources.values import UNKNOWN
 from backend.store.log import Correction, as_edits, in_force
 from backend.store.rows import load_documents, load_readings
 from backend.store.writer import pdf_path
 from evalatlas import quote_html
-from evalatlas.formatting import describe_edit
+from evalatlas.formatting import describe_edit, shown
 from evalatlas.quote_html import Quote
 from evalatlas.reading import Reading
 from extraction.documents import Document
 from extraction.documents.pdf.page_image import marked_page
 from extraction.errors import DocumentError
 from extraction.readers.model.passages import best_sentences
-from extraction.schema import INFERRED
+from extraction.schema import INFERRED, LABELS, NO, YES
 
 _marked_page = lru_cache(maxsize=16)(marked_page)
 
@@ -80,7 +82,9 @@ class Paper:
 
     @property
     def failures(self) -> list[dict[str, str | None]]:
-        return [dict(row) for row in self._view.catalogue.failures if row["paper_id"] == self.id]
+        """Its failed readings. A file's failure is among them only if that took its text away."""
+        own = (row for row in self._view.catalogue.failures if row["paper_id"] == self.id)
+        return [dict(row) for row in own if row["reader"] or self.record["status"] == "failed"]
 
     # Its evidence
 
@@ -146,7 +150,8 @@ class Paper:
         return self._pdf_of(self.record["text_hash"])
 
     def has_page_image(self, quote: Quote) -> bool:
-        return bool(quote["page"] and self._pdf_of(quote["text_hash"]))
+        is_placed = quote["page"] and quote["text_hash"] in self.documents
+        return bool(is_placed and self._pdf_of(quote["text_hash"]))
 
     def page_image(self, quote: Quote) -> tuple[bytes, bool]:
         """A PNG of the quote's page, and whether the quote could be marked on it."""
@@ -190,6 +195,39 @@ class Paper:
     def edits(self) -> list[Edit]:
         """Its corrections, oldest first."""
         return edits_in(self._log)
+
+    def reason(self, question: str) -> str | None:
+        """Why the answer is as it is, where a correction or a dependency decides it."""
+        value = shown(question, self.record[question])
+        said = [e for e in in_force(self._log) if question in answered_by(e, self.questionnaire)]
+        if said and answered_by(said[-1], self.questionnaire)[question] == (
+            None if value == UNKNOWN else value
+        ):
+            if said[-1].field == question:
+                return "A correction sets this answer."
+            return f"It is yes because of a correction to {LABELS[said[-1].field]}."
+        own = self.chosen[question].answer(question).value if question in self.chosen else None
+        unmet = [
+            q for q in self.questionnaire.questions[question].requires if self.record[q] is False
+        ]
+        if unmet and value == NO and (said or own == YES):
+            return f"It is no because {LABELS[unmet[0]]} is no."
+        return None
+
+    def changes_since(self, earlier: "Paper", field: str) -> str:
+        """What an edit of the field did to the record, in words, with what followed from it."""
+        value = shown(field, self.record[field])
+        is_same = self.record[field] == earlier.record[field]
+        sentences = [f"{LABELS[field]} is {'unchanged' if is_same else 'now'}: {value}."]
+        is_question = field in self.questionnaire.questions
+        if is_same and is_question and (reason := self.reason(field)):
+            sentences.append(reason)
+        sentences += [
+            f"{LABELS[name]} is now {shown(name, self.record[name])}."
+            for name in self.questionnaire.questions
+            if name != field and self.record[name] != earlier.record[name]
+        ]
+        return " ".join(sentences)
 
     def version(self, field: str) -> str | None:
         """The id of the field's last entry in the log, for ``follows`` in ``Atlas.correct``."""

@@ -96,8 +96,11 @@ def reading_parts(reading: Reading, documents: Mapping[str, Document]) -> Iterat
     """One reading's own answers and terms, each with its quotes."""
 
     def quoted(passages: tuple[Evidence, ...]) -> Iterator[str]:
-        origin = {"reader": reading.reader, "text_hash": reading.text_hash}
-        return quotations([passage.model_dump() | origin for passage in passages], documents)
+        rows = [
+            vars(p) | {"reader": reading.reader, "text_hash": p.text_hash or reading.text_hash}
+            for p in passages
+        ]
+        return quotations(rows, documents)
 
     if reading.credit:
         yield remark(f"Origin: {reading.credit}.")
@@ -153,7 +156,7 @@ def _passage(quote: Quote, document: Document | None) -> str:
     """The quote, highlighted in the text around it, with its section, page and reader."""
     place = _place(quote)
     before = after = ""
-    if document is None or quote["start"] is None:
+    if not document or document.text[quote["start"] : quote["end"]] != quote["quote"]:
         place.append("as imported, not checked against the paper")
     else:
         before, after = _around(document, quote["start"], quote["end"])

@@ -1,6 +1,7 @@
 """Tools for an evaluation of your own. Each takes a DataFrame or a file, and gives an Outcome."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -144,11 +145,13 @@ def sample(
     rounds: int = 5,
     start: str | None = None,
     criteria: Texts = None,
+    scale: tuple[float, float] | str | None = None,
     seed: int = 0,
 ) -> Outcome:
     """The next blinded sheet for people to rate, or the rated items once all rounds are done.
 
-    ``ratings`` are all the rated sheets so far, or folders of them.
+    ``ratings`` are all the rated sheets so far, or folders of them. ``scale`` is their lowest and
+    highest value, as (1, 5) or "1-5".
     """
     prepared = candidates(table)
     own = Path(prepared._pool.table.name)
@@ -159,8 +162,19 @@ def sample(
         start,
         as_tuple(criteria),
         int(seed),
+        _scale(scale),
     )
     return sampling.advance(prepared._pool, design, sheets, [*prepared.notes])
+
+
+def _scale(given: tuple[float, float] | str | None) -> tuple[float, float] | None:
+    if not isinstance(given, str):
+        return given
+    number = r"(-?\d+(?:\.\d+)?)"
+    ends = re.fullmatch(rf"\s*{number}\s*(?:-|–|to)\s*{number}\s*", given)
+    if not ends or float(ends[1]) >= float(ends[2]):
+        raise UsageError(f"a scale is written from low to high, such as 1-5; not {given!r}")
+    return float(ends[1]), float(ends[2])
 
 
 def _sheets_in(given: TableLike, table: Path) -> list[Path | File]:

@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 TermKind = Literal[
     "task", "dataset", "language", "model", "metric", "method", "criterion",
@@ -191,7 +191,7 @@ LABELS = _Labels(
 class Evidence(Frozen):
     """A passage of a parsed text: ``quote == text[start:end]``.
 
-    A quote that came with imported results has no offsets.
+    A quote that came with imported results may have no offsets.
     """
 
     quote: str
@@ -199,6 +199,8 @@ class Evidence(Frozen):
     end: int | None = None
     section: str | None = None
     page: int | None = None
+    # Set only for an imported quote, whose reading has no text of its own.
+    text_hash: str | None = Field(default=None, exclude=True)
 
 
 class Place(Frozen):

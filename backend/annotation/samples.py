@@ -94,16 +94,20 @@ class Votes:
             for item, votes in self.votes.items()
             if len(votes) >= self.needed and not self._differ(item)
         }
-        settled = agreed | {item: label.value for item, label in self.resolutions.items()}
+        # A resolution lapses once the annotators come to agree.
+        resolved = {item: r.value for item, r in self.resolutions.items() if item not in agreed}
+        settled = agreed | resolved
         for paper_id, field in list(agreed):
             question = (paper_id, self.questionnaire.question_of[field])
-            if question[1] == field or question not in self.resolutions:
+            if question[1] == field or question not in resolved:
                 continue
             # A detail stands only if one of its labellers answered its question as was resolved.
-            answers = (
-                self.votes.get(question, {}).get(name) for name in self.votes[paper_id, field]
-            )
-            if settled[question] not in answers and (paper_id, field) not in self.resolutions:
+            answers = self.votes.get(question, {})
+            if any(answers.get(name) == settled[question] for name in self.votes[paper_id, field]):
+                continue
+            if (paper_id, field) in self.resolutions:
+                settled[paper_id, field] = self.resolutions[paper_id, field].value
+            else:
                 del settled[paper_id, field]
         return settled
 

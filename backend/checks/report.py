@@ -10,7 +10,7 @@ import pandas as pd
 
 from backend.analysis.shares import is_criteria, shares
 from backend.checks.rules import Draft, Finding
-from backend.exchange.markup import aligned, markdown_text
+from backend.exchange.markup import aligned, markdown_text, without_controls
 from backend.records.selection import Papers
 from extraction.errors import UsageError
 from extraction.schema import (
@@ -155,6 +155,8 @@ class Report:
         if not any(said[1:]):
             what = "evaluation of generated text" if said[0] else "text generation"
             return f"No {what} was found, so there was nothing to check."
+        if not self.draft.findings:
+            return "No check could be made: too little was found of how it evaluates."
         count = len(self.flags)
         flags = "1 flag" if count == 1 else f"{count or 'No'} flags"
         return f"{flags}. Checks made: {len(self.draft.findings)}."
@@ -211,7 +213,7 @@ def to_text(report: Report) -> str:
             lines.append(
                 textwrap.indent(textwrap.fill(content, 96), "  " * (1 + (kind == "quote")))
             )
-    return "\n".join(lines).strip() + "\n"
+    return without_controls("\n".join(lines)).strip() + "\n"
 
 
 def to_markdown(report: Report) -> str:

@@ -213,6 +213,12 @@ class Sheet:
         rest = [other for other in self.criteria if other != name]
         self._list(rest, rest[0] if rest else NO_SLOT)
 
+    def restore_criterion(self, name: str, earlier: "Sheet") -> None:
+        """Brings a deleted criterion back, with its answers in an earlier state of the sheet."""
+        slot = self.add_criterion(name)
+        for question in PER_CRITERION:
+            self.set(question, slot, earlier.answer(question, name))
+
     def require(self, slot: str) -> None:
         if slot and slot not in self.criteria:
             raise UsageError(f"the sheet has no criterion “{slot}”")

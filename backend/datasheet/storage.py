@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
+from backend.datasheet import suggestions
 from backend.datasheet.files import Loaded
 from backend.datasheet.sheet import MAX_NAME, Sheet, checked_name
 from backend.store.manifest import damaged, read_manifest
@@ -17,8 +19,21 @@ _SCHEMA = """
 CREATE TABLE IF NOT EXISTS sheets (
     name TEXT PRIMARY KEY, entries TEXT NOT NULL, notes TEXT NOT NULL
 );
+CREATE TABLE IF NOT EXISTS trash (
+    position INTEGER PRIMARY KEY, name TEXT NOT NULL, criterion TEXT, entries TEXT NOT NULL,
+    notes TEXT NOT NULL
+);
 """
+_KEPT_DELETED = 20
 _SELECT = "SELECT entries, notes FROM sheets WHERE name = ?"
+
+
+class Deleted(NamedTuple):
+    """A deleted sheet, or a criterion that was deleted from one."""
+
+    id: int
+    sheet: str
+    criterion: str | None
 
 
 class SheetStorage:
@@ -39,11 +54,7 @@ class SheetStorage:
         """Stores a new sheet and returns its name, which gets a number if it was taken."""
         name = checked_name(name, "a sheet")
         with self._database.writing() as connection:
-            taken = {row[0] for row in connection.execute("SELECT name FROM sheets")}
-            numbered = (f"{name[: MAX_NAME - 10]} ({number})" for number in count(2))
-            name = next(n for n in numbered if n not in taken) if name in taken else name
-            connection.execute("INSERT INTO sheets VALUES (?, ?, ?)", (name, *_row(loaded)))
-        return name
+            return _insert(connection, name, loaded)
 
     @contextmanager
     def editing(self, name: str) -> Iterator[Loaded]:
@@ -51,22 +62,57 @@ class SheetStorage:
         with self._database.writing() as connection:
             loaded = self._loaded(name, connection.execute(_SELECT, (name,)).fetchall())
             yield loaded
-            connection.execute(
-                "UPDATE sheets SET entries = ?, notes = ? WHERE name = ?", (*_row(loaded), name)
-            )
+            _update(connection, name, loaded)
 
     def rename(self, old: str, new: str) -> str:
         new = checked_name(new, "a sheet")
         with self._database.writing() as connection:
             try:
                 connection.execute("UPDATE sheets SET name = ? WHERE name = ?", (new, old))
+                connection.execute(
+                    "UPDATE trash SET name = ? WHERE name = ? AND criterion IS NOT NULL", (new, old)
+                )
             except sqlite3.IntegrityError as error:
                 raise UsageError(f"there is already a sheet “{new}”") from error
         return new
 
-    def delete(self, name: str) -> None:
+    def delete(self, name: str, criterion: str | None = None) -> None:
+        """Moves a sheet, or one of its criteria, to the trash, which keeps the last few."""
         with self._database.writing() as connection:
-            connection.execute("DELETE FROM sheets WHERE name = ?", (name,))
+            loaded = self._loaded(name, connection.execute(_SELECT, (name,)).fetchall())
+            connection.execute(
+                "INSERT INTO trash VALUES (NULL, ?, ?, ?, ?)", (name, criterion, *_row(loaded))
+            )
+            connection.execute(
+                "DELETE FROM trash WHERE position <= last_insert_rowid() - ?", (_KEPT_DELETED,)
+            )
+            if criterion is None:
+                connection.execute("DELETE FROM sheets WHERE name = ?", (name,))
+            else:
+                suggestions.follow(loaded.sheet, criterion, None)
+                loaded.sheet.delete_criterion(criterion)
+                _update(connection, name, loaded)
+
+    def deleted(self) -> list[Deleted]:
+        """What the trash holds, newest first."""
+        if not self._database.select("SELECT 1 FROM sqlite_master WHERE name = 'trash'"):
+            return []
+        query = "SELECT position, name, criterion FROM trash ORDER BY position DESC"
+        return list(map(Deleted._make, self._database.select(query)))
+
+    def restore(self, deleted: Deleted) -> str:
+        """Takes something out of the trash, and returns the name of its sheet."""
+        with self._database.writing() as connection:
+            query = "DELETE FROM trash WHERE position = ? RETURNING name, entries, notes"
+            if not (rows := connection.execute(query, (deleted.id,)).fetchall()):
+                raise UsageError("it is no longer in the trash")
+            name, earlier = rows[0][0], self._loaded(deleted.sheet, [rows[0][1:]])
+            if deleted.criterion is None:
+                return _insert(connection, name, earlier)
+            loaded = self._loaded(name, connection.execute(_SELECT, (name,)).fetchall())
+            loaded.sheet.restore_criterion(deleted.criterion, earlier.sheet)
+            _update(connection, name, loaded)
+            return str(name)
 
     def _loaded(self, name: str, rows: list[tuple[str, str]]) -> Loaded:
         if not rows:
@@ -75,6 +121,19 @@ class SheetStorage:
             return Loaded(Sheet(json.loads(rows[0][0])), json.loads(rows[0][1]))
         except ValueError as error:
             raise damaged(self._database.path, f"the sheet “{name}” is not JSON") from error
+
+
+def _insert(connection: sqlite3.Connection, name: str, loaded: Loaded) -> str:
+    taken = {row[0] for row in connection.execute("SELECT name FROM sheets")}
+    numbered = (f"{name[: MAX_NAME - 10]} ({number})" for number in count(2))
+    name = next(n for n in numbered if n not in taken) if name in taken else name
+    connection.execute("INSERT INTO sheets VALUES (?, ?, ?)", (name, *_row(loaded)))
+    return name
+
+
+def _update(connection: sqlite3.Connection, name: str, loaded: Loaded) -> None:
+    query = "UPDATE sheets SET entries = ?, notes = ? WHERE name = ?"
+    connection.execute(query, (*_row(loaded), name))
 
 
 def _row(loaded: Loaded) -> tuple[str, str]:

@@ -106,20 +106,34 @@ def dismiss(sheet: Sheet, unwanted: Iterable[Suggestion]) -> None:
     keep(sheet, (suggestion for suggestion in pending(sheet) if suggestion not in gone))
 
 
-def accept(sheet: Sheet, wanted: Iterable[Suggestion]) -> None:
-    """Makes these suggestions the sheet's answers, adding their criteria if need be.
+def accept(sheet: Sheet, wanted: Iterable[Suggestion], replace: bool = False) -> list[Suggestion]:
+    """Adds these suggestions to the sheet's answers, and returns those that were taken.
 
-    Details already written beside a question's options are kept.
+    The user's own text and ticks stay. A suggestion that conflicts with them is taken only with
+    ``replace``.
     """
-    wanted = list(wanted)
-    for suggestion in wanted:
+    taken = [s for s in wanted if replace or not conflicts(sheet, s)]
+    for suggestion in taken:
         question, slot = suggestion.question, slot_for(sheet, suggestion.slot)
         if slot and slot not in sheet.criteria:
             slot = sheet.add_criterion(slot)
-        details = sheet.answer(question, slot).text.strip() if question.options else ""
-        text = "\n".join(dict.fromkeys(filter(None, [details, suggestion.text])))
-        sheet.set(question, slot, Answer(text, suggestion.ticked))
-    dismiss(sheet, wanted)
+        own = sheet.answer(question, slot)
+        kept = "" if question.kind == "integer" else own.text.rstrip()
+        text = kept if suggestion.text in kept.splitlines() else f"{kept}\n{suggestion.text}"
+        ticked = {*own.ticked, *suggestion.ticked}
+        if question.kind == "radio":
+            ticked = set(suggestion.ticked or own.ticked)
+        sheet.set(question, slot, Answer(text.strip("\n"), tuple(sorted(ticked))))
+    dismiss(sheet, taken)
+    return taken
+
+
+def conflicts(sheet: Sheet, suggestion: Suggestion) -> bool:
+    """Whether the question takes one option or number, and the user has given another."""
+    own = sheet.answer(suggestion.question, slot_for(sheet, suggestion.slot))
+    if suggestion.question.kind == "radio":
+        return bool(own.ticked and suggestion.ticked) and own.ticked != suggestion.ticked
+    return suggestion.question.kind == "integer" and own.text.strip() not in ("", suggestion.text)
 
 
 def unanswered(sheet: Sheet) -> list[Suggestion]:

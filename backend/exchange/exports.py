@@ -22,7 +22,7 @@ from backend.analysis.agreement import judge_agreement
 from backend.analysis.associations import associations, stated_pairs
 from backend.analysis.shares import is_criteria
 from backend.annotation.corrected_shares import basis_for, corrected_adoption
-from backend.exchange.markup import bibtex_text
+from backend.exchange.markup import bibtex_text, without_controls
 from backend.records.answers import CONFIDENCE_COLUMNS
 from backend.records.corrections import term_fields
 from backend.records.current import term_confidences
@@ -46,10 +46,11 @@ _FIRST_COLUMNS = [
     *("human_guideline", "human_methods", "human_criteria"),
 ]
 _LAST_COLUMNS = (STATED_PAIRS, INFERRED, *CONFIDENCE_COLUMNS.values())
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _SHEET_ROWS = 1_048_575
 _CELL_CHARACTERS = 32_767
 
+# The control characters and line breaks that JSON lets stand.
+_UNESCAPED = re.compile(r"[\x7f-\x9f\u2028\u2029]")
 _JOURNALS = {
     "TACL": "Transactions of the Association for Computational Linguistics",
     "CL": "Computational Linguistics",
@@ -176,7 +177,10 @@ def _flat(value: Any) -> Any:
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, bool):
         return str(value).lower()
-    return f"'{value}" if isinstance(value, str) and LIKE_A_FORMULA.match(value) else _flat(value)
+    if not isinstance(value := _flat(value), str):
+        return value
+    text = without_controls(value)
+    return f"'{text}" if LIKE_A_FORMULA.match(text) else text
 
 
 def _csv(table: pd.DataFrame) -> bytes:
@@ -188,7 +192,8 @@ def _csv(table: pd.DataFrame) -> bytes:
 
 def _jsonl(table: pd.DataFrame) -> bytes:
     rows = (dict(zip(table.columns, row, strict=True)) for row in _rows(table))
-    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
+    text = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    return _UNESCAPED.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode()
 
 
 def _parquet(table: pd.DataFrame) -> bytes:
@@ -215,7 +220,7 @@ def _xlsx(table: pd.DataFrame) -> bytes:
     def cell(value: Any) -> Any:
         if not isinstance(value, str):
             return value
-        text = WriteOnlyCell(sheet, _NOT_IN_XML.sub(" ", value))
+        text = WriteOnlyCell(sheet, without_controls(value))
         text.data_type = "s"
         return text
 

@@ -1,6 +1,7 @@
 """The sources of an import, all parsed before anything is stored."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +19,14 @@ from backend.sources.anthology import id_of
 from backend.sources.http import Downloader
 from backend.sources.tables import Row, parse_json, path_of, read_text
 from backend.sources.upload import File
-from backend.sources.values import check_field, clean_text, parse_decimal, parse_value, split_list
+from backend.sources.values import (
+    check_field,
+    clean_text,
+    cleaned_value,
+    parse_decimal,
+    parse_value,
+    split_list,
+)
 from extraction.agreement import ReportedValue
 from extraction.documents.decoding import decode
 from extraction.errors import UsageError
@@ -78,12 +86,26 @@ def export_papers(
 
 
 def _evidence(row: Row) -> Evidence:
-    page = str(row.cells.get("page")).removesuffix(".0")
-    return Evidence(
-        quote=row.parse("quote", lambda text: clean_text(str(text))) or "",
-        section=row.parse("section", lambda text: clean_text(str(text))),
-        page=int(page) if page.isdecimal() and len(page) < 6 else None,
-    )
+    """A quote of an evidence export. It keeps its offsets if they still fit its length."""
+    page, start, end = (_whole(row.cells.get(name)) for name in ("page", "start", "end"))
+    quote = row.parse("quote", lambda text: clean_text(str(text))) or ""
+    written, text_hash = str(row.cells.get("quote") or ""), str(row.cells.get("text_hash") or "")
+    place: dict[str, Any] = {
+        "page": page,
+        "section": row.parse("section", lambda text: clean_text(str(text))),
+    }
+    if (
+        start is None
+        or end != start + len(written)
+        or not re.fullmatch("[0-9a-f]{16,64}", text_hash)
+    ):
+        return Evidence(quote=quote, **place)
+    return Evidence(quote=written, start=start, end=end, text_hash=text_hash, **place)
+
+
+def _whole(cell: Any) -> int | None:
+    digits = str(cell).removesuffix(".0")
+    return int(digits) if digits.isascii() and digits.isdecimal() and len(digits) < 9 else None
 
 
 def _paper(
@@ -168,9 +190,10 @@ def _value(row: Row, field: str, questionnaire: Questionnaire = STANDARD) -> Any
 def _reported_values(cell: Any) -> list[str]:
     """Not checked for range, since an export may hold values as the study published them."""
     try:
-        return [ReportedValue.model_validate_json(item).encode() for item in split_list(cell)]
+        values = [ReportedValue.model_validate_json(item) for item in split_list(cell)]
     except ValueError as error:
         raise UsageError("it is not a list of reported values") from error
+    return [cleaned_value(value).encode() for value in values]
 
 
 def _kind(reader: str) -> ReaderKind:
@@ -214,7 +237,7 @@ def load_results(
                 content = parse_json(read_text(file if is_folder else source), file)
                 if study.is_corpus(content):
                     papers += study.corpus_papers(content, file)
-                elif study.is_paper_file(content):
+                elif study.is_paper_file(file, content):
                     paper_files[file] = content
                 else:
                     passed_over.append(file)

@@ -45,7 +45,13 @@ _LINE = 100
 _PARAGRAPH = 5000
 UNSET = re.compile(r"\[U\+[0-9A-F]{4,6}\]")
 _ADDRESS = re.compile(r"(https?://[\w./~%?&=#+:@-]*[\w/])", re.ASCII)
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>#|~&$]|^[-+=:]")
+
+
+def without_controls(text: str) -> str:
+    """The text with a space for each character that could drive a terminal or break XML."""
+    return _CONTROL.sub(" ", text)
 
 
 def markdown_text(text: str) -> str:
@@ -98,7 +104,9 @@ def _spelled(character: str) -> str:
 
 def bibtex_text(text: str) -> str:
     """Text for a BibTeX field, on one line. Letters beyond ASCII stay, so that names sort."""
-    return "".join(_spelled(c) if c.isascii() else c for c in " ".join(text.split()))
+    return "".join(
+        _spelled(c) if c.isascii() else c for c in " ".join(without_controls(text).split())
+    )
 
 
 def aligned(table: pd.DataFrame) -> list[str]:

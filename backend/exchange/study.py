@@ -1,5 +1,6 @@
 """The published study's results: its corpus.json and its per-paper files."""
 
+import logging
 import os
 import re
 from collections import defaultdict
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from backend.exchange.results import ImportedPaper, imported_reading, terms_of
-from backend.sources.values import clean_text, parse_year
+from backend.sources.values import clean_text, cleaned_value, parse_year
 from extraction.agreement import ReportedValue, statistic_named
 from extraction.errors import UsageError
 from extraction.readers.ensemble import vote
@@ -22,10 +23,14 @@ DESCRIPTION = (
     f"The published results of {CREDIT}. Four large language models labelled the papers; the"
     " study's annotators read the values of judge-human agreement."
 )
+# The place of the flags in a row of corpus.json, and their bits.
+_FLAGS = 10
 _VALIDATED = 8
 _METRICS = 16
 _JUDGE = 32
 _HUMAN = 64
+_FINAL = re.compile(r"_(?:verified|validation)$")
+_LOG = logging.getLogger(__name__)
 
 _VERIFIED = f"{STUDY}:verified"
 # The study's key for each question, and for each of its lists.
@@ -62,9 +67,19 @@ def corpus_papers(corpus: dict[str, Any], origin: object) -> list[ImportedPaper]
         values = defaultdict(list)
         for paper_id, *reported in corpus.get("validation", []):
             values[paper_id].append(reported_value(*reported))
-        papers = []
+        papers, place = [], "its papers' flags"
+        # An earlier corpus.json has only the flags 1, 2 and 4, which are variants of 16, 32 and 64.
+        is_earlier = all(row[_FLAGS] < _METRICS for row in corpus["papers"] if len(row) > _FLAGS)
+        if is_earlier and corpus["papers"]:
+            _LOG.warning(
+                "%s lacks the study's own answers, so its site's are used. They come mainly from"
+                " the lists, and differ a little from the published figures.",
+                origin,
+            )
         for number, row in enumerate(corpus["papers"], 1):
             place = f"paper {number}"
+            if is_earlier:
+                row = [*row[:_FLAGS], row[_FLAGS] | (row[_FLAGS] & 7) << 4, *row[_FLAGS + 1 :]]
             papers.append(_corpus_paper(corpus, row, values[row[0]]))
         return papers
     except (LookupError, TypeError, ValueError, AttributeError, UsageError) as error:
@@ -76,12 +91,13 @@ def corpus_papers(corpus: dict[str, Any], origin: object) -> list[ImportedPaper]
 def reported_value(statistic: str, criterion: str | None, value: float, judge: str | None) -> str:
     """Misspelt statistics and stray spaces are mended; the value stays as published."""
     known = statistic_named(statistic)
-    return ReportedValue(
-        statistic=known.name if known else clean_text(statistic),
+    reported = ReportedValue(
+        statistic=known.name if known else statistic,
         value=value,
         criterion=clean_text(criterion or "") or None,
         judge_model=clean_text(judge or "") or None,
-    ).encode()
+    )
+    return cleaned_value(reported).encode()
 
 
 def _corpus_paper(corpus: dict[str, Any], row: list[Any], values: list[str]) -> ImportedPaper:
@@ -124,7 +140,11 @@ def _corpus_paper(corpus: dict[str, Any], row: list[Any], values: list[str]) -> 
     return ImportedPaper(paper_id, [imported_reading(STUDY, answers, CREDIT)], metadata)
 
 
-def is_paper_file(content: Any) -> bool:
+def is_paper_file(path: Path, content: Any) -> bool:
+    """Whether it is one of the study's per-paper results, and no copy made from them."""
+    is_merged = path.resolve().parent.name.startswith("merged")
+    if path.stem.endswith("_normalized") or (is_merged and not _FINAL.search(path.stem)):
+        return False
     return isinstance(content, dict) and bool({"answer_1", "explicit_validation"} & content.keys())
 
 
@@ -134,7 +154,7 @@ def file_papers(files: dict[Path, dict[str, Any]]) -> list[ImportedPaper]:
     verified: dict[str, dict[str, Answer]] = defaultdict(dict)
     # Comparisons come last, since they add to the verified answers.
     for path, content in sorted(files.items(), key=lambda f: "explicit_validation" in f[1]):
-        paper_id = re.sub(r"_(?:verified|validation)$", "", path.stem)
+        paper_id = _FINAL.sub("", path.stem)
         try:
             if "explicit_validation" in content:
                 verified[paper_id] = _with_comparison(verified[paper_id], content)

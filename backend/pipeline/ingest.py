@@ -1,21 +1,24 @@
 """The second step of a run: downloading and parsing files, each once, into the store."""
 
+import hashlib
 import shutil
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from pebble import ThreadPool
+from rapidfuzz import fuzz
 
 from backend.pipeline import workers
 from backend.pipeline.job import Failure, Progress, Summary
-from backend.pipeline.plan import Plan, Step, matching_texts, step_for, stored_papers
+from backend.pipeline.plan import Plan, Step, lacks_pdf, matching_texts, step_for, stored_papers
 from backend.pipeline.tasks import (
     CONVERTED,
     PDF_FORMATS,
+    UNAVAILABLE,
     Prepared,
     file_hash,
     load_file,
@@ -36,9 +39,12 @@ from backend.store.tables import UNREADABLE
 from backend.store.writer import Writer
 from extraction.documents import PARSER_VERSION
 from extraction.errors import DocumentError, UnreadableTextError, UsageError
+from extraction.terms.vocabulary import key
 
 # The most downloads that models wait for before they get their next papers.
 _WAVE = 500
+_CHANGED = f"{UNAVAILABLE}: it changed during the run"
+_SAME_TITLE = 90
 
 
 class Downloads:
@@ -223,9 +229,7 @@ class _Files:
         if step.row and step.action == "stored":
             self._take_stored(step, step.row)
         elif step.row:
-            paper_id = step.row["paper_id"]
-            self.summary.fail(paper_id, Failure(source.name, step.row["error"], is_new=False))
-            self._write(self.matcher.unstored_rows(paper_id, [], self.collection))
+            self.summary.fail_file(Failure(source.name, step.row["error"], is_new=False))
         elif step.file:
             return _Task(source, step.file, step.file_hash)
         else:
@@ -240,6 +244,11 @@ class _Files:
         is_new = source.path and (not last or last["file_hash"] != step.file_hash)
         if is_new or (last and last["error"]):
             self._note_copy(source, known, is_reverted=bool(last))
+        if source.path and lacks_pdf(known, self.writer.directory):
+            with suppress(DocumentError):  # The next run tries again.
+                self.writer.keep_pdf(
+                    _unchanged(source.path, known["file_hash"]), known["file_hash"]
+                )
         if not source.path:  # A kill may have come between its commit and its removal.
             self.downloads.path(source.anthology_id or "").unlink(missing_ok=True)
         self._register(source, paper_id, anthology_id, [])
@@ -275,19 +284,49 @@ class _Files:
             task = task._replace(file_hash=file_hash(task.file))
         row: Row = {"path": task.source.name, "file_hash": task.file_hash, "parser": PARSER_VERSION}
         try:
-            self._take_paper(task, row, workers.outcome(future))
+            parsed = workers.outcome(future)
+            if parsed.content_hash != task.file_hash:
+                raise DocumentError(_CHANGED)
+            if task.download and not self._is_the_listed_paper(task, parsed):
+                raise DocumentError(
+                    "its checksum is not the Anthology's, and its first page lacks the listed title"
+                )
+            self._take_paper(task, row, parsed)
         except DownloadsStoppedError as error:
             self._not_tried.append(error)
         except DocumentError as error:
             failure = {"text_hash": None, "format": self._failed_format(error), "error": str(error)}
+            is_replaced = task.source.path and file_hash(task.file) != task.file_hash
+            if is_replaced and UNAVAILABLE not in str(error):
+                failure |= {"format": None, "error": _CHANGED}
+            elif task.download and task.file_hash and not self._has_listed_checksum(task):
+                row["file_hash"] = None  # As for any failed download, so that it is tried again.
             self._take_failure(task, row | failure)
         self._stored_downloads += [task.file] if task.download else []
 
+    def _has_listed_checksum(self, task: _Task) -> bool:
+        listed = self.plan.metadata.anthology.get(task.source.anthology_id or "")
+        checksums = listed.checksums if listed else ()
+        return not checksums or checksum(task.file.read_bytes()) in checksums
+
+    def _is_the_listed_paper(self, task: _Task, parsed: Prepared) -> bool:
+        """Whether a download is the right paper. Many listed checksums are stale."""
+        if self._has_listed_checksum(task):
+            return True
+        listed = self.plan.metadata.anthology[task.source.anthology_id or ""]
+        if fuzz.partial_ratio(key(listed.title), key(parsed.first_page)) < _SAME_TITLE:
+            return False
+        self.summary.notes.append(
+            f"The Anthology lists another checksum for {listed.anthology_id}. It was accepted,"
+            " since two downloads agree and its first page has the listed title."
+        )
+        return True
+
     def _take_paper(self, task: _Task, row: Row, parsed: Prepared) -> None:
+        if parsed.source["format"] in PDF_FORMATS:
+            self.writer.keep_pdf(_unchanged(task.file, parsed.content_hash), parsed.content_hash)
         row |= parsed.source | {"error": None}
         paper_id, anthology_id = self.matcher.identify(row, task.source.anthology_id)
-        if row["format"] in PDF_FORMATS and task.file_hash:
-            self.writer.keep_pdf(task.file, task.file_hash)
         entries = []
         if row["text_hash"] not in self.matcher.by_text:
             entries.append(parsed.text)
@@ -305,16 +344,12 @@ class _Files:
         self.summary.worked.add(paper_id)
 
     def _take_failure(self, task: _Task, row: Row) -> None:
+        """Records a failed file, which adds no paper and changes none."""
         named = task.source.anthology_id
         earlier = self.matcher.by_file.get(task.file_hash or "", {}).get("paper_id")
         own = self.matcher.paper_named(named) or named or hashed_id(task.file_hash or "")
-        paper_id = earlier or own
-        entry = {"sources": [row | {"paper_id": paper_id}]}
-        if task.source.path or named in self.plan.metadata.anthology:
-            self._register(task.source, paper_id, named, [], entry)
-        else:  # An id that no volume lists may be mistyped, so it adds no paper.
-            self._write(entry)
-        self.summary.fail(paper_id, Failure(task.source.name, row["error"]))
+        self._write({"sources": [row | {"paper_id": earlier or own}]})
+        self.summary.fail_file(Failure(task.source.name, row["error"]))
 
     def _register(
         self,
@@ -339,6 +374,14 @@ class _Files:
 
     def _write(self, *entries: Entry) -> None:
         self.writer.add(*map(self.matcher.note, entries))
+
+
+def _unchanged(path: Path, content_hash: str) -> bytes:
+    """The file's content. Raises DocumentError if it is no longer the content that was parsed."""
+    content = load_file(path).content
+    if hashlib.sha256(content).hexdigest() != content_hash:
+        raise DocumentError(_CHANGED)
+    return content
 
 
 def _arrived(tasks: list[_Task]) -> int:

@@ -76,11 +76,12 @@ class Failure(NamedTuple):
 
 @dataclass(repr=False)
 class Summary:
-    """What a run did. The sets hold paper ids; ``worked`` are those that it did anything for."""
+    """What a run did. ``worked`` are the papers that it did any work on. A failed file is none."""
 
     papers: set[str] = field(default_factory=set)
     worked: set[str] = field(default_factory=set)
     failed: set[str] = field(default_factory=set)
+    failed_files: set[str] = field(default_factory=set)
     failures: list[Failure] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     prompt_tokens: int = 0
@@ -94,9 +95,14 @@ class Summary:
         self.failed.add(paper_id)
         self.failures.append(failure)
 
+    def fail_file(self, failure: Failure) -> None:
+        self.failed_files.add(failure.source)
+        self.failures.append(failure)
+
     def tally(self) -> str:
         read, unchanged = self.worked - self.failed, self.papers - self.worked - self.failed
-        return f"{len(read):,} read, {len(unchanged):,} already done, {len(self.failed):,} failed"
+        failed = len(self.failed) + len(self.failed_files)
+        return f"{len(read):,} read, {len(unchanged):,} already done, {failed:,} failed"
 
 
 class Progress(Protocol):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
 from backend.pipeline.job import Job
-from backend.pipeline.tasks import CONVERTED, PDF_FORMATS, file_hash
+from backend.pipeline.tasks import CONVERTED, PDF_FORMATS, UNAVAILABLE, file_hash
 from backend.records.filters import Filters
 from backend.records.matching import PaperMatcher
 from backend.records.view import View
@@ -146,7 +146,7 @@ def step_for(
 ) -> Step:
     content_hash = file_hash(source.path) if source.path else None
     known = _earlier_parse(matcher, source, content_hash)
-    if known and _is_current(known, plan.job):
+    if known and _is_current(known, plan.job) and (source.path or not lacks_pdf(known, store)):
         return Step("stored", source, source.path, content_hash, known)
     last = matcher.by_path.get(source.name)
     if last and _would_fail_again(last, source, content_hash, plan):
@@ -158,6 +158,11 @@ def step_for(
             return Step("parse", source, kept, known["file_hash"])
         notes.append(f"{kept} is damaged, and is downloaded again.")
     return Step("download", source)
+
+
+def lacks_pdf(row: Row, store: Path) -> bool:
+    """Whether the store has lost its copy of this parsed PDF."""
+    return row["format"] in PDF_FORMATS and not pdf_path(store, row["file_hash"]).exists()
 
 
 def _earlier_parse(matcher: PaperMatcher, source: Source, content_hash: str | None) -> Row | None:
@@ -181,7 +186,7 @@ def _would_fail_again(last: Row, source: Source, content_hash: str | None, plan:
     was_converted = last["format"] == CONVERTED
     is_same_way = last["parser"] == PARSER_VERSION and was_converted == bool(plan.job.grobid)
     is_settled = last["error"] and last["file_hash"] and not plan.job.retry_failed
-    return bool(is_settled and is_same and is_same_way)
+    return bool(is_settled and is_same and is_same_way and UNAVAILABLE not in last["error"])
 
 
 def stored_papers(job: Job, snapshot: Snapshot) -> dict[str, str]:

@@ -24,6 +24,10 @@ BUILTIN = BuiltinReader()
 # The format of a PDF whose text came from GROBID.
 CONVERTED = "grobid"
 PDF_FORMATS = ("pdf", CONVERTED)
+# A failure that starts so says nothing of the file's content, so the next run tries again.
+UNAVAILABLE = "the file cannot be read"
+# Characters that stand for the first page of a text without pages.
+_FIRST_PAGE = 4000
 
 
 class Parsed(NamedTuple):
@@ -36,6 +40,8 @@ class Prepared(NamedTuple):
     """A parsed paper as the one writer needs it. Plain rows travel faster than a document."""
 
     source: Row
+    content_hash: str
+    first_page: str
     imprint: Imprint
     text: Entry
     reading: Reading | None
@@ -66,7 +72,7 @@ def load_file(path: Path) -> File:
             return File(path.name, Project(path).source.encode())
         return File(path.name, path.read_bytes())
     except OSError as error:
-        raise DocumentError(f"the file cannot be read: {error.strerror}") from error
+        raise DocumentError(f"{UNAVAILABLE}: {error.strerror}") from error
 
 
 def parse_file(
@@ -93,10 +99,16 @@ def parse_file(
 def prepare_file(
     file: Path | File, read: bool, convert: Callable[[bytes], bytes] | None = None
 ) -> Prepared:
-    kind, document, reading = parse_file(file, read, convert)
+    loaded = load_file(file) if isinstance(file, Path) else file
+    kind, document, reading = parse_file(loaded, read, convert)
     source: Row = {"format": kind, "text_hash": document.hash, "title": document.title}
     source["sketch"] = sketch(document.text)
-    return Prepared(source, document.imprint, document_entry(document), reading)
+    end = next((s.start for s in document.sentences if (s.page or 1) > 1), _FIRST_PAGE)
+    first_page = f"{document.title or ''} {document.text[:end]}"
+    content_hash = hashlib.sha256(loaded.content).hexdigest()
+    return Prepared(
+        source, content_hash, first_page, document.imprint, document_entry(document), reading
+    )
 
 
 def read_safely(

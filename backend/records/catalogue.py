@@ -59,7 +59,7 @@ CURRENT_TEXTS = f"""
 def _papers(snapshot: Snapshot) -> pa.Table:
     """Each paper's metadata, collections and current text.
 
-    A file that failed stands for a paper only until a file at the same path succeeds.
+    A file that never gave a text is no paper. ``file_failed`` marks one whose text was withdrawn.
     """
     return snapshot.query(
         f"""
@@ -75,7 +75,10 @@ def _papers(snapshot: Snapshot) -> pa.Table:
             FROM members GROUP BY paper_id
         ), newest AS ({CURRENT_TEXTS})
         SELECT metadata.*, groups, text_hash,
-            paper_id IN (SELECT paper_id FROM ({_OPEN_FILE_FAILURES})) AS file_failed
+            paper_id IN (
+                SELECT paper_id FROM ({_OPEN_FILE_FAILURES}) WHERE format = '{UNREADABLE}'
+                AND file_hash IN (SELECT file_hash FROM sources WHERE text_hash IS NOT NULL)
+            ) AS file_failed
         FROM metadata JOIN membership USING (paper_id) LEFT JOIN newest USING (paper_id)
         WHERE text_hash IS NOT NULL OR file_failed OR paper_id IN (SELECT paper_id FROM readings)
         ORDER BY paper_id

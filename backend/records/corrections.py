@@ -185,24 +185,58 @@ def edit_terms(
     if op not in TERM_OPERATIONS:
         raise UsageError(f"an edit of terms is {', '.join(TERM_OPERATIONS)}; not {op!r}")
     fields, value = related_fields(field, view.questionnaire), checked_edit(sources, target)
+    records = [view.records(Filters(reader=reader)) for reader in view.catalogue.readers]
+    used = terms = {term for r in records for f in fields for term in r.papers.commonest(f)}
     if op == "split":
         written = view.snapshot.query(
             "SELECT DISTINCT value FROM answers WHERE list_contains(?, field)", [fields]
         )
         used = set(written["value"].to_pylist())
-    else:
-        records = [view.records(Filters(reader=reader)) for reader in view.catalogue.readers]
-        used = {term for r in records for f in fields for term in r.papers.commonest(f)}
     if missing := [name for name in value["from"] if name not in used]:
         close = process.extractOne(missing[0], sorted(used), processor=str.lower, score_cutoff=70)
         hint = f"; did you mean {close[0]!r}?" if close else ""
         raise UsageError(
             f"{field} has no {'spelling' if op == 'split' else 'term'} {missing[0]!r}{hint}"
         )
-    if op == "merge" and value["from"] == [value["to"]]:
-        raise UsageError("that changes nothing")
+    if op != "distinct":
+        value["to"] = _existing_name(view, field, op, value, terms)
+        now = (
+            value["from"] if op == "merge" else [view.naming.name(field, s) for s in value["from"]]
+        )
+        if set(now) == {value["to"]}:
+            raise UsageError(f"that changes nothing: it goes by {value['to']} already")
     # Logged under the first of its fields, so that two people's edits of one kind meet.
     return append_edit(view, "", fields[0], [(op, value)], author)
+
+
+def _existing_name(
+    view: View, field: str, op: Operation, value: dict[str, Any], terms: set[str]
+) -> str:
+    """The name that an edit gives: its target, or the term that the target is a spelling of.
+
+    So merging into "rouge" joins ROUGE. A term that is itself edited may take any new spelling.
+    """
+    target, naming = str(value["to"]), view.naming
+    if target in terms or target in value["from"]:
+        return target
+    edited = value["from"] if op == "merge" else [naming.name(field, s) for s in value["from"]]
+    alike = (term for term in sorted(terms) if naming.key(field, term) == naming.key(field, target))
+    spelled = naming.name(field, target) if _is_written(view, field, target) else None
+    term = next(alike, None) or spelled
+    if term in terms and term not in edited:
+        return str(term)
+    if op == "split" and spelled in edited:
+        raise UsageError(
+            f"papers spell {spelled} as {target!r} too; split that spelling off as well, or choose"
+            " another name"
+        )
+    return target
+
+
+def _is_written(view: View, field: str, spelling: str) -> bool:
+    fields = related_fields(field, view.questionnaire)
+    query = "SELECT 1 FROM answers WHERE list_contains(?, field) AND value = ? LIMIT 1"
+    return bool(len(view.snapshot.query(query, [fields, spelling])))
 
 
 def edits_of(view: View, field: str) -> list[Correction]:

@@ -126,7 +126,7 @@ def _attached_quotes(
         for field, claim in _claims_of(attach_quotes(reading, documents[text_hashes[paper_id]])):
             said = {"field": field, "value": claim.value, "confidence": claim.confidence}
             said[INFERRED] = isinstance(claim, Term) and claim.inferred
-            yield from (origin | said | vars(quote) for quote in claim.evidence)
+            yield from (vars(quote) | origin | said for quote in claim.evidence)
 
 
 def _claims_of(reading: Reading) -> Iterator[tuple[str, Answer | Term]]:

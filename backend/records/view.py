@@ -163,11 +163,18 @@ class View:
             FROM readings GROUP BY reader ORDER BY reader
             """
         )
+        failed_papers = set(papers.having("status", "failed").column("paper_id"))
+        failed_files = sum(
+            bool(row["source"]) and row["paper_id"] not in failed_papers
+            for row in self.catalogue.failures
+        )
+        statuses["failed"] += failed_files  # A script may ask only whether anything failed.
         return {
             "store": str(self.directory),
             "format": self.snapshot.manifest.format,
             "papers": len(papers),
             **{status: statuses[status] for status in STATUSES},
+            "failed_files": failed_files,
             "corrections": len(self.log),
             "collections": [
                 {**vars(collection), "papers": members[name]}

@@ -88,11 +88,12 @@ def checksum(content: bytes) -> str:
     return f"{zlib.crc32(content):08x}"
 
 
-def _check_paper(checksums: Collection[str], content: bytes) -> None:
+def _check_paper(checksums: Collection[str], earlier: set[bytes], content: bytes) -> None:
     if not is_pdf(content):
         # Such as a page that asks whether we are a robot.
         raise _AttemptError("the server sent something other than a PDF", was_served=False)
-    if checksums and checksum(content) not in checksums:
+    if checksums and checksum(content) not in checksums and content not in earlier:
+        earlier.add(content)
         listed = " or ".join(checksums)
         reason = f"its checksum is {checksum(content)}, and the Anthology lists {listed}"
         raise _AttemptError(reason, was_served=True)
@@ -107,8 +108,11 @@ class Downloader:
         self._stopped: str | None = None
 
     def paper(self, name: str, checksums: Collection[str] = ()) -> bytes:
-        """An Anthology PDF. Raises DocumentError, also unless it has one of the ``checksums``."""
-        return self.get(f"{anthology_url()}/{name}.pdf", partial(_check_paper, checksums))
+        """An Anthology PDF that has one of the ``checksums``, or came twice alike.
+
+        Raises DocumentError.
+        """
+        return self.get(f"{anthology_url()}/{name}.pdf", partial(_check_paper, checksums, set()))
 
     def get(self, url: str, check: Callable[[bytes], None] = lambda _: None) -> bytes:
         """The content at a URL. Raises DocumentError with the reason, or DownloadsStoppedError."""

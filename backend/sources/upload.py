@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+# The name of a file that stands for a DataFrame.
+FRAME_NAME = "the DataFrame"
+
 
 class File(NamedTuple):
     """A file's name and bytes, such as an upload."""

@@ -24,7 +24,7 @@ _ANSWERS = {
     **dict.fromkeys(("no", "n", "false", "0"), NO),
 }
 _WHOLE = re.compile(r"(\d{1,9}|\d{1,3}(?:[, ]\d{3}){1,2})(?:[.,]00?)?")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def check_field(field: str, questionnaire: Questionnaire = STANDARD) -> None:
@@ -164,6 +164,7 @@ def _reported_value(item: Any) -> str:
             'a reported value is JSON such as {"statistic": "Pearson r", "value": 0.62}, with'
             " criterion, judge_model, dataset and level (output or system) where known"
         ) from error
+    reported = cleaned_value(reported)
     if statistic := statistic_named(reported.statistic):
         reported = reported.model_copy(update={"statistic": statistic.name})
     if not in_range(reported.statistic, reported.value):
@@ -171,6 +172,14 @@ def _reported_value(item: Any) -> str:
             f"{reported.value:g} is out of range for {reported.statistic}; write 85% as 0.85"
         )
     return reported.encode()
+
+
+def cleaned_value(reported: ReportedValue) -> ReportedValue:
+    """A reported value without control characters. Raises UsageError if it is over the limit."""
+    texts = {name: clean_text(part) for name, part in reported if isinstance(part, str)}
+    cleaned = reported.model_copy(update=texts)
+    clean_text(cleaned.encode())
+    return cleaned
 
 
 def collection_name(written: str) -> str:

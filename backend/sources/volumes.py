@@ -4,7 +4,7 @@ import logging
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,6 +24,13 @@ _FINDINGS = "findings"
 # The volumes that the study counts.
 _MAIN = ("main", "long", "1")
 _MAX_COLLECTIONS = 500
+# In a year when a venue was held jointly, its papers may be in one of these venues' collections.
+_HELD_WITH = {
+    "aacl": ("ijcnlp",),
+    "coling": ("lrec", "acl"),
+    "ijcnlp": ("aacl", "acl", "emnlp"),
+    "lrec": ("coling",),
+}
 
 
 def listing_url(collection: str) -> str:
@@ -114,7 +121,7 @@ class Conferences:
             raise UsageError(f"name at most {_MAX_COLLECTIONS} pairs of a venue and a year at once")
         found = []
         for slug in slugs:
-            by_year = {year: list(self._of(slug, year, listings)) for year in years}
+            by_year = {year: self._of(slug, year, listings, notes) for year in years}
             found += [volume for volumes in by_year.values() for volume in volumes]
             if missing := [str(year) for year, volumes in by_year.items() if not volumes]:
                 notes.append(
@@ -128,17 +135,53 @@ class Conferences:
             )
         return found
 
-    def _of(self, slug: str, year: int, listings: Listings) -> Iterator[Volume]:
-        for volume in listings.volumes(collection_of(slug, year)):
-            if volume.collection.startswith("W"):  # All of an early year's small events.
-                is_wanted = slug in volume.venues[:1]
-            else:
-                is_main = volume.name in _MAIN or volume.is_journal or slug == _FINDINGS
-                is_wanted = is_main or (self.short and _is_short(volume))
-            if is_wanted:
-                yield volume
+    def _of(self, slug: str, year: int, listings: Listings, notes: list[str]) -> list[Volume]:
+        """One venue's volumes of one year. ``notes`` gets those that are left out."""
+        host, own = slug, _own_volumes(slug, listings.volumes(collection_of(slug, year)))
+        for partner in () if own else _HELD_WITH.get(slug, ()):
+            shared = listings.volumes(collection_of(partner, year))
+            if own := [_under(slug, volume) for volume in shared if slug in volume.venues]:
+                host = partner
+                notes.append(f"{venue_name(slug)} {year} is listed under {own[0].collection}.")
+                break
+        wanted = [volume for volume in own if self._wants(slug, volume)]
+        if left_out := [f"{v.collection}-{v.name}" for v in own if v not in wanted]:
+            notes.append(f"Left out of {venue_name(slug)} {year}: {', '.join(left_out)}.")
+        if slug == "inlg" and not self.short and any(map(_is_short, wanted)):
+            notes.append(
+                f"{year}.inlg-short is included, as INLG's short papers are in other years."
+            )
         if self.findings:
-            yield from (v for v in listings.volumes(f"{year}.{_FINDINGS}") if v.name == slug)
+            wanted += [v for v in listings.volumes(f"{year}.{_FINDINGS}") if v.name in (slug, host)]
+        return wanted
+
+    def _wants(self, slug: str, volume: Volume) -> bool:
+        if volume.collection.startswith(("S", "W")) or volume.is_journal or slug == _FINDINGS:
+            return True
+        return volume.name in _MAIN or (_is_short(volume) and (self.short or slug == "inlg"))
+
+
+def _own_volumes(slug: str, volumes: list[Volume]) -> list[Volume]:
+    """The venue's volumes of a collection. Before 2020, W has every small event, and S has *SEM."""
+    return [
+        volume
+        for volume in volumes
+        if not (volume.collection.startswith("W") and slug not in volume.venues[:1])
+        and not (volume.collection.startswith("S") and _is_starsem(volume))
+    ]
+
+
+def _is_starsem(volume: Volume) -> bool:
+    if "semeval" in volume.title.lower() or "semantic evaluation" in volume.title.lower():
+        return False
+    return "starsem" in volume.venues or "lexical and computational" in volume.title.lower()
+
+
+def _under(slug: str, volume: Volume) -> Volume:
+    """A joint conference's volume, with its papers under the venue that was asked for."""
+    return volume._replace(
+        papers=[paper._replace(venue=venue_name(slug)) for paper in volume.papers]
+    )
 
 
 def _is_short(volume: Volume) -> bool:

@@ -2,17 +2,24 @@
 
 import json
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from extraction.errors import AtlasError
 
 FORMAT = 1
 MANIFEST = "manifest.json"
 TABLES = "tables"
+_FOLDERS = (TABLES, "pdfs", "listings", "run")
+# The tables that have rows whenever this one has.
+_NEEDS = {
+    "readings": {"answers"},
+    "answers": {"readings"},
+}
 
 
 class StoreError(AtlasError):
@@ -42,28 +49,56 @@ def read_manifest(directory: Path) -> Manifest:
     Raises StoreError for one that is unusable.
     """
     path = directory / MANIFEST
-    if directory.exists() and not directory.is_dir():
-        raise StoreError(f"{directory} is a file, not a store folder")
-    has_tables = any((directory / TABLES).glob("*.parquet"))
     try:
+        if directory.exists() and not directory.is_dir():
+            raise StoreError(f"{directory} is a file, not a store folder")
+        has_tables = any((directory / TABLES).glob("*.parquet"))
         content = json.loads(path.read_bytes())
         if content["format"] > FORMAT:
             raise StoreError(
                 f"the store at {directory} has format {content['format']}, and this version reads"
                 f" up to {FORMAT}; upgrade Eval Atlas. Nothing was changed"
             )
-        return Manifest.model_validate(content)
+        manifest = Manifest.model_validate({name: content[name] for name in Manifest.model_fields})
     except FileNotFoundError:
         if has_tables:
             raise damaged(path, "it is missing") from None
         return Manifest()
-    except (ValueError, KeyError, TypeError, ValidationError) as error:
+    except OSError as error:
+        raise StoreError(f"cannot read {path}: {error.strerror}") from error
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise damaged(path, "it is not a valid manifest") from error
+    # A writer deletes every table file that the manifest does not list.
+    if not _is_whole(manifest) or content.get("checksum") not in (None, _checksum(manifest)):
+        raise damaged(path, "its list of tables is incomplete or was changed")
+    return manifest
+
+
+def _is_whole(manifest: Manifest) -> bool:
+    """Whether it lists tables that can occur together. Older manifests have no checksum."""
+    listed = {name for name, segments in manifest.tables.items() if segments}
+    has_content = bool(listed) == (manifest.next_seq > 1)
+    return has_content and all(listed >= needed for t, needed in _NEEDS.items() if t in listed)
+
+
+def _checksum(manifest: Manifest) -> int:
+    return zlib.crc32(manifest.model_dump_json().encode())
 
 
 def write_manifest(directory: Path, manifest: Manifest) -> None:
+    content = manifest.model_dump() | {"checksum": _checksum(manifest)}
     with replacing(directory / MANIFEST) as draft:
-        draft.write_text(manifest.model_dump_json(), encoding="utf-8")
+        draft.write_text(json.dumps(content), encoding="utf-8")
+
+
+def is_part_of_store(path: Path) -> bool:
+    """Whether a resolved path is, or would be, one of a store's own files."""
+    if path.suffix == ".sqlite" and path.with_name(f".{path.name}.created").exists():
+        return True
+    owned = path.name == MANIFEST or path.suffix in (".sqlite", ".sqlite-journal", ".lock")
+    stores = [path.parent] if owned else []
+    stores += [folder.parent for folder in path.parents if folder.name in _FOLDERS]
+    return any((store / MANIFEST).is_file() and (store / TABLES).is_dir() for store in stores)
 
 
 def damaged(path: Path, reason: object) -> StoreError:

@@ -108,7 +108,8 @@ def reading_entry(paper_id: str, reading: Reading) -> Entry:
             said = {"question": question, "value": claim.value, "confidence": claim.confidence}
             entry["answers"].append(key | said | extra)
             entry["evidence"] += [
-                {**key, "text_hash": reading.text_hash, **vars(quote)} for quote in claim.evidence
+                {**key, **vars(quote), "text_hash": quote.text_hash or reading.text_hash}
+                for quote in claim.evidence
             ]
             entry["places"] += [key | vars(place) for place in claim.places]
     return entry | {"changes": [change.model_dump() for change in reading.changes]}
@@ -120,7 +121,10 @@ def load_readings(snapshot: "Snapshot", seqs: Collection[int]) -> dict[int, Read
         return found
 
     evidence = defaultdict(list)
+    readings = {row["seq"]: row for row in rows("readings")}
     for row in rows("evidence"):
+        if readings[row["seq"]]["text_hash"]:
+            del row["text_hash"]
         evidence[row["seq"], row["field"], row["item"]].append(Evidence.model_validate(row))
     places = defaultdict(list)
     for row in rows("places"):
@@ -147,5 +151,5 @@ def load_readings(snapshot: "Snapshot", seqs: Collection[int]) -> dict[int, Read
         row["seq"]: Reading(
             **row, answers=tuple(answers[row["seq"]]), changes=tuple(changes[row["seq"]])
         )
-        for row in rows("readings")
+        for row in readings.values()
     }

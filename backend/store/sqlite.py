@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,9 +18,23 @@ class Database:
 
     path: Path
     schema: str
+    # A cache may be deleted. Any other file that has existed is missed, and never read as empty.
+    is_cache: bool = False
+
+    def _exists(self) -> bool:
+        was_created = self._marker.exists()  # First, since the marker is made after the file.
+        if self.path.exists():
+            return True
+        if was_created:
+            raise damaged(self.path, f"it is missing; to go on without it, delete {self._marker}")
+        return False
+
+    @property
+    def _marker(self) -> Path:
+        return self.path.with_name(f".{self.path.name}.created")
 
     def select(self, sql: str, *parameters: Any) -> list[Any]:
-        if not self.path.exists():
+        if not self._exists():
             return []
         with self._connect() as connection:
             return connection.execute(sql, parameters).fetchall()
@@ -28,8 +42,11 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         """One transaction, during which nobody else writes. An error rolls it back."""
-        if not self.path.exists():
+        if not self._exists():
             self._create()
+        if not self.is_cache:
+            with suppress(OSError):  # The write itself then says what is wrong.
+                self._marker.touch()
         with self._connect() as connection:
             connection.executescript(f"BEGIN IMMEDIATE; {self.schema} COMMIT; BEGIN IMMEDIATE;")
             yield connection
@@ -50,8 +67,19 @@ class Database:
     def _connect(self) -> Iterator[sqlite3.Connection]:
         try:
             with closing(sqlite3.connect(self.path, timeout=30, isolation_level=None)) as database:
-                if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
-                    raise damaged(self.path, "it is empty; delete it if it never had entries")
+                self._check(database)
                 yield database
         except sqlite3.Error as error:
             raise StoreError(f"cannot use {self.path}: {error}") from error
+
+    def _check(self, database: sqlite3.Connection) -> None:
+        """Raises StoreError for a file that was cut short, which SQLite may pad with zeros."""
+        database.execute("BEGIN")
+        has_tables = database.execute("SELECT 1 FROM sqlite_master").fetchone()
+        size = database.execute(
+            "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        ).fetchone()[0]
+        is_cut = self.path.stat().st_size < size
+        database.execute("COMMIT")
+        if is_cut or not has_tables:
+            raise damaged(self.path, "it was cut short" if has_tables else "it is empty")

@@ -1,7 +1,5 @@
 """The one writer of a store. A commit is all or nothing."""
 
-import filecmp
-import shutil
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
@@ -84,14 +82,14 @@ class Writer:
         self.commit()
         return Snapshot(self.directory)
 
-    def keep_pdf(self, source: Path, file_hash: str) -> None:
+    def keep_pdf(self, content: bytes, file_hash: str) -> None:
         target = pdf_path(self.directory, file_hash)
         try:
-            if target.exists() and filecmp.cmp(source, target, shallow=False):
+            if target.exists() and target.read_bytes() == content:
                 return
             target.parent.mkdir(exist_ok=True)
             with replacing(target) as draft:
-                shutil.copyfile(source, draft)
+                draft.write_bytes(content)
         except OSError as error:
             raise self._cannot_write(error) from error
 

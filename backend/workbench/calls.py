@@ -50,7 +50,7 @@ class Caller:
         An invalid answer fails its row. A failed server raises ReaderUnavailableError.
         """
         read_manifest(self.store)
-        database = Database(self.store / "replies.sqlite", _SCHEMA)
+        database = Database(self.store / "replies.sqlite", _SCHEMA, is_cache=True)
         model = Model.find(self.model, self.hosts, WINDOWS["evidence"])
         stamp = digest(model.name, model.digest, form.model_json_schema())
         signatures = [digest(stamp, prompt) for prompt in prompts]

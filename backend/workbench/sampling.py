@@ -15,9 +15,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from backend.sources.tables import column_name
-from backend.sources.upload import File
+from backend.sources.upload import FRAME_NAME, File
 from backend.workbench import table
-from backend.workbench.table import HUMAN, METRIC, UNSPACED, Outcome, Part, Table, format_number
+from backend.workbench.table import (
+    HUMAN,
+    METRIC,
+    TEXTS,
+    UNSPACED,
+    Outcome,
+    Part,
+    Table,
+    format_number,
+)
 from extraction.errors import UsageError
 from extraction.readers.signature import digest
 
@@ -33,6 +42,10 @@ ROUND = "round"
 SKIP = "skip"
 _REMARKS = re.compile(r"_(?:note|comment|remark|explanation)s?$")
 
+_SHEET_COLUMNS = (KEY, ROUND, "item_id", *TEXTS)
+# Where four in five ratings are at most this, a larger one is taken for a slip.
+_SHORT_SCALE = 10
+_LEAST_RATINGS = 5
 _STARTS = ("metric_moverscore", "metric_rouge1")
 
 
@@ -246,11 +259,13 @@ def read_sheet(source: Path | File) -> Table:
     return table.read_input(source, KEY)
 
 
-def collect(pool: Pool, sheets: Sequence[Table]) -> Returned:
+def collect(pool: Pool, sheets: Sequence[Table], design: "Design", notes: list[str]) -> Returned:
     """Reads the ratings from returned sheets. Several ratings of one output are averaged."""
+    _check_sheets(sheets, design, notes)
     places = pd.Series(np.arange(len(pool.table)), row_ids(pool))
     index, rounds = pool.table.cells.index, dict[int, int]()
     ratings, skips = [pd.DataFrame(index=index)], [pd.DataFrame(index=index)]
+    checked: list[tuple[Table, pd.DataFrame]] = []
     for sheet in sheets:
         sheet.require_filled(ROUND)
         found, numbers = sheet.cells[KEY].str.lower().map(places), sheet.numbers(ROUND)
@@ -267,10 +282,61 @@ def collect(pool: Pool, sheets: Sequence[Table]) -> Returned:
         skipped = cells.map(str.lower) == SKIP
         rated = Table(sheet.name, cells.mask(skipped, ""))
         values = pd.DataFrame({column: rated.numbers(column) for column in cells}, cells.index)
+        checked.append((sheet, values))
         ratings.append(values.set_axis(index[found.to_numpy(int)]))
         skips.append(skipped.astype(float).set_axis(index[found.to_numpy(int)]))
+    _check_scale(checked, design.scale)
+    if twice := int((pd.concat(ratings).groupby(level=0).count() > 1).any(axis=1).sum()):
+        notes.append(
+            f"Outputs that are rated in several sheets: {twice:,}. Their ratings are averaged, as"
+            " those of different people. If a sheet corrects another, give only the corrected one."
+        )
     merged, marks = (pd.concat(p).groupby(level=0).mean().loc[index] for p in (ratings, skips))
     return Returned(merged, marks > 0, rounds)
+
+
+def _check_sheets(sheets: Sequence[Table], design: "Design", notes: list[str]) -> None:
+    """Raises UsageError for sheets that cannot be told apart, or whose ratings would be lost."""
+    names = [sheet.name for sheet in sheets]
+    if twice := [name for name in names if names.count(name) > 1 and name != FRAME_NAME]:
+        raise UsageError(
+            f"two sheets are named {twice[0]}. If one corrects the other, give only that one; if"
+            " they are two people's, name them differently"
+        )
+    asked = design.columns
+    for sheet in sheets:
+        filled = [c for c in sheet.cells if c in sheet and c not in _SHEET_COLUMNS]
+        filled = [c for c in filled if not _REMARKS.search(f"_{c}")]
+        used = [c for c in filled if c.startswith(HUMAN) and (not asked or c in asked)]
+        unused = [column for column in filled if column not in used]
+        if unused and not used:
+            wanted = " or ".join(asked) or f"{HUMAN}CRITERION"
+            raise UsageError(f"{sheet.name} has ratings only in {unused[0]}; name it {wanted}")
+        if unused:
+            notes.append(f"Columns of {sheet.name} that are not used: {', '.join(unused)}.")
+    rated = {tuple(sorted(c for c in s.chosen(HUMAN) if not _REMARKS.search(c))) for s in sheets}
+    if len(rated - {()}) > 1:
+        listed = "; ".join(", ".join(columns) for columns in sorted(rated - {()}))
+        notes.append(f"The sheets rate different columns ({listed}). Was one renamed?")
+
+
+def _check_scale(
+    sheets: list[tuple[Table, pd.DataFrame]], scale: tuple[float, float] | None
+) -> None:
+    """Raises UsageError for a rating off the scale. Without one, for a stray large one."""
+    for sheet, values in sheets:
+        for column in values:
+            others = pd.concat([own[column] for _, own in sheets if column in own]).dropna()
+            is_short = len(others) >= _LEAST_RATINGS and (others <= _SHORT_SCALE).mean() >= 0.8
+            low, high = scale or (-np.inf, _SHORT_SCALE if is_short else np.inf)
+            given = values[column].dropna()
+            if len(wrong := given[~given.between(low, high)]):
+                reason = (
+                    f"is outside the scale from {low:g} to {high:g}"
+                    if scale
+                    else "is far above the other ratings; if it is right, give the scale (--scale)"
+                )
+                raise sheet.error(wrong.index[0], column, f"{wrong.iloc[0]:g} {reason}")
 
 
 @dataclass(frozen=True)
@@ -282,6 +348,12 @@ class Design:
     start: str | None = None
     criteria: Sequence[str] = ()
     seed: int = 0
+    scale: tuple[float, float] | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns of the criteria that were asked for."""
+        return [HUMAN + column_name(name).removeprefix(HUMAN) for name in self.criteria]
 
     def counts(self, items: int) -> list[int]:
         """The number of items in each round."""
@@ -331,7 +403,7 @@ def choose(
 def advance(pool: Pool, design: Design, returned: Sequence[Table], notes: list[str]) -> Outcome:
     """The sheet that is still to rate, with its round, or else the rated items."""
     design.first_metric(pool)
-    back = collect(pool, returned)
+    back = collect(pool, returned, design, notes)
     ratings = _ratings(pool, design, back.ratings)
     is_skipped = back.skipped.reindex(columns=ratings.columns, fill_value=False)
     is_done = (ratings.notna() | is_skipped).all(axis=1)
@@ -360,8 +432,7 @@ def _ratings(pool: Pool, design: Design, returned: pd.DataFrame) -> pd.DataFrame
     """The sheets' ratings, and where they have none the table's own."""
     table = pool.table
     own = [name for name in table.starting(HUMAN) if not table.has_words(name)]
-    asked = [HUMAN + column_name(name).removeprefix(HUMAN) for name in design.criteria]
-    names = list(dict.fromkeys(asked or list(returned) or own or [f"{HUMAN}overall"]))
+    names = list(dict.fromkeys(design.columns or list(returned) or own or [f"{HUMAN}overall"]))
     given = pd.DataFrame({n: table.numbers(n) for n in names if n in own}, table.cells.index)
     return (
         returned.reindex(columns=names).combine_first(given).loc[given.index, names].astype(float)

@@ -139,6 +139,8 @@ class Comparison:
         """Correlations at output and system level. Several ratings of an output are averaged."""
         about = {c: self.table.texts(c)[x.index] for c in ("item_id", "system", "output")}
         keys = ["item_id", "system" if "system" in self.table else "output"]
+        if "system" not in self.table:
+            about["output"] = self._outputs(x, about["output"])
         means = (
             pd.DataFrame({**about, "x": x, "y": y}).groupby(keys)[["x", "y"]].mean().reset_index()
         )
@@ -150,9 +152,25 @@ class Comparison:
         if "system" in self.table and len(names) >= LEAST:
             measure = statistics.by_system(a, b, systems)
             found[SYSTEM] = self._estimate(measure, means["item_id"], len(names))
-        else:
+        elif "system" in self.table:
             self.notes.append(f"The system level needs at least {LEAST} systems.")
+        else:
+            self.notes.append("There is no system level, since there is no system column.")
         return found
+
+    def _outputs(self, scores: pd.Series, texts: pd.Series) -> pd.Series:
+        """What tells an item's outputs apart in a table that names no systems.
+
+        Two rows are one output only if they have the same score, and the same text or else name
+        their annotators.
+        """
+        is_known = (texts != "") | ("annotator" in self.table)
+        if not is_known.all() and self.table.cells["item_id"].duplicated().any():
+            self.notes.append(
+                "With no system or output to go by, each row counts as an output of its own."
+            )
+        rows = pd.Series(scores.index.astype(str), scores.index)
+        return (texts + " " + scores.astype(str)).where(is_known, rows)
 
     def _labels(self, x: pd.Series, y: pd.Series, is_ordered: bool) -> dict[str, _Estimate]:
         """Agreement between two columns of labels.
@@ -166,6 +184,10 @@ class Comparison:
                 self.notes.append(f"{x.name} and {y.name} do not use one short list of labels.")
                 return {}
         elif (values % 1).any() or np.ptp(values) >= _MOST_POINTS or not _share_a_scale(x, y):
+            self.notes.append(
+                "κ, α and agreement are left out where a score and its rating are not whole numbers"
+                " on one short scale."
+            )
             return {}
         else:
             codes = (values - values.min()).to_numpy(int)
@@ -175,6 +197,8 @@ class Comparison:
     def _estimate(self, measure: Measure, items: pd.Series, n: int) -> _Estimate:
         values, count = measure(np.arange(len(items))), items.nunique()
         resamples = self.request.resamples if count >= _LEAST_ITEMS else 0
+        if self.request.resamples and not resamples:
+            self.notes.append(f"Intervals are left out, since they need {_LEAST_ITEMS} items.")
         draws = map(measure, statistics.resamples(items, resamples, self.request.seed))
         return _Estimate(values, pd.DataFrame(draws, columns=list(values), dtype=float), n, count)
 

@@ -80,8 +80,20 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     gc.set_threshold(50_000)  # Imports and a large store make many objects, and few cycles.
     try:
-        run()
+        try:
+            run()
+        finally:
+            sys.stdout.flush()
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:  # As in `evalatlas export papers | head`.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
+    except OSError as error:  # Such as a full disk behind standard output.
+        _discard_output()
+        say(f"Error: {error.strerror or error}: {error.filename or 'standard output'}")
+        sys.exit(1)
+
+
+def _discard_output() -> None:
+    """Keeps Python from failing again as it flushes standard output on its way out."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -28,6 +28,7 @@ def check(
     evalatlas.warm_up()
     atlas = options.open_store(store, missing_ok=store is None)
     console.keep_apart(path, file)
+    by_suffix = {"txt": "text", "md": "markdown", "markdown": "markdown", "json": "json"}
+    chosen = console.format_for(path, "json" if as_json else format_name, by_suffix)
     report = evalatlas.check(file, atlas.select(collection=collection, venue=venue, year=year))
-    by_suffix = {"md": "markdown", "json": "json"}.get(console.suffix_of(path), "text")
-    console.write_text(report.render("json" if as_json else format_name or by_suffix), path)
+    console.write_text(report.render(chosen), path)

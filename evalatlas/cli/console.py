@@ -5,7 +5,7 @@ import re
 import sys
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
@@ -136,9 +136,27 @@ def keep_apart(path: Path | None, *inputs: Path) -> None:
         raise evalatlas.UsageError(f"{path} is the input; name another file to write")
 
 
+def format_for(path: Path | None, given: str | None, by_suffix: Mapping[str, str]) -> str:
+    """The format to write: the one given, else the output's suffix's, else the first.
+
+    Raises UsageError for a suffix that promises a format which cannot be written.
+    """
+    suffix = "" if is_standard(path) else suffix_of(path)
+    if given or not suffix or suffix in by_suffix:
+        return given or by_suffix.get(suffix) or next(iter(by_suffix.values()))
+    known = ", ".join(f".{name}" for name in by_suffix)
+    raise evalatlas.UsageError(
+        f"this cannot be written as .{suffix}; end the name in {known}, or give --format"
+    )
+
+
+def table_format(path: Path | None, given: str | None) -> str:
+    by_suffix = {name: name for name in evalatlas.files.TABLE_FORMATS}
+    return format_for(path, given, by_suffix | {"txt": "csv", "ndjson": "jsonl"})
+
+
 def write_table(table: "pd.DataFrame", format_name: str | None, path: Path | None) -> None:
-    by_suffix = suffix_of(path) if suffix_of(path) in evalatlas.files.TABLE_FORMATS else "csv"
-    name = format_name or by_suffix
+    name = table_format(path, format_name)
     if name in ("parquet", "xlsx") and is_standard(path) and sys.stdout.isatty():
         raise evalatlas.UsageError(f"{name} is not text; name a file with -o")
     _write(evalatlas.files.table_bytes(table, name), path, len(table))

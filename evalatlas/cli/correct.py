@@ -6,7 +6,7 @@ import typer
 
 import evalatlas
 from evalatlas.cli import console, options
-from evalatlas.cli.console import printable
+from evalatlas.cli.console import printable, say
 
 terms = typer.Typer(help="Merge, rename and split terms in every record.", no_args_is_help=True)
 Field = Annotated[str, typer.Argument(help="A list column of papers, such as metrics.")]
@@ -35,6 +35,7 @@ def correct(
     if undo != (value is None):
         raise evalatlas.UsageError("--undo takes no VALUE" if undo else "VALUE is missing")
     atlas = options.open_store(store)
+    before = atlas.paper(paper)
     if undo:
         atlas.undo_last(paper, field, who=who, why=why)
     else:
@@ -43,6 +44,11 @@ def correct(
     now = atlas.paper(paper)
     shown = evalatlas.formatting.shown(field, now.record[field])
     print(printable(f"{now.id} {field} is now: {shown}"))
+    questions = now.questionnaire.questions
+    if any(
+        (now.record[name] == before.record[name]) == (name == field) for name in {field, *questions}
+    ):
+        say(now.changes_since(before, field))  # It is unchanged, or other answers have changed too.
 
 
 def _print_edit(entry: "evalatlas.Correction", prefix: str = "") -> None:

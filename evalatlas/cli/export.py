@@ -121,9 +121,12 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     if not report["papers"] and not report["failures"]:
         yield "The store is empty. Add papers with `evalatlas extract`, or try `evalatlas demo`."
         return
-    yield f"{count(report['papers'], 'paper')}: " + ", ".join(
-        f"{report[s]:,} {s}" for s in ("read", "partial", "unread", "failed")
-    )
+    counts = {name: report[name] for name in ("read", "partial", "unread", "failed")}
+    counts["failed"] -= report["failed_files"]
+    listed = ", ".join(f"{number:,} {name}" for name, number in counts.items())
+    yield f"{count(report['papers'], 'paper')}: {listed}"
+    if report["failed_files"]:
+        yield f"{count(report['failed_files'], 'file')} failed"
     yield f"{count(report['corrections'], 'correction')} logged"
     yield "\nCollections"
     for entry in report["collections"]:
@@ -138,4 +141,5 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     if report["failures"]:
         yield "\nFailures"
     for entry in report["failures"]:
-        yield f"  {entry['paper_id']} ({entry['source'] or entry['reader']}): {entry['reason']}"
+        what = entry["source"] or f"{entry['paper_id']} ({entry['reader']})"
+        yield f"  {what}: {entry['reason']}"

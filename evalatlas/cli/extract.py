@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _MODELS = "Models"
 _SHOWN = 10
+_NOTES_SHOWN = 60
 
 
 def extract(
@@ -151,10 +152,10 @@ def run_and_report(
 
 
 def _print_summary(summary: "evalatlas.Summary", seconds: float) -> None:
-    for note in summary.notes[:_SHOWN]:
+    for note in summary.notes[:_NOTES_SHOWN]:
         say(note)
-    if len(summary.notes) > _SHOWN:
-        say(f"And {count(len(summary.notes) - _SHOWN, 'more note')}.")
+    if len(summary.notes) > _NOTES_SHOWN:
+        say(f"And {count(len(summary.notes) - _NOTES_SHOWN, 'more note')}.")
     for failure in summary.failures[:_SHOWN]:
         say(f"Failed{'' if failure.is_new else ' earlier'}: {failure.source}: {failure.reason}")
     if summary.failures:

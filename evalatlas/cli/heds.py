@@ -45,6 +45,7 @@ def new(
         raise evalatlas.UsageError(
             f"{path} exists, and a new sheet would replace it; name another file"
         )
+    chosen = _format(path)
     sheet = evalatlas.datasheets.new(paper, criterion or ())
     if paper:
         found = sheet.suggestions
@@ -57,7 +58,7 @@ def new(
     if name:
         say(f"Saved as “{options.open_store(store, missing_ok=True).datasheets.add(name, sheet)}”.")
     if path or not name:
-        console.write_text(sheet.render(), path)
+        console.write_text(sheet.render(chosen), path)
 
 
 @app.command("accept")
@@ -74,9 +75,9 @@ def accept_suggestions(
         with options.open_store(store, missing_ok=True).datasheets.editing(sheet) as stored:
             say(f"Accepted {count(stored.accept(*numbers or ()), 'suggestion')}.")
         return
-    loaded = _load(sheet, store)
+    chosen, loaded = _format(path), _load(sheet, store)
     say(f"Accepted {count(loaded.accept(*numbers or ()), 'suggestion')}.")
-    console.write_text(loaded.render(), path)
+    console.write_text(loaded.render(chosen), path)
 
 
 @app.command()
@@ -120,8 +121,7 @@ def convert(
     store: options.Store = None,
 ) -> None:
     """Write a sheet as HEDS 3.0 JSON, as a LaTeX appendix or as Markdown."""
-    by_suffix = {kind.suffix: name for name, kind in evalatlas.datasheets.FORMATS.items()}
-    chosen = format_name or by_suffix.get(console.suffix_of(path), "json")
+    chosen = _format(path, format_name)
     if chosen != "json":
         console.keep_apart(path, Path(sheet))
     loaded = _load(sheet, store)
@@ -154,6 +154,11 @@ def diff(
             answer = textwrap.indent(row[side] or "(not answered)", " " * 5).lstrip()
             print(printable(f"  {side.upper()}: {answer}"))
     print(comparison.summary)
+
+
+def _format(path: Path | None, given: str | None = None) -> str:
+    by_suffix = {kind.suffix: name for name, kind in evalatlas.datasheets.FORMATS.items()}
+    return console.format_for(path, given, by_suffix)
 
 
 def _is_stored(reference: str, store: Path | None) -> bool:

@@ -67,6 +67,7 @@ def validate(
 ) -> None:
     """How well a judge or metric agrees with people."""
     source = _source(table, evalatlas.workbench.EXAMPLE_OUTPUTS if example else None, path)
+    console.table_format(path, format_name)  # A wrong name is refused before the work.
     atlas = options.open_store(store, missing_ok=store is None)
     with progress_bar() as progress:
         outcome = evalatlas.workbench.validate(
@@ -101,6 +102,9 @@ def sample(
     criterion: Annotated[
         list[str] | None, typer.Option(help="What people rate. Default: the human_ columns.")
     ] = None,
+    scale: Annotated[
+        str | None, typer.Option(metavar="LOW-HIGH", help="The ratings' scale, such as 1-5.")
+    ] = None,
     seed: Annotated[int, typer.Option(help="The seed of the sheet's order.")] = 0,
     format_name: options.Format = None,
     path: options.Output = None,
@@ -108,12 +112,20 @@ def sample(
 ) -> None:
     """Write the next blinded sheet for people to rate, or the result once all are rated."""
     source = _source(table, evalatlas.workbench.EXAMPLE_UNRATED if example else None, path)
+    console.table_format(path, format_name)  # A wrong name is refused before the work.
     if path and evalatlas.workbench.may_hold_ratings(path):
         raise evalatlas.UsageError(
             f"{path} may hold ratings; give it to --ratings, and name a new file with -o"
         )
     outcome = evalatlas.workbench.sample(
-        source, ratings, size=size, rounds=phases, start=start, criteria=criterion, seed=seed
+        source,
+        ratings,
+        size=size,
+        rounds=phases,
+        start=start,
+        criteria=criterion,
+        scale=scale,
+        seed=seed,
     )
     _finish(outcome, format_name or (None if path else "csv"), path)
     if outcome.round:
@@ -146,6 +158,7 @@ def rescale(
 ) -> None:
     """Turn labels and their explanations into scores from 0 to 100."""
     source = _source(table, evalatlas.workbench.EXAMPLE_JUDGMENTS if example else None, path)
+    console.table_format(path, format_name)  # A wrong name is refused before the work.
     if example and model:
         rubric = rubric or evalatlas.workbench.EXAMPLE_RUBRIC
     if rubric:
@@ -186,6 +199,7 @@ def judge(
     This is InstructScore's method on a general model, not the authors' fine-tuned one.
     """
     source = _source(table, evalatlas.workbench.EXAMPLE_OUTPUTS if example else None, path)
+    console.table_format(path, format_name)  # A wrong name is refused before the work.
     with _calling(model, store, host, workers, retry_failed) as calling:
         outcome = evalatlas.workbench.judge(
             source, model=model, reports=reports, limit=limit, seed=seed, **calling

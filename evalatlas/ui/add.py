@@ -71,7 +71,7 @@ def _report(state: runs.State) -> None:
     text.note(f"Into {state.collection}, started {started:%Y-%m-%d %H:%M}.")
     for label, (done, total) in state.steps.items():
         st.progress(min(done / max(total, 1), 1.0), text.literal(f"{label}: {done:,} of {total:,}"))
-    for note in state.notes[:10]:
+    for note in state.notes[:60]:
         text.note(note)
     if state.failures:
         is_cut = state.n_failures > len(state.failures)

@@ -41,6 +41,8 @@ def launch(
         os.environ[READ_ONLY_VARIABLE] = str(int(read_only))
     settings = dict(_flatten(tomllib.loads((BUNDLE / ".streamlit" / "config.toml").read_text())))
     settings["server.address"] = address
+    own_names = [*settings["server.allowedHosts"], address]
+    settings["server.allowedHosts"] = own_names if is_loopback(address) else ["*"]
     # Without this, Streamlit asks an outside service for the machine's public address.
     settings["browser.serverAddress"] = "localhost" if address in ("0.0.0.0", "::") else address
     if port:
@@ -48,7 +50,9 @@ def launch(
     if not browser:
         settings["server.headless"] = True
     flags = [
-        f"--{name}={str(v).lower() if isinstance(v, bool) else v}" for name, v in settings.items()
+        f"--{name}={str(value).lower() if isinstance(value, bool) else value}"
+        for name, setting in settings.items()
+        for value in (setting if isinstance(setting, list) else [setting])
     ]
     cli.main(["run", str(BUNDLE / "app.py"), *flags], prog_name="streamlit")
 

@@ -80,7 +80,8 @@ EDITS = st.sampled_from(
 @given(st.lists(EDITS, min_size=1, max_size=3), st.lists(EDITS, min_size=1, max_size=3))
 def test_two_stores_end_the_same(atlas, other, examples, ours, theirs):
     for store, edits in ((atlas, ours), (other, theirs)):
-        (store.directory / "corrections.sqlite").unlink(missing_ok=True)
+        for file in store.directory.glob("*corrections.sqlite*"):
+            file.unlink()
         for field, value, op in edits:
             store.correct(examples["Tide"], field, value, op=op)
     assert send(atlas, other, "--take-theirs").code == send(other, atlas).code == 0

@@ -68,9 +68,8 @@ def test_a_real_volume_with_every_fault_of_a_download(shared, site, cli, atlas):
     reasons = {failure["paper_id"]: failure["reason"] for failure in atlas.status()["failures"]}
     expected = {wrong: "checksum", missing: "404", html: "other than a PDF", cut: "complete"}
     assert [name for name, reason in expected.items() if reason not in reasons[name]] == []
-    assert atlas.status()["papers"] == 25
     assert atlas.status()["read"] == len(files) - 4
-    assert record(atlas, wrong).status == "failed"
+    assert not set(reasons) & set(atlas.papers().paper_id)
 
     site.responses, site.requests = good, []
     cli("extract", "https://aclanthology.org/volumes/2022.inlg-main/")

@@ -45,9 +45,10 @@ def test_bad_files_fail_alone_with_their_reasons(cli, atlas, tmp_path):
     reasons = {os.path.split(f["source"])[1]: f["reason"] for f in status["failures"]}
     assert "corrupt" in reasons["cut.pdf"]
     assert "limit of 100 MB" in reasons["huge.pdf"]
-    assert "empty.txt): the file is empty" in cli("status").out
+    assert "empty.txt: the file is empty" in cli("status").out
     assert atlas.adoption().n.tolist() == [1] * 4
-    assert atlas.papers().uses_metrics.isna().sum() == 4
+    assert len(atlas.papers()) == 1
+    assert atlas.select().bibtex().count("@") == 1
     assert "Failed earlier" in cli("extract", folder).err
 
     write(folder / "cut.pdf", PDF)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import altair as alt
 import pandas as pd
 
+from evalatlas.formatting import without_controls
 from evalatlas.schema import PRACTICES, QCET_FIELDS, QUESTION_OF, UNKNOWN
 
 # Checking every object against the schema as it is made costs more than the analysis does.
@@ -111,6 +112,16 @@ def image(panels: dict[str, Chart], columns: int, title: str, note: str, suffix:
         "padding": {"left": 45, "top": 15, "right": 30, "bottom": 15},
         "config": _CONFIG,
     }
+    whole = _printable(whole)
     if suffix == "svg":
         return vl_convert.vegalite_to_svg(whole, allowed_base_urls=[]).encode()
     return vl_convert.vegalite_to_png(whole, scale=2, allowed_base_urls=[])
+
+
+def _printable(spec: Any) -> Any:
+    """The specification without control characters, on which vl-convert aborts the process."""
+    if isinstance(spec, dict):
+        return {key: _printable(value) for key, value in spec.items()}
+    if isinstance(spec, list):
+        return list(map(_printable, spec))
+    return without_controls(spec) if isinstance(spec, str) else spec
