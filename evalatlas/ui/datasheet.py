@@ -19,9 +19,18 @@ from evalatlas.datasheets import (
     Datasheets,
     Problem,
 )
-from evalatlas.ui.components import actions, captions, controls, downloads, text, url_widgets
+from evalatlas.ui.components import (
+    actions,
+    captions,
+    controls,
+    downloads,
+    sidebar,
+    text,
+    url_widgets,
+)
 from evalatlas.ui.components.frame import Page
-from evalatlas.ui.datasheet_form import OpenSheet, choose_criterion, show_section
+from evalatlas.ui.datasheet_form import choose_criterion, show_section
+from evalatlas.ui.open_sheet import OpenSheet, open_sheet
 
 _SCRATCH = "scratch store"
 _STARTS = "sheets started"
@@ -42,6 +51,7 @@ def show(page: Page) -> None:
         f' <a href="{datasheets.OFFICIAL_FORM}" target="_blank" rel="noopener">official form</a>;'
         f" the wording here is ours. {saving}</p>"
     )
+    actions.show_outcome()
     controls.views(page, VIEWS)
 
 
@@ -61,10 +71,10 @@ def add_sheet(page: Page, title: str, sheet: Datasheet) -> str:
 
 
 def _fill_in(page: Page) -> None:
-    actions.show_outcome()
     with text.stopping_on_errors():
         stored = sheets_of(page)
         if not (names := stored.names()):
+            _trash(stored)
             _start(page)
             return
         bar = controls.row()
@@ -72,10 +82,12 @@ def _fill_in(page: Page) -> None:
             options = {name: name for name in names}
             name = url_widgets.one(st.selectbox, "Sheet", "sheet", options, names[0], width=420)
         st.query_params["sheet"] = name  # Or a newer sheet would take this one's place.
+        st.session_state[sidebar.LAST_SHEET] = name
         sheet = stored.get(name)
-    opened, problems = OpenSheet(stored, name, sheet), sheet.problems()
+    opened, problems = open_sheet(stored, name, sheet), sheet.problems()
     with bar:
         _manage(opened)
+        _trash(stored)
         _downloads(stored, name)
     with st.container():
         _notes(opened, sheet.notes)
@@ -94,6 +106,7 @@ def _fill_in(page: Page) -> None:
     slot = choose_criterion(opened) if section == "4" else datasheets.NO_SLOT
     if slot is not None:
         show_section(opened, section, slot, problems)
+    opened.save_unsaved()
 
 
 def _manage(opened: OpenSheet) -> None:
@@ -106,13 +119,29 @@ def _manage(opened: OpenSheet) -> None:
     def delete() -> str:
         opened.stored.delete(opened.name)
         st.query_params.clear()
-        return f"Deleted “{opened.name}”."
+        st.session_state.pop(sidebar.LAST_SHEET, None)
+        return f"Deleted “{opened.name}”. It can be restored from the trash."
 
     with st.popover("Manage", key=opened.key("manage")):
         with st.form(opened.key("rename-sheet"), border=False):
             st.text_input("Name of the sheet", opened.name, MAX_NAME, key)
-            st.form_submit_button("Rename", on_click=actions.attempt, args=(rename,))
-        st.button("Delete the sheet for good", on_click=actions.attempt, args=(delete,))
+            actions.button("Rename", f"save-{key}", rename, in_form=True)
+        actions.button("Delete the sheet", opened.key("delete-sheet"), delete)
+
+
+def _trash(stored: Datasheets) -> None:
+    def restore(item: datasheets.Deleted) -> str:
+        st.query_params["sheet"] = stored.restore(item)
+        return f"Restored “{item.criterion or item.sheet}”."
+
+    if not (deleted := stored.deleted()):
+        return
+    with st.popover(f"Trash ({len(deleted)})", key=f"trash-{actions.stable_key(deleted)}"):
+        for item in deleted:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                text.plain(f"{item.criterion}, of {item.sheet}" if item.criterion else item.sheet)
+                key = f"restore-{actions.stable_key(item)}"
+                actions.button("Restore", key, partial(restore, item))
 
 
 def _downloads(stored: Datasheets, name: str) -> None:
@@ -138,7 +167,7 @@ def _notes(opened: OpenSheet, notes: list[str]) -> None:
         with st.expander(f"About the loaded file ({captions.count(len(notes), 'note')})", True):
             for note in notes:
                 text.plain(note)
-            st.button("Done with these", on_click=actions.attempt, args=(clear,))
+            actions.button("Done with these", opened.key("clear-notes"), clear)
 
 
 def _suggestions(opened: OpenSheet) -> None:
@@ -148,17 +177,9 @@ def _suggestions(opened: OpenSheet) -> None:
     where = ", ".join(f"{section} {count}" for section, count in sections.items())
     with st.container(horizontal=True, vertical_alignment="center", border=True):
         text.plain(f"Suggestions to accept or dismiss: {where}.", "label")
-        st.button(
-            "Accept all",
-            help="Those for questions that you have not answered.",
-            on_click=opened.change,
-            args=(Datasheet.accept,),
-        )
-        st.button(
-            "Dismiss all",
-            on_click=opened.change,
-            args=(lambda sheet: sheet.dismiss(sheet.suggestions),),
-        )
+        about = "Those for questions that you have not answered."
+        opened.button("Accept all", "accept-all", Datasheet.accept, help=about)
+        opened.button("Dismiss all", "dismiss-all", lambda sheet: sheet.dismiss(sheet.suggestions))
 
 
 def _tally(problems: list[Problem]) -> None:
@@ -190,22 +211,22 @@ def _start(page: Page) -> None:
         _heading("Blank", "Give it a name.")
         name = st.text_input("Name", max_chars=MAX_NAME, label_visibility="collapsed")
         is_blank = st.form_submit_button("Create")
-    with text.stopping_on_errors():
+
+    def create() -> str:
+        st.session_state[_STARTS] = starts + 1  # New keys empty the pickers, also after a failure.
+        title, sheet = name, datasheets.new()
         if paper:
-            with st.spinner("Reading the paper…"):
-                reading = evalatlas.read(controls.file_of(paper))
-            name = add_sheet(page, reading.title or paper.name, datasheets.new(reading))
+            reading = evalatlas.read(controls.file_of(paper))
+            title, sheet = reading.title or paper.name, datasheets.new(reading)
         elif saved:
-            name = add_sheet(
-                page, PurePath(saved.name).stem, datasheets.load(controls.file_of(saved))
-            )
-        elif is_blank:
-            name = add_sheet(page, name, datasheets.new())
-        else:
-            return
-    st.session_state[_STARTS] = starts + 1  # New keys empty the pickers.
-    st.query_params.from_dict({"sheet": name})
-    st.rerun()
+            title, sheet = PurePath(saved.name).stem, datasheets.load(controls.file_of(saved))
+        st.query_params.from_dict({"sheet": add_sheet(page, title, sheet)})
+        return ""
+
+    if paper or saved or is_blank:
+        with st.spinner("Starting the sheet…"):
+            actions.attempt(create)
+        st.rerun()
 
 
 def _sheet_picker(label: str, key: str) -> Any:

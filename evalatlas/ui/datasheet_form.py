@@ -1,7 +1,6 @@
 """The Datasheet page's form. Each box shows the stored answer, and saves its own part of it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -12,45 +11,17 @@ from evalatlas.datasheets import (
     MAX_ANSWER,
     MAX_NAME,
     Datasheet,
-    Datasheets,
     Problem,
     Question,
     Suggestion,
 )
 from evalatlas.ui.components import actions, controls, text, url_widgets
+from evalatlas.ui.open_sheet import OpenSheet
 
 _KEY = "for_criterion"
 _MOST_CHECKBOXES = 8
 _LINE = 110
 _ONE_LINE = ("1.3.", "3.1.3.2", "3.2.1", "4.3.1.", "4.3.3")
-
-
-def _follow_store(key: str, value: object) -> None:
-    """Gives a widget the stored value. Setting an equal one would undo an edit on its way here."""
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-
-
-@dataclass(frozen=True)
-class OpenSheet:
-    """A sheet as it was when the page began to run."""
-
-    stored: Datasheets
-    name: str
-    sheet: Datasheet
-
-    def change(self, edit: Callable[[Datasheet], object]) -> None:
-        """A widget's callback, which edits the stored sheet as it is by then."""
-
-        def save() -> str:
-            with self.stored.editing(self.name) as sheet:
-                edit(sheet)
-            return ""
-
-        actions.attempt(save)
-
-    def key(self, *parts: str) -> str:
-        return "/".join((*parts, self.name))
 
 
 def show_section(opened: OpenSheet, section: str, slot: str, problems: list[Problem]) -> None:
@@ -66,9 +37,9 @@ def show_section(opened: OpenSheet, section: str, slot: str, problems: list[Prob
             for problem in problems:
                 if (problem.question.number, problem.slot) == (question.number, slot):
                     text.plain(problem.message, f"problem {problem.level}")
-            for place, suggestion in enumerate(pending):
+            for suggestion in dict.fromkeys(pending):
                 if suggestion.number == question.number:
-                    _suggestion(opened, suggestion, str(place))
+                    _suggestion(opened, suggestion)
 
 
 def _question(opened: OpenSheet, question: Question, slot: str) -> None:
@@ -90,17 +61,15 @@ def _question(opened: OpenSheet, question: Question, slot: str) -> None:
         sheet.require(slot)
         sheet.set(question, slot, sheet.answer(question, slot)._replace(text=st.session_state[key]))
 
-    _follow_store(key, answer.text)
-    box(
+    draw = partial(
+        box,
         f"Details of {label}" if question.options else label,
-        key=key,
-        on_change=opened.change,
-        args=(save,),
         max_chars=MAX_ANSWER,
         label_visibility="collapsed",
         placeholder="Details" if question.options else None,
         **({"height": "content"} if box is st.text_area else {}),
     )
+    opened.widget(draw, key, answer.text, save, value=answer.text)
 
 
 def _options(opened: OpenSheet, question: Question, slot: str, label: str) -> None:
@@ -120,41 +89,29 @@ def _options(opened: OpenSheet, question: Question, slot: str, label: str) -> No
     def clear(sheet: Datasheet) -> None:
         sheet.set(question, slot, sheet.answer(question, slot)._replace(ticked=()))
 
-    def bound(key: str, value: Any, position: int | None = None) -> dict[str, Any]:
-        _follow_store(key, value)
-        return {"key": key, "on_change": opened.change, "args": (partial(tick, key, position),)}
-
     def literal(position: int) -> str:
         return text.literal(question.label(position))
 
+    draw: Callable[..., Any]
+    choice = {"label": label, "options": question.positions, "label_visibility": "collapsed"}
     if question.kind == "radio":
         first = ticked[0] if ticked else None
-        st.radio(
-            label, question.positions, format_func=literal, label_visibility="collapsed",
-            **bound(key, first),
-        )  # fmt: skip
+        draw = partial(st.radio, format_func=literal, index=None, **choice)
+        index = list(question.positions).index(first) if first else None
+        opened.widget(draw, key, first, partial(tick, key, None), index=index)
         if ticked:  # A radio button cannot be unticked.
-            st.button(
-                "Untick",
-                f"clear-{key}",
-                type="tertiary",
-                icon=":material/undo:",
-                on_click=opened.change,
-                args=(clear,),
-            )
+            opened.button("Untick", f"clear-{key}", clear, type="tertiary", icon=":material/undo:")
     elif len(question.options) <= _MOST_CHECKBOXES:
         for position in question.positions:
-            st.checkbox(
-                literal(position), **bound(f"{position}-{key}", position in ticked, position)
-            )
+            own, is_ticked = f"{position}-{key}", position in ticked
+            draw = partial(st.checkbox, literal(position))
+            opened.widget(draw, own, is_ticked, partial(tick, own, position), value=is_ticked)
     else:
-        st.multiselect(
-            label, question.positions, format_func=question.label, select_all=False,
-            label_visibility="collapsed", **bound(key, list(ticked)),
-        )  # fmt: skip
+        draw = partial(st.multiselect, format_func=question.label, select_all=False, **choice)
+        opened.widget(draw, key, list(ticked), partial(tick, key, None), default=list(ticked))
 
 
-def _suggestion(opened: OpenSheet, suggestion: Suggestion, place: str) -> None:
+def _suggestion(opened: OpenSheet, suggestion: Suggestion) -> None:
     with st.container(border=True, gap="xsmall"):
         st.html(
             quote_html.block(
@@ -164,18 +121,14 @@ def _suggestion(opened: OpenSheet, suggestion: Suggestion, place: str) -> None:
                 ]
             )
         )
-        acts = {
-            "Accept": lambda s: s.accept(suggestion),
-            "Dismiss": lambda s: s.dismiss([suggestion]),
-        }
+        key, replaces = actions.stable_key(suggestion), opened.sheet.conflicts(suggestion)
         with st.container(horizontal=True):
-            for verb, act in acts.items():
-                st.button(
-                    verb,
-                    opened.key(verb, suggestion.number, suggestion.slot, place),
-                    on_click=opened.change,
-                    args=(act,),
-                )
+            opened.button(
+                "Replace my answer" if replaces else "Accept",
+                f"accept-{key}-{replaces}",
+                lambda sheet: sheet.accept(suggestion, replace=replaces),
+            )
+            opened.button("Dismiss", f"dismiss-{key}", lambda sheet: sheet.dismiss([suggestion]))
 
 
 def choose_criterion(opened: OpenSheet) -> str | None:
@@ -192,17 +145,19 @@ def choose_criterion(opened: OpenSheet) -> str | None:
             _naming(opened, "Rename", slot, lambda s, new: s.rename_criterion(slot, new))
             _naming(opened, "Copy", f"{slot} (copy)", lambda s, new: s.copy_criterion(slot, new))
             with st.popover("Delete", key=opened.key("delete", slot)):
-                st.button(
-                    "Delete it with its answers",
-                    on_click=opened.change,
-                    args=(lambda s: s.delete_criterion(slot),),
-                )
+                delete = partial(_delete_criterion, opened, slot)
+                actions.button("Delete it with its answers", opened.key("drop", slot), delete)
     _suggested(opened)
     if not slot:
         text.note("Add each quality that the evaluators assessed. It gets its own 21 questions.")
         return None
     _qcet(opened, slot)
     return str(slot)
+
+
+def _delete_criterion(opened: OpenSheet, name: str) -> str:
+    opened.stored.delete(opened.name, name)
+    return f"Deleted “{name}”. It can be restored from the trash."
 
 
 def _naming(
@@ -216,7 +171,7 @@ def _naming(
 
     with st.popover(verb, key=f"popover-{key}"), st.form(f"form-{key}", border=False):
         st.text_input("Name of the criterion", default[:MAX_NAME], MAX_NAME, key)
-        st.form_submit_button(verb, on_click=opened.change, args=(apply,))
+        opened.button(verb, f"save-{key}", apply, in_form=True)
 
 
 def _suggested(opened: OpenSheet) -> None:
@@ -233,17 +188,11 @@ def _suggested(opened: OpenSheet) -> None:
             text.plain(f"Suggested criterion: {name}", "label")
             st.html(quote_html.block(map(quote_html.alone, first.evidence)))
             with st.container(horizontal=True):
-                st.button(
-                    "Add it", opened.key("add-suggested", name), on_click=opened.change, args=(add,)
+                dismiss = partial(
+                    Datasheet.dismiss, unwanted=[s for s in pending if s.slot == name]
                 )
-                st.button(
-                    "Dismiss",
-                    opened.key("drop-suggested", name),
-                    on_click=opened.change,
-                    args=(
-                        partial(Datasheet.dismiss, unwanted=[s for s in pending if s.slot == name]),
-                    ),
-                )
+                opened.button("Add it", f"add-suggested/{name}", add)
+                opened.button("Dismiss", f"drop-suggested/{name}", dismiss)
 
 
 def _qcet(opened: OpenSheet, slot: str) -> None:
@@ -253,14 +202,14 @@ def _qcet(opened: OpenSheet, slot: str) -> None:
         if node := st.session_state[key]:
             sheet.match_qcet(slot, node)
 
-    _follow_store(key, opened.sheet.qcet_match(slot))
-    st.selectbox(
+    nodes, match = sorted(names, key=names.__getitem__), opened.sheet.qcet_match(slot)
+    draw = partial(
+        st.selectbox,
         "Its match in the QCET taxonomy, which fills in 4.1.1 to 4.1.3 and 4.3.1.2",
-        sorted(names, key=names.__getitem__),
+        nodes,
+        index=None,
         format_func=names.__getitem__,
-        key=key,
-        on_change=opened.change,
-        args=(choose,),
         placeholder="Search 111 criteria",
         width=560,
     )
+    opened.widget(draw, key, match, choose, index=nodes.index(match) if match else None)

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from evalatlas.schema import LABELS, METHODS, NO, UNKNOWN, YES
-from evalatlas.ui.components import captions, downloads, figure, text
+from evalatlas.ui.components import actions, captions, downloads, figure, text
 from evalatlas.ui.components.frame import Page
 
 _PAGE_SIZE = 2000
@@ -48,7 +48,7 @@ def _table(page: Page) -> None:
         on_select="rerun",
         selection_mode="single-cell",
         # A selection is a position, so it must not outlive the rows that it was made in.
-        key=f"papers-{abs(hash(tuple(rows['paper_id'])))}",
+        key=f"papers-{actions.stable_key(rows['paper_id'].tolist())}",
         column_config={
             "title": config.TextColumn("Title", width=390),
             "venue": config.TextColumn("Venue", width=72),

@@ -1,11 +1,12 @@
 """The Review page: one doubtful answer at a time, from the keyboard."""
 
+import json
 from functools import partial
 from typing import Any, Literal
 
 import streamlit as st
 
-from evalatlas import Paper
+from evalatlas import Paper, UsageError
 from evalatlas.formatting import review_reasons, shown
 from evalatlas.quote_html import block, quotations
 from evalatlas.schema import LABELS, YES, Question
@@ -32,6 +33,8 @@ def show(page: Page) -> None:
             actions.ask_name("Your name (optional)")
     queue = page.papers.review_queue(chosen)
     skipped: set[tuple[str, str]] = st.session_state.setdefault(_SKIPPED, set())
+    if earlier := actions.kept_in_browser("skipped", json.dumps(sorted(skipped))):
+        skipped.update(map(tuple, json.loads(earlier)))
     front = queue.head(len(skipped) + 1)
     item = next((i for i in front.itertuples() if (i.paper_id, i.question) not in skipped), None)
     text.note(
@@ -82,23 +85,15 @@ def _buttons(page: Page, paper: Paper, question: Question, value: str) -> None:
     with st.container(horizontal=True, key="review-buttons"):
         if not page.read_only:
             decide = partial(_decide, page, paper, question.name)
-            press = partial(st.button, on_click=actions.attempt)
-            press(
-                "Confirm",
-                f"confirm-{key}",
-                type="primary",
-                shortcut="A",
-                args=(partial(decide, "confirm", value),),
-            )
+            confirm = partial(decide, "confirm", value)
+            actions.button("Confirm", f"confirm-{key}", confirm, type="primary", shortcut="A")
             others = [choice for choice in question.choices if choice != value]
             for number, choice in enumerate(others[:_SHORTCUTS], 1):
-                shortcut = "X" if len(others) == 1 else str(number)
-                label = f"Correct to {text.literal(choice)}"
-                press(
-                    label,
-                    f"set-{key}-{number}",
-                    shortcut=shortcut,
-                    args=(partial(decide, "set", choice),),
+                actions.button(
+                    f"Correct to {text.literal(choice)}",
+                    f"set-{key}-{actions.stable_key(choice)}",
+                    partial(decide, "set", choice),
+                    shortcut="X" if len(others) == 1 else str(number),
                 )
         st.button(
             "Skip",
@@ -119,17 +114,14 @@ def _undo_button(page: Page) -> None:
         return f"Undone: {subject}."
 
     if not page.read_only:
-        st.button(
-            "Undo my last",
-            f"undo-{len(decided)}",
-            shortcut="U",
-            disabled=not decided,
-            on_click=actions.attempt,
-            args=(undo,),
-        )
+        key = f"undo-{decided[-1][0] if decided else ''}"
+        actions.button("Undo my last", key, undo, shortcut="U", disabled=not decided)
 
 
 def _decide(page: Page, paper: Paper, field: str, op: Literal["set", "confirm"], value: str) -> str:
+    decided = st.session_state.setdefault(_DECIDED, [])
+    if (paper.id, field) in st.session_state[_SKIPPED]:
+        raise UsageError("that key came before the next answer was shown. Press it again")
     edit = page.atlas.correct(
         paper.id,
         field,
@@ -140,7 +132,7 @@ def _decide(page: Page, paper: Paper, field: str, op: Literal["set", "confirm"],
         follows=paper.version(field),
     )
     subject = f"{LABELS[field]} of {paper.id}"
-    st.session_state[_DECIDED].append((edit, subject))
+    decided.append((edit, subject))
     return f"{'Confirmed' if op == 'confirm' else 'Corrected'}: {subject} is {value}."
 
 

@@ -101,7 +101,7 @@ def _form(field: Field, op: TermEdit, title: str, label: str, options: list[str]
     with st.container(key=f"form-{op}"), st.form(key):
         st.multiselect(label, options, key=f"{key}-from", select_all=False)
         st.text_input("Name", key=f"{key}-to", placeholder="Default: the first one chosen")
-        st.form_submit_button(title, on_click=actions.attempt, args=(save,))
+        actions.button(title, f"save-{key}", save, in_form=True)
 
 
 def _suggestions(field: Field) -> None:
@@ -110,7 +110,7 @@ def _suggestions(field: Field) -> None:
         f"{captions.count(len(table), 'pair')} of terms that look alike in the whole store, the"
         " commonest first."
     )
-    for number, row in enumerate(table.head(_SUGGESTED).itertuples()):
+    for row in table.head(_SUGGESTED).itertuples():
         words, buttons = st.columns([3, 2], vertical_alignment="center")
         with words:
             text.plain(f"{row.term} ({row.n:,}) → {row.like} ({row.n_like:,})")
@@ -120,9 +120,8 @@ def _suggestions(field: Field) -> None:
         with buttons, st.container(horizontal=True):
             for op, label in choices.items():
                 edit = partial(field.edit, op, [row.term], row.like)
-                st.button(
-                    label, f"{op}-{number}-{field.version}", on_click=actions.attempt, args=(edit,)
-                )
+                pair = actions.stable_key((field.name, row.term, row.like))
+                actions.button(label, f"{op}-{pair}-{field.version}", edit)
     downloads.table_buttons("near-duplicates", "All of them", lambda: table)
 
 

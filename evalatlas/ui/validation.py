@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -61,9 +62,7 @@ def _draw_form(page: Page) -> None:
             LABELS.__getitem__,
             key="draw-fields",
         )
-        st.form_submit_button(
-            "Draw", type="primary", on_click=actions.attempt, args=(partial(_draw, page),)
-        )
+        actions.button("Draw", "draw-button", partial(_draw, page), in_form=True, type="primary")
 
 
 def _draw(page: Page) -> str:
@@ -104,9 +103,7 @@ def _sample(page: Page, sample: Sample) -> None:
                 )
                 return " ".join([counted, *result.notes])
 
-            st.button(
-                "Import its labels", disabled=not upload, on_click=actions.attempt, args=(take,)
-            )
+            actions.button("Import its labels", f"import-{sample.name}", take, disabled=not upload)
 
 
 def _start(page: Page) -> tuple[Sample, str]:
@@ -133,13 +130,7 @@ def _label(page: Page) -> None:
         f"You have labelled {len(done):,} of {len(sample.papers):,} papers, and {len(waiting):,}"
         " more need you."
     )
-    earlier = (
-        st.selectbox(
-            "Change an earlier paper", done, None, key=f"earlier-{name}-{hash(str(own))}", width=400
-        )
-        if done
-        else None
-    )
+    earlier = _earlier_paper(done, (name, own))
     paper_id = earlier or next(iter(waiting), None)
     if not paper_id:
         text.notice("You are done with this sample. Thank you.", "good")
@@ -159,24 +150,23 @@ def _label(page: Page) -> None:
                 if field in questions:
                     text.note(questions[field].text)
         text.note("An empty list under a yes says that the paper names none.")
-        save = partial(_submit, sample, paper_id, name, sample.fields, key)
-        st.form_submit_button(
-            "Save and go on", type="primary", on_click=actions.attempt, args=(save,)
-        )
+        save = partial(_submit, sample, paper_id, name, key)
+        actions.button("Save and go on", f"save-{key}", save, in_form=True, type="primary")
     with paper:
         _paper_text(page.atlas.paper(paper_id))
 
 
-def _submit(
-    sample: Sample,
-    paper_id: str,
-    name: str,
-    chosen: Sequence[str],
-    key: str,
-    resolves: bool = False,
-) -> str:
-    values = {field: st.session_state[f"{key}-{field}"] for field in chosen}
-    sample.save(paper_id, name, values, resolves=resolves)
+def _earlier_paper(done: Sequence[str], state: object) -> str | None:
+    """The choice of a finished paper to change. It empties when ``state`` changes."""
+    if not done:
+        return None
+    key = f"earlier-{actions.stable_key(state)}"
+    return st.selectbox("Change an earlier paper", done, None, key=key, width=400)
+
+
+def _submit(sample: Sample, paper_id: str, name: str, key: str) -> str:
+    values = {field: st.session_state[f"{key}-{field}"] for field in sample.fields}
+    sample.save(paper_id, name, values)
     return f"Saved your labels for {paper_id}."
 
 
@@ -186,30 +176,54 @@ def _resolve(page: Page) -> None:
     text.note(f"{captions.count(len(disputed), 'disagreement')} to resolve.")
     if disputed and not sample.labels_by(name):  # An annotator may not see the others' labels.
         downloads.table_buttons("labels", "Or resolve in a spreadsheet", sample.sheet)
-    if not mine:
+    resolved = sample.resolved_by(name)
+    earlier = _earlier_paper(
+        list(dict.fromkeys(paper_id for paper_id, _ in resolved)),
+        [(item, sample.resolution(*item)) for item in resolved],
+    )
+    if not mine and not earlier:
         words = "These are on papers that you labelled, so a third person must resolve them."
         text.notice(
             words if disputed else "There is nothing to resolve.", "neutral" if disputed else "good"
         )
         return
-    paper_id = next(iter(mine))[0]
-    chosen = [field for field in sample.fields if (paper_id, field) in mine]
+    paper_id = earlier or next(iter(mine))[0]
+    votes = resolved if earlier else mine
     form, paper = st.columns([2, 3], gap="medium")
-    key = f"resolve-{sample.name}-{paper_id}"
-    with form, st.form(key):
-        for field in chosen:
-            with st.container(key=f"label-{field}", gap=None):
-                controls.field_input(
-                    field, None, f"{key}-{field}", page.atlas.questionnaire, may_be_unknown=False
-                )
-                for annotator, value in mine[paper_id, field].items():
-                    text.note(f"{annotator}: {shown(field, value)}")
-        save = partial(_submit, sample, paper_id, name, chosen, key, resolves=True)
-        st.form_submit_button(
-            "Resolve and go on", type="primary", on_click=actions.attempt, args=(save,)
-        )
+    with form:
+        labels = {f: votes[paper_id, f] for f in sample.fields if (paper_id, f) in votes}
+        _resolve_form(page, sample, paper_id, name, labels)
     with paper:
         _paper_text(page.atlas.paper(paper_id))
+
+
+def _resolve_form(
+    page: Page, sample: Sample, paper_id: str, name: str, labels: dict[str, dict[str, Any]]
+) -> None:
+    """``labels`` has each disputed field's labels, by annotator."""
+    questionnaire, key = page.atlas.questionnaire, f"resolve-{sample.name}-{paper_id}"
+
+    def chosen(field: str) -> Any:
+        if value := st.session_state[f"{key}-{field}"]:
+            return value
+        return [] if st.session_state.get(f"{key}-{field}-none") else None
+
+    def save() -> str:
+        sample.save(paper_id, name, {field: chosen(field) for field in labels}, resolves=True)
+        return f"Resolved {paper_id}. You can change it under “Change an earlier paper”."
+
+    with st.form(key):
+        for field, by_annotator in labels.items():
+            with st.container(key=f"label-{field}", gap=None):
+                value = sample.resolution(paper_id, field)
+                controls.field_input(
+                    field, value, f"{key}-{field}", questionnaire, may_be_unknown=False
+                )
+                if questionnaire.is_list(field):
+                    st.checkbox("The paper names none", value == [], key=f"{key}-{field}-none")
+                for annotator, label in by_annotator.items():
+                    text.note(f"{annotator}: {shown(field, label)}")
+        actions.button("Resolve and go on", f"save-{key}", save, in_form=True, type="primary")
 
 
 def _paper_text(paper: Paper) -> None:
@@ -229,6 +243,7 @@ def _paper_text(paper: Paper) -> None:
                 pdf.read_bytes,
                 f"{paper.id}.pdf",
                 "application/pdf",
+                key="paper-pdf",
                 on_click="ignore",
                 type="tertiary",
                 icon=":material/download:",

@@ -27,6 +27,8 @@ _ERRORS = "judge_errors"
 _STATUS = "judge_status"
 _SUFFIXES = ["csv", "tsv", "txt", "xlsx", "jsonl", "gz"]
 _KEPT = "workbench"
+_RATED = "rated sheets"
+_UPLOADED = "uploads of rated sheets"
 T = TypeVar("T")
 
 
@@ -193,14 +195,20 @@ def _sample(_: Page) -> None:
         criteria = url_widgets.several(
             "Criteria", "rate", [], accept_new_options=True, placeholder="Type any"
         )
+        scale = url_widgets.words("Scale", "scale", placeholder="Such as 1-5", width=150)
     text.note("On another day, come back to this address with the table and every rated sheet.")
-    uploads = _table_picker("Rated sheets", "rated", accept_multiple_files=True)
-    rated, rounds = tuple(map(controls.file_of, uploads)), min(count or 5, 100)
+    rated, rounds = _rated_sheets(file), min(count or 5, 100)
     outcome = _kept(
         "round",
-        (file, size, rounds, start, tuple(criteria), rated),
+        (file, size, rounds, start, tuple(criteria), scale, rated),
         lambda: workbench.sample(
-            pool, rated, size=size, rounds=rounds, start=start, criteria=criteria
+            pool,
+            rated,
+            size=size,
+            rounds=rounds,
+            start=start,
+            criteria=criteria,
+            scale=scale or None,
         ),
     )
     if outcome.round:
@@ -208,6 +216,25 @@ def _sample(_: Page) -> None:
         text.table(outcome.table.head(6), "sheet")
     else:
         _show_outcome(outcome, "rated", "The rated items, with their systems")
+
+
+def _rated_sheets(table: File) -> tuple[File, ...]:
+    """The table's rated sheets, kept for this visitor. One replaces an earlier one of its name."""
+    sheets: dict[str, File] = st.session_state.setdefault(_RATED, {}).setdefault(table, {})
+    uploaded = st.session_state.setdefault(_UPLOADED, 0)
+    if uploads := _table_picker("Rated sheets", f"rated-{uploaded}", accept_multiple_files=True):
+        sheets |= {upload.name: controls.file_of(upload) for upload in uploads}
+        st.session_state[_UPLOADED] += 1  # A new key empties the picker.
+        st.rerun()
+    if sheets:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.note("In use. A new file replaces one of the same name.")
+            for name in sheets:
+                label, key = text.literal(name), f"remove-{name}"
+                if st.button(label, key, "Remove this sheet", icon=":material/close:"):
+                    del sheets[name]
+                    st.rerun()
+    return tuple(sheets.values())
 
 
 def _rescale(page: Page) -> None:

@@ -62,8 +62,7 @@ def _remarks(paper: Paper, question: Question) -> Iterator[str]:
             yield f"The evidence is in “{section}”."
     else:
         yield "No reader has answered it."
-    if question.name in paper.record["corrected"]:
-        yield "A correction sets this answer."
+    yield paper.reason(question.name) or ""
 
 
 def _row(page: Page, paper: Paper, field: str) -> None:
@@ -119,7 +118,7 @@ def editor(page: Page, paper: Paper, field: str, label: str = "Correct") -> None
     if page.read_only:
         return
     # With the last entry in the key, a form never carries an old value over a newer correction.
-    key = f"{field}-{paper.id}-{paper.version(field)}-{abs(hash(str(paper.record[field])))}"
+    key = f"{field}-{paper.id}-{paper.version(field)}-{actions.stable_key(paper.record[field])}"
     with st.container(key=f"edit-{field}", width="content"):
         popover = st.popover(
             label, icon=":material/edit:", type="tertiary", key=f"open-{key}", on_change="rerun"
@@ -135,12 +134,8 @@ def editor(page: Page, paper: Paper, field: str, label: str = "Correct") -> None
             key=f"{key}-who",
             max_chars=100,
         )
-        st.form_submit_button(
-            "Save",
-            type="primary",
-            on_click=actions.attempt,
-            args=(lambda: _save(page, paper, field, key),),
-        )
+        save = partial(_save, page, paper, field, key)
+        actions.button("Save", f"save-{key}", save, in_form=True, type="primary")
 
 
 def _input(paper: Paper, field: str, key: str) -> None:
@@ -176,12 +171,17 @@ def _save(page: Page, paper: Paper, field: str, key: str) -> str:
     if not paper.questionnaire.is_list(field):
         is_same = (new or UNKNOWN) == shown(field, old)
         page.atlas.correct(paper.id, field, new, op="confirm" if is_same else "set", **author)
+        if is_same:
+            return f"Confirmed: {LABELS[field]} stays {shown(field, old)}."
     else:
         added, removed = _list_changes(field, old, new or [], f"{key}-value")
         if not added and not removed:
             raise UsageError("nothing was changed")
         page.atlas.correct_list(paper.id, field, add=added, remove=removed, **author)
-    return f"Saved: {LABELS[field]}. Every chart and export now uses it."
+    now = page.atlas.paper(paper.id, page.filters)
+    if now.record[field] == old:
+        return now.changes_since(paper, field)
+    return f"Saved. {now.changes_since(paper, field)} Every chart and export now uses it."
 
 
 def _list_changes(
@@ -207,8 +207,8 @@ def history(page: Page, edits: list[Edit]) -> None:
             undone = [f"Undone by {_signed(edit.undone_by)}"] if edit.undone_by else []
             st.html(block(map(remark, [f"By {_signed(entry)}", *undone])))
         if not edit.undone_by and not page.read_only:
-            undo = partial(_undo, page, entry)
-            button.button("Undo", key=f"undo-{entry.id}", on_click=actions.attempt, args=(undo,))
+            with button:
+                actions.button("Undo", f"undo-{entry.id}", partial(_undo, page, entry))
 
 
 def _signed(entry: evalatlas.Correction) -> str:
@@ -217,5 +217,8 @@ def _signed(entry: evalatlas.Correction) -> str:
 
 
 def _undo(page: Page, entry: evalatlas.Correction) -> str:
+    before = page.atlas.paper(entry.paper_id, page.filters) if entry.paper_id else None
     page.atlas.undo(entry.id, who=actions.who())
-    return f"Undone: {LABELS[entry.field]}."
+    if not before:
+        return f"Undone: {LABELS[entry.field]}."
+    return f"Undone. {page.atlas.paper(before.id, page.filters).changes_since(before, entry.field)}"

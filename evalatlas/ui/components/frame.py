@@ -20,6 +20,7 @@ from evalatlas.ui.components import sidebar, text
 from evalatlas.ui.launch import is_read_only
 
 _STYLE = Path(__file__).with_name("style.css")
+_GUARDS = Path(__file__).with_name("guards.js").read_text(encoding="utf-8")
 STUDY = "study"
 
 
@@ -76,6 +77,7 @@ def _atlas(directory: Path) -> Atlas:
 def _opening(title: str, show_title: bool) -> Iterator[tuple[Atlas, bool]]:
     st.set_page_config(f"{title} · Eval Atlas", page_icon="🧭", layout="wide")
     st.html(_STYLE)
+    st.html(f"<script>{_GUARDS}</script>", unsafe_allow_javascript=True)
     read_only = is_read_only(st.get_option("server.address"))
     sidebar.navigation(read_only)
     if show_title:

@@ -34,6 +34,9 @@ _TOOLS = (
 )
 _KEYS = tuple(field.name for field in fields(Filters))
 LAST_PAPER = "last paper"
+LAST_SHEET = "last sheet"
+# The parameter that a page's link carries, so that it opens what was last in use there.
+_IN_USE = {PAPER: ("paper", LAST_PAPER), DATASHEET: ("sheet", LAST_SHEET)}
 _OPENED = "more filters opened"
 
 
@@ -54,8 +57,11 @@ def navigation(read_only: bool) -> None:
     for script, label, icon in (*_PAGES, *_TOOLS):
         if script == ADD:
             place.html('<hr class="atlas">')
-        paper = st.query_params.get("paper") or st.session_state.get(LAST_PAPER)
-        extra = {"paper": [paper]} if script == PAPER and paper else {}
+        extra = {}
+        if script in _IN_USE:
+            key, last = _IN_USE[script]
+            if in_use := st.query_params.get(key) or st.session_state.get(last):
+                extra = {key: [in_use]}
         place.page_link(script, label=label, icon=icon, query_params=parameters() | extra)
     if read_only:
         st.sidebar.caption("This dashboard is read-only.")
