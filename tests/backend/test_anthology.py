@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from backend.sources import http
 from backend.sources import http as download
 from backend.sources.anthology import id_of, parse_volumes, volume_of
+from scripts.typeset import typeset
 from tests.support import eventually, paper, record, run_cli, write
 from training.reference import corpus_folder
 
@@ -254,3 +255,54 @@ def test_nothing_is_both_a_paper_and_a_volume(reference):
     volume = volume_of(reference)
     assert not (volume and id_of(reference))
     assert volume is None or volume_of(f"https://aclanthology.org/volumes/{volume}/") == volume
+
+
+@pytest.mark.parametrize(("served", "is_kept"), [((1, 1), True), ((1, 2), False), ((2, 2), False)])
+def test_a_stale_checksum_needs_two_equal_downloads_and_the_title(
+    site, atlas, pdfs, served, is_kept
+):
+    site.publish("2030.inlg", {"main": pdfs[:1]})
+    ((_, xml),) = site.responses["/data/xml/2030.inlg.xml"]
+    xml = re.sub(b"<title>.*</title>", b"<title>Summaries of Kettle 1</title>", xml)
+    site.responses["/data/xml/2030.inlg.xml"] = [(200, xml)]
+    files = {1: pdfs[1], 2: typeset(paper("the Long Winter Nights").replace("#", ""))}
+    site.responses["/2030.inlg-main.1.pdf"] = [(200, files[number]) for number in served]
+    summary = atlas.extract("2030.inlg-main")
+    assert len(atlas.papers()) == is_kept
+    assert any("another checksum" in note for note in summary.notes) == is_kept
+
+
+def test_inlg_keeps_its_short_papers_and_names_what_is_left_out(site, cli, pdfs):
+    site.publish("2030.inlg", {"main": pdfs[:2], "short": pdfs[:3], "demos": pdfs[:1]})
+    result = cli("extract", "anthology", "--venue=INLG", "--year=2030", "--dry-run")
+    assert planned(result) == {("INLG", 2030): 5}
+    assert "Left out of INLG 2030: 2030.inlg-demos." in result.err
+
+
+def listing(collection, *volumes):
+    """Each volume is its name, title, venues and number of papers."""
+    xml = f'<collection id="{collection}">'
+    for name, title, venues, papers in volumes:
+        named = "".join(f"<venue>{venue}</venue>" for venue in venues)
+        xml += f'<volume id="{name}"><meta><booktitle>{title}</booktitle>{named}</meta>'
+        xml += "".join(
+            f'<paper id="{number}"><title>A paper</title><pdf hash="0"/></paper>'
+            for number in range(1, papers + 1)
+        )
+        xml += "</volume>"
+    return {f"/data/xml/{collection}.xml": [(200, f"{xml}</collection>".encode())]}
+
+
+@pytest.mark.parametrize(
+    ("venue", "year", "papers"), [("COLING", 2024, 2), ("AACL", 2025, 3), ("SemEval", 2019, 5)]
+)
+def test_a_venue_is_found_in_a_shared_collection(site, cli, venue, year, papers):
+    site.responses |= listing("2024.lrec", ("main", "LREC-COLING", ["lrec", "coling"], 2))
+    site.responses |= listing("2025.ijcnlp", ("long", "IJCNLP-AACL", ["ijcnlp", "aacl"], 3))
+    site.responses |= listing(
+        "S19",
+        ("1", "Joint Conference on Lexical and Computational Semantics", ["starsem"], 4),
+        ("2", "Workshop on Semantic Evaluation", ["semeval"], 5),
+    )
+    result = cli("extract", "anthology", f"--venue={venue}", f"--year={year}", "--dry-run")
+    assert list(planned(result).values()) == [papers]

@@ -8,7 +8,7 @@ import pytest
 
 from backend.workbench import sampling, table
 from backend.workbench.sampling import Pool, overlap_metrics
-from evalatlas import File
+from evalatlas import File, UsageError, workbench
 from evalatlas.shipped import EXAMPLE_OUTPUTS, EXAMPLE_UNRATED
 from tests.support import write
 
@@ -147,3 +147,34 @@ def test_overlap_metrics_match_the_libraries_and_work_in_any_script(shared):
     for output, reference in (("кот спит дома", "кот спит тут"), ("猫在家", "猫在这")):
         table = table_of(pd.DataFrame({"item_id": [1], "output": output, "reference": reference}))
         assert overlap_metrics(table).metric_rouge1.item() == pytest.approx(2 / 3)
+
+
+@pytest.fixture
+def first_sheet():
+    return workbench.sample(EXAMPLE_UNRATED, criteria=["accuracy"]).table.assign(human_accuracy=3)
+
+
+def as_file(name, sheet):
+    return File(name, sheet.to_csv(index=False).encode())
+
+
+def test_two_sheets_of_one_name_are_not_averaged(first_sheet):
+    sheets = [as_file("a.csv", first_sheet.assign(human_accuracy=n)) for n in (1, 5)]
+    with pytest.raises(UsageError, match=r"two sheets are named a\.csv"):
+        workbench.sample(EXAMPLE_UNRATED, sheets)
+
+
+@pytest.mark.parametrize(("slip", "scale"), [(55, None), (6, "1-5")])
+def test_a_rating_off_the_scale_is_refused(first_sheet, slip, scale):
+    first_sheet.iloc[0, -1] = slip
+    with pytest.raises(UsageError, match=f"row 2, column human_accuracy.*{slip}"):
+        workbench.sample(EXAMPLE_UNRATED, as_file("a.csv", first_sheet), scale=scale)
+    assert (
+        workbench.sample(EXAMPLE_UNRATED, as_file("a.csv", first_sheet), scale="0-100").round == 2
+    )
+
+
+def test_a_sheet_with_a_renamed_column_is_not_passed_over(first_sheet):
+    renamed = as_file("a.csv", first_sheet.rename(columns={"human_accuracy": "my rating"}))
+    with pytest.raises(UsageError, match="has ratings only in my_rating"):
+        workbench.sample(EXAMPLE_UNRATED, renamed)

@@ -2,10 +2,12 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 from markdown_it import MarkdownIt
 
+import evalatlas
 from backend.checks.rules import CHECKS, examine
 from backend.exchange.markup import latex_text
 from backend.pipeline.tasks import File
@@ -176,3 +178,10 @@ def test_line_numbers_that_start_again_on_each_page():
         parse("a.txt", "\f".join([page] * 4).encode()).text for page in (numbered, "\n".join(lines))
     )
     assert len(set(texts)) == 1
+
+
+def test_a_report_without_checks_does_not_say_no_flags():
+    report = evalatlas.check(File("a.md", DRAFT.encode()))
+    unchecked = replace(report, draft=report.draft._replace(findings=()))
+    assert "No check could be made" in unchecked.render("text")
+    assert "No flags" not in unchecked.render("text")

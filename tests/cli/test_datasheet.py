@@ -26,6 +26,7 @@ from backend.datasheet.sheet import (
 )
 from backend.datasheet.storage import SheetStorage
 from backend.exchange.markup import latex_text, markdown_text
+from evalatlas import datasheets
 from evalatlas.shipped import EXAMPLE_DRAFT
 from extraction.errors import UsageError
 from tests.support import ROOT, write
@@ -361,3 +362,29 @@ def test_accepting_keeps_the_users_details_and_criterion_and_saves_a_stored_shee
 def test_names_and_addresses_survive():
     assert latex_text("Dąbrowski Þór Ștefan") == r"Dabrowski Th\'or \c{S}tefan"
     assert markdown_text("See https://example.org/a_b#c.") == "See <https://example.org/a_b#c>."
+
+
+def test_a_suggestion_replaces_no_answer_unless_it_is_told_to():
+    sheet = datasheets.new(EXAMPLE_DRAFT)
+    texts = [s for s in sheet.suggestions if s.text and s.question.kind != "integer" and not s.slot]
+    sheet.fill(texts[0].number, "My own words")
+    sheet.fill("3.2.1", "7")
+    assert sheet.accept(texts[0], "3.2.1") == 1
+    assert sheet.answer(texts[0].question).text == f"My own words\n{texts[0].text}"
+    assert sheet.answer(datasheets.QUESTIONS["3.2.1"]).text == "7"
+    sheet.accept("3.2.1", replace=True)
+    assert sheet.answer(datasheets.QUESTIONS["3.2.1"]).text != "7"
+
+
+def test_what_is_deleted_comes_back_with_its_answers(atlas):
+    sheets = atlas.datasheets
+    sheets.add("mine", datasheets.new(criteria=["Wit", "Pace"]))
+    with sheets.editing("mine") as sheet:
+        sheet.fill("4.3.2", "Being funny", criterion="Wit")
+    sheets.delete("mine", "Wit")
+    sheets.delete("mine")
+    assert sheets.names() == []
+    for item in sheets.deleted():
+        sheets.restore(item)
+    assert sheets.get("mine").answer(datasheets.QUESTIONS["4.3.2"], "Wit").text == "Being funny"
+    assert sheets.deleted() == []

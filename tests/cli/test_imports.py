@@ -131,7 +131,8 @@ def test_our_own_export_imports_without_loss(cli, atlas, examples, tmp_path, suf
     other = evalatlas.open_store(tmp_path / "other")
     columns = ["paper_id", "title", "venue", "year", "status", "reader", *QUESTION_OF]
     assert other.papers()[columns].equals(atlas.papers()[columns])
-    before, after = (sorted(map(repr, a.evidence().iloc[:, :6].values)) for a in (atlas, other))
+    placed = [*atlas.evidence().columns[:6], "start", "end", "text_hash"]
+    before, after = (sorted(map(repr, a.evidence()[placed].values)) for a in (atlas, other))
     assert before == after
 
 
@@ -189,3 +190,29 @@ def test_a_file_joins_the_imported_paper_that_has_its_title(cli, atlas, tmp_path
 def test_a_total_under_an_export_is_not_taken_for_a_paper(cli, tmp_path):
     file = write(tmp_path / "a.csv", "paper_id,is_nlg,human_items\np1,yes,\nTotal,,140\n")
     assert "row 3, has no answer or title for 'Total'" in cli("import", file).err
+
+
+def test_the_studys_copies_are_neither_papers_nor_voters(cli, atlas, tmp_path):
+    folder, name = tmp_path / "results", "2024.acl-long.1"
+    for model, metrics in (("a", []), ("b", []), ("c", ["BLEU"])):
+        write(folder / f"extracted-{model}" / f"{name}.json", json.dumps(answers(metrics)))
+    write(folder / "merged" / f"{name}.json", json.dumps(answers(["BLEU"])))
+    copy = {"explicit_validation": {"answer": "Yes"}}
+    write(folder / "more" / f"{name}_validation_normalized.json", json.dumps(copy))
+    assert cli("import", folder).code == 0
+    assert atlas.papers().paper_id.tolist() == [name]
+    assert not record(atlas, name).uses_metrics
+    assert len(atlas.status()["readers"]) == 4
+
+
+def test_a_corpus_with_only_the_low_flags_is_not_all_no(cli, atlas, tmp_path):
+    (row,) = CORPUS["papers"]
+    earlier = CORPUS | {"papers": [[*row[:10], 1 | 4, *row[11:]]], "validation": []}
+    assert (
+        "lacks the study's own answers"
+        in cli("import", write(tmp_path / "corpus.json", json.dumps(earlier))).err
+    )
+    imported = record(atlas, row[0])
+    assert imported.uses_metrics
+    assert not imported.uses_llm_judge
+    assert imported.uses_human_eval

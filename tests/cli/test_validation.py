@@ -300,3 +300,20 @@ def test_details_follow_their_question():
     assert settled(*overruled, ("uses_metrics", "three", "no", True))["p", "metrics"] == []
     fields = ["uses_human_eval", "human_items"]
     assert with_implied({"uses_human_eval": "no"}, fields, STANDARD)["human_items"] is None
+
+
+def test_a_resolution_lapses_when_the_annotators_come_to_agree(atlas, examples):
+    sample = atlas.labels.draw("s", size=1, fields=["uses_metrics", "metrics"])
+    (chosen,) = sample.papers
+
+    def label(name, metric):
+        sample.save(chosen, name, {"uses_metrics": "yes", "metrics": [metric]})
+
+    label("first", "BLEU")
+    label("second", "chrF")
+    with pytest.raises(UsageError, match="answer Metrics first"):
+        sample.save(chosen, "third", {"metrics": None}, resolves=True)
+    sample.save(chosen, "third", {"metrics": []}, resolves=True)
+    assert sample._votes.settled()[chosen, "metrics"] == []
+    label("second", "BLEU")
+    assert sample._votes.settled()[chosen, "metrics"] == ["BLEU"]

@@ -217,3 +217,13 @@ def test_labels_are_compared_only_on_one_scale(cli, tmp_path):
 )
 def test_other_delimiters_in_a_header_do_not_mislead(text):
     assert read_input(File("a.csv", text.encode())).cells["item_id"].tolist() == ["7"]
+
+
+def test_rows_without_a_system_are_not_averaged_across_systems(cli, tmp_path):
+    bare = EXAMPLE.drop_duplicates(["item_id", "system"])[
+        ["item_id", "metric_chrf", "human_accuracy"]
+    ]
+    path = write(tmp_path / "a.csv", bare.to_csv(index=False))
+    found = validated(cli, path).xs("output", level="level").value
+    assert found.iloc[0] == pytest.approx(bare.metric_chrf.corr(bare.human_accuracy), abs=1e-3)
+    assert "there is no system column" in cli("validate", path).err

@@ -58,6 +58,7 @@ def test_a_double_click_deletes_one_thing_and_it_can_be_restored(visit, atlas, g
     assert len(atlas.datasheets.names()) == 4
 
 
+@pytest.mark.slow
 @GAPS
 def test_a_double_click_saves_once_on_each_page(visit, atlas, examples, gap):
     tide = examples["Tide"]
@@ -94,6 +95,14 @@ def test_a_double_click_saves_once_on_each_page(visit, atlas, examples, gap):
     page.goto(f"{home}Check?example=true")
     double_click(page, "Start its datasheet", gap)
     assert len(atlas.datasheets.names()) == 1
+
+    page.goto(f"{home}Add")
+    own = {"name": "own.md", "mimeType": "text/plain", "buffer": paper().encode()}
+    page.locator("input[type=file]").set_input_files(own)
+    expect(page.get_by_text("own.md")).to_be_visible()
+    double_click(page, "Start", gap)
+    expect(page.get_by_text("Finished: 1 read")).to_be_visible()
+    expect(page.get_by_text("under way")).to_have_count(0)
 
 
 def test_a_key_pressed_after_skip_does_not_decide_the_skipped_answer(visit, atlas, examples):

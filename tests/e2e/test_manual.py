@@ -12,9 +12,7 @@ import evalatlas
 from backend.analysis.associations import DEFAULT_PAIR
 from backend.exchange.exports import TABLES
 from evalatlas import cli, figures, schema
-from extraction.readers.base import Reader
-from extraction.readers.signature import signature_of
-from extraction.schema import QUESTION_OF, Answer, Reading
+from extraction.schema import QUESTION_OF
 from tests.support import COMMAND, ROOT, document, paper
 
 DOCS = ROOT / "docs"
@@ -51,7 +49,7 @@ def test_the_tutorial_gives_the_output_that_it_shows(tmp_path, monkeypatch):
 
 
 def test_the_architecture_pages_reader_works():
-    names = {"Reader": Reader, "signature_of": signature_of, "Answer": Answer, "Reading": Reading}
+    names = {}
     exec(blocks("architecture.md", "python")[0][1], names)
     parsed = document(paper(experiments="We use GPT-4 as a judge."))
     answer = names["KeywordReader"]().read(parsed, ["uses_llm_judge"]).answer("uses_llm_judge")

@@ -26,6 +26,9 @@ def test_each_tool_from_its_example_to_its_download(visit, faulty_ollama):
     sheet = pd.read_csv(io.StringIO(download(page, "round-1")))
     upload(page, 1, "one.csv", sheet.assign(human_overall=range(8)).to_csv(index=False))
     expect(page.get_by_text("Round 2 of 5")).to_be_visible()
+    open_tab(page, "Validate")
+    open_tab(page, "Sample")
+    expect(page.get_by_text("Round 2 of 5")).to_be_visible()
 
     found = {
         "wrong_words": "<b>$dog$",
