@@ -129,7 +129,7 @@ class Atlas:
         """The papers, calls and tokens that ``extract`` would take. It changes nothing."""
         return estimate(job_for(sources, options), self.directory, progress or NoProgress())
 
-    def fetch(self, paper: str) -> Summary:
+    def fetch(self, paper: str | Paper) -> Summary:
         """Downloads and reads an imported paper from the ACL Anthology, so that it gets quotes."""
         record = self.paper(paper).record
         if not record["anthology_id"]:
@@ -185,11 +185,11 @@ class Atlas:
 
     # Reading it
 
-    def paper(self, paper: str, filters: Filters | None = None) -> Paper:
+    def paper(self, paper: str | Paper, filters: Filters | None = None) -> Paper:
         """One paper, by its id, Anthology id or URL. ``filters`` only choose the reader."""
-        return Paper(self._view(), paper, filters or Filters())
+        return Paper(self._view(), _id_of(paper), filters or Filters())
 
-    def text(self, paper: str) -> str | None:
+    def text(self, paper: str | Paper) -> str | None:
         """The paper's current parsed text, or None if the store has only results for it."""
         return self.paper(paper).text
 
@@ -267,7 +267,7 @@ class Atlas:
 
     def correct(
         self,
-        paper: str,
+        paper: str | Paper,
         field: str,
         value: Any,
         *,
@@ -283,11 +283,11 @@ class Atlas:
         someone has corrected the field since.
         """
         author = Author(who, why, follows)
-        return corrections.correct(self._view(), paper, field, value, op, author).id
+        return corrections.correct(self._view(), _id_of(paper), field, value, op, author).id
 
     def correct_list(
         self,
-        paper: str,
+        paper: str | Paper,
         field: str,
         *,
         add: Any = (),
@@ -298,7 +298,7 @@ class Atlas:
     ) -> str:
         """Adds and removes items of a list in one edit, and returns its id."""
         author = Author(who, why, follows)
-        return corrections.correct_list(self._view(), paper, field, add, remove, author).id
+        return corrections.correct_list(self._view(), _id_of(paper), field, add, remove, author).id
 
     def undo(
         self,
@@ -312,9 +312,13 @@ class Atlas:
         entry_id = correction_id.id if isinstance(correction_id, Correction) else correction_id
         return corrections.undo(self._view(), entry_id, Author(who, why, follows)).id
 
-    def undo_last(self, paper: str, field: str, *, who: str | None = None, why: str = "") -> str:
+    def undo_last(
+        self, paper: str | Paper, field: str, *, who: str | None = None, why: str = ""
+    ) -> str:
         """Undoes the field's last edit that still holds."""
-        return self.undo(corrections.last_in_force(self._view(), paper, field).id, who=who, why=why)
+        return self.undo(
+            corrections.last_in_force(self._view(), _id_of(paper), field).id, who=who, why=why
+        )
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -356,3 +360,7 @@ class Atlas:
                 error.add_note(_RESUMABLE)
             raise
         return summary
+
+
+def _id_of(paper: str | Paper) -> str:
+    return paper.id if isinstance(paper, Paper) else paper

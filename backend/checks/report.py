@@ -181,7 +181,9 @@ class Report:
     def comparison_note(self) -> str:
         if not self.peers.papers:
             return f"There are {self.peers.describe()}."
-        return f"Beside {self.peers.describe()}. A criterion counts among those that name any."
+        return (
+            f"Beside {self.peers.describe()}. A criterion's share is of the papers that name one."
+        )
 
     def blocks(self) -> Iterator[Block]:
         yield from (("title", self.title), ("text", self.verdict), ("text", CAUTION))

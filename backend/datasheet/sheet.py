@@ -268,6 +268,10 @@ class Problem(NamedTuple):
     slot: str
     message: str
 
+    def __repr__(self) -> str:
+        place = f"{self.question.number} ({self.slot})" if self.slot else self.question.number
+        return f"<Problem at {place}, {self.level}: {self.message}>"
+
 
 def find_problems(sheet: Sheet) -> list[Problem]:
     return [

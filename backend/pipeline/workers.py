@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.machinery import ModuleSpec
 from multiprocessing import forkserver, resource_tracker
-from multiprocessing.context import SpawnContext, SpawnProcess
+from multiprocessing.context import BaseContext, SpawnContext, SpawnProcess
 from multiprocessing.process import BaseProcess
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -39,7 +39,8 @@ def all_cores() -> int:
 @contextmanager
 def processes(workers: int) -> Iterator[Submit]:
     """A pool of worker processes. One that hangs or crashes is replaced, and its task fails."""
-    pool = ProcessPool(workers, initializer=_prepare_worker, context=_context())
+    context = _context()  # Held here, so that its locks outlive the workers.
+    pool = ProcessPool(workers, initializer=_prepare_worker, context=context)
     try:
         yield lambda function, *args: pool.schedule(function, list(args), timeout=PAPER_TIMEOUT)
     finally:
@@ -85,7 +86,21 @@ class _SpawnedProcess(_WithoutMain, SpawnProcess):
     pass
 
 
-class _Spawn(SpawnContext):
+class _KeepsLocks(BaseContext):
+    """A context whose locks last as long as it does.
+
+    A pool deletes its locks before it stops its workers, and one that is starting would crash.
+    """
+
+    def __init__(self) -> None:
+        self._locks: list[Any] = []
+
+    def RLock(self) -> Any:
+        self._locks.append(super().RLock())
+        return self._locks[-1]
+
+
+class _Spawn(_KeepsLocks, SpawnContext):
     Process = _SpawnedProcess
 
 
@@ -95,34 +110,34 @@ if sys.platform == "linux":
     class _ForkedProcess(_WithoutMain, ForkServerProcess):
         pass
 
-    class _ForkServer(ForkServerContext):
+    class _ForkServer(_KeepsLocks, ForkServerContext):
         Process = _ForkedProcess
 
 
 def _context() -> Any:
     """This process's way to start workers. A fork cannot use the fork server of its parent."""
     owner, context = _first_context()
-    return context if owner == os.getpid() else _Spawn()
+    return context() if owner == os.getpid() else _Spawn()
 
 
 @cache
 def _first_context() -> tuple[int, Any]:
-    return os.getpid(), _new_context()
+    return os.getpid(), _context_class()
 
 
-def _new_context() -> Any:
+def _context_class() -> Any:
     """How every worker starts: on Linux as a fork of one warm process, and elsewhere afresh.
 
     On macOS a fork can crash in system libraries, even a fork server's.
     """
     if sys.platform != "linux":
-        return _Spawn()
+        return _Spawn
     with _STARTING:
         try:
             _start_fork_server()
         except OSError:  # Its socket needs a temporary folder with a short path.
-            return _Spawn()
-    return _ForkServer()
+            return _Spawn
+    return _ForkServer
 
 
 def _start_fork_server() -> None:

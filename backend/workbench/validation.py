@@ -306,7 +306,8 @@ def _results(results: pd.DataFrame) -> Iterator[Part]:
                     rows[-1]["Against length"] = row.vs_length
             heading = "as labels" if level == "labels" else f"{level} level"
             yield Part(
-                f"{human.removeprefix(HUMAN)}, {heading}", table=pd.DataFrame(rows).fillna("–")
+                f"Against people's ratings of {human.removeprefix(HUMAN)}, {heading}",
+                table=pd.DataFrame(rows).fillna("–"),
             )
 
 
