@@ -22,9 +22,10 @@ from evalatlas.paths import BUNDLE, STORE_VARIABLE, store_directory
 from evalatlas.ui import associations, guide, trends
 from evalatlas.ui.components import frame
 
-_TARGET_MS = {14_171: 300, 141_710: 1000}
+_TARGET_MS = {14_171: 200, 141_710: 1000}
 _TARGET_GB = 1.5
 _CHANGES = 30
+_WITHOUT_TEXTS = 100_000
 _SEVERAL = ("venue", "year", "task", "metric", "criterion", "judge_model", "language", "method")
 _SWITCHES = ("generation_only", "study_scope", "single_task")
 _WORDS = ("translation", "model", "bleu", "dialogue e")
@@ -44,11 +45,16 @@ def _views() -> Iterator[tuple[str, dict[str, str]]]:
 
 def _changes(app: AppTest, chance: random.Random) -> Iterator[Any]:
     """Sets one filter and clears it again, so half of the changes show the whole store."""
+    if "paper" in app.query_params:  # This page has no sidebar, so it goes from paper to paper.
+        for number in range(_CHANGES):
+            app.query_params["paper"] = f"paper-{number}"
+            yield app
+        return
     for _ in range(_CHANGES // 2):
         key = chance.choice([*_SEVERAL, *_SWITCHES, "search"])
         if key in _SWITCHES:
-            yield app.toggle(key).set_value(True)
-            yield app.toggle(key).set_value(False)
+            for _ in range(2):
+                yield app.toggle(key).set_value(not app.toggle(key).value)
         elif key == "search":
             yield app.text_input(key).set_value(chance.choice(_WORDS))
             yield app.text_input(key).set_value("")
@@ -71,7 +77,9 @@ def _seconds(step: Any) -> float:
 
 def main(size: int) -> None:
     with ProcessPoolExecutor(1) as pool:  # So that building it does not count as our memory.
-        os.environ[STORE_VARIABLE] = str(pool.submit(large_store, size).result())
+        os.environ[STORE_VARIABLE] = str(
+            pool.submit(large_store, size, size < _WITHOUT_TEXTS).result()
+        )
     chance, worst = random.Random(0), 0.0
     for script, parameters in _views():
         app = AppTest.from_file(BUNDLE / "app.py", default_timeout=600).switch_page(script)

@@ -26,7 +26,7 @@ from backend.store.manifest import MANIFEST
 from evalatlas import shipped
 from evalatlas.files import FileLike, PathLike, TableLike, as_source, as_tuple
 from evalatlas.paper import Paper
-from evalatlas.runs import BackgroundRuns, ExtractOptions, job_for, read_questions
+from evalatlas.runs import BackgroundRuns, ExtractOptions, fetch_job, job_for, read_questions
 from evalatlas.selection import Selection, filters_of
 from evalatlas.vocabulary import Vocabulary
 from extraction.errors import AtlasError, UsageError
@@ -129,13 +129,16 @@ class Atlas:
         """The papers, calls and tokens that ``extract`` would take. It changes nothing."""
         return estimate(job_for(sources, options), self.directory, progress or NoProgress())
 
-    def fetch(self, paper: str | Paper) -> Summary:
-        """Downloads and reads an imported paper from the ACL Anthology, so that it gets quotes."""
-        record = self.paper(paper).record
-        if not record["anthology_id"]:
-            raise UsageError(f"{paper} has no ACL Anthology id; extract its file instead")
-        destination = self.collections[record["collections"][0]]
-        return self._run(Job((record["anthology_id"],), destination=destination), None)
+    def fetch(self, papers: str | Paper | Selection, progress: Progress | None = None) -> Summary:
+        """Downloads and reads imported papers from the ACL Anthology, so that they get quotes.
+
+        Of a selection it takes those without text. They stay in their collections.
+        """
+        if isinstance(papers, Selection):
+            return self._run(fetch_job(papers), progress)
+        if not (anthology_id := self.paper(papers).record["anthology_id"]):
+            raise UsageError(f"{_id_of(papers)} has no ACL Anthology id; extract its file instead")
+        return self._run(Job((anthology_id,), joins_collection=False), progress)
 
     def import_results(
         self,
@@ -275,14 +278,15 @@ class Atlas:
         who: str | None = None,
         why: str = "",
         follows: str | None = LATEST,
+        quote: str | None = None,
     ) -> str:
         """Logs one edit, whole or not at all, and returns its id.
 
         ``add`` and ``remove`` take an item, a list, or "A; B". Setting None or NaN clears the
         field. With ``follows``, the ``Paper.version`` that you saw, it raises ConflictError if
-        someone has corrected the field since.
+        someone has corrected the field since. ``quote`` attaches the sentence with these words.
         """
-        author = Author(who, why, follows)
+        author = Author(who, why, follows, quote)
         return corrections.correct(self._view(), _id_of(paper), field, value, op, author).id
 
     def correct_list(
@@ -295,9 +299,10 @@ class Atlas:
         who: str | None = None,
         why: str = "",
         follows: str | None = LATEST,
+        quote: str | None = None,
     ) -> str:
         """Adds and removes items of a list in one edit, and returns its id."""
-        author = Author(who, why, follows)
+        author = Author(who, why, follows, quote)
         return corrections.correct_list(self._view(), _id_of(paper), field, add, remove, author).id
 
     def undo(

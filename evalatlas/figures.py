@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
 
 from backend.analysis import agreement, associations, trends
-from backend.analysis.agreement import FAMILIES, LEAST_PAPERS
+from backend.analysis.agreement import ALL_VALUES, FAMILIES, LEAST_PAPERS
 from backend.analysis.associations import LR_LIMIT
 from backend.analysis.likelihood import SIGNIFICANT
 from backend.analysis.shares import method_shares, population, shares
 from backend.annotation.corrected_shares import LEAST_LABELS, basis_for, corrected_adoption
-from backend.records.filters import TOP_TASKS
+from backend.records.filters import TOP_TASKS, named_among
 from backend.records.selection import QCET_FIELDS, Papers
 from backend.sources.values import UNKNOWN
 from evalatlas.files import as_tuple
@@ -24,6 +24,7 @@ from extraction.terms.qcet import qcet_name
 
 __all__ = [
     "ALL_PAPERS",
+    "ALL_VALUES",
     "COUNTED_FIELDS",
     "EVALUATION_FIELDS",
     "LEAST_LABELS",
@@ -33,6 +34,7 @@ __all__ = [
     "Drilldown",
     "Figure",
     "adoption",
+    "adoption_by_collection",
     "distinct_terms",
     "funnel",
     "heatmap",
@@ -56,6 +58,8 @@ __all__ = [
     "terms_by_year",
     "top_terms",
     "totals",
+    "uneven_collections",
+    "valued_criteria",
     "venues",
     "volumes",
 ]
@@ -66,7 +70,6 @@ ALL_PAPERS = "All selected papers"
 _IN_USE = (*EVALUATION_FIELDS, "judge_models", "human_methods", "judge_methods")
 _SIZES = ("human_evaluators", "human_items")
 _PANELS = 4
-_MOST_PANELS = 8
 _RECENT_YEARS = 2
 # The study plots the metrics that are in more than ten papers.
 _STUDY_MINIMUM = 11
@@ -74,6 +77,7 @@ _MOST_DOTS = 300
 
 # A field, and the term to show the quotes of. Without a term, any of the field's.
 Claim = tuple[str, str | None]
+Grouping = Literal["statistic", "criterion", "judge_model", "year"]
 _Behind = tuple[Papers, Sequence[Claim]]
 
 
@@ -102,12 +106,14 @@ class Drilldown(NamedTuple):
 class Figure:
     """A chart's numbers. ``table`` has a row for each mark, and ``counted`` the papers in any.
 
-    ``smallest`` is the fewest papers that a part of it rests on.
+    ``smallest`` is the fewest papers that a part of it rests on, and ``fields`` are those whose
+    answers it counts.
     """
 
     table: pd.DataFrame
     counted: Selection
     smallest: int | None = None
+    fields: Sequence[str]
     _behind: Callable[[Any], _Behind]
 
     def __post_init__(self) -> None:
@@ -140,11 +146,9 @@ def _smallest(counts: Any) -> int | None:
 
 
 def _terms(selection: Selection, fields: Iterable[str], names: Sequence[str]) -> list[str]:
-    """The store's own names for these terms. One that no paper has stays as it was given."""
-    terms = []
-    for name in as_tuple(names):
-        terms += [term for field in fields for term in selection.terms_named(field, name)] or [name]
-    return list(dict.fromkeys(terms))
+    """The store's own names for these terms. One that no paper has in these fields is left out."""
+    found = (selection.terms_named(field, name) for name in as_tuple(names) for field in fields)
+    return list(dict.fromkeys(term for terms in found for term in terms))
 
 
 # Overview
@@ -163,13 +167,45 @@ def adoption(selection: Selection) -> Figure:
         table=table,
         counted=selection.read(),
         smallest=_smallest(table["n"]),
+        fields=PRACTICES,
         _behind=lambda row: _with_all(_in_year(papers, row.year), (row.method, row.method)),
     )
 
 
+def adoption_by_collection(selection: Selection) -> Figure:
+    """The same, with the selected papers of each collection apart."""
+    papers = selection._papers.read()
+    parts = {name: papers.having("collections", name) for name in _collections(selection)}
+    tables = [
+        corrected_adoption(own, None, PRACTICES).assign(collection=n) for n, own in parts.items()
+    ]
+    table = pd.concat(tables or [corrected_adoption(papers, None, PRACTICES).assign(collection="")])
+    return Figure(
+        table=table,
+        counted=selection.read(),
+        smallest=_smallest(table["n"]),
+        fields=PRACTICES,
+        _behind=lambda row: _with_all(
+            _in_year(parts[row.collection], row.year), (row.method, row.method)
+        ),
+    )
+
+
+def uneven_collections(selection: Selection) -> list[str]:
+    """Its collections, largest first, if their mix differs by year and so may pass for a trend."""
+    return trends.uneven_collections(selection._papers, _collections(selection))
+
+
+def _collections(selection: Selection) -> list[str]:
+    real = [name for name, own in selection._view.collections.items() if not own.fictional]
+    return [
+        n for n in selection.commonest("collections") if n in (selection.filters.collection or real)
+    ]
+
+
 def venues(selection: Selection) -> pd.DataFrame:
     """The number of papers, with a row for each venue and a column for each year."""
-    return trends.papers_by_venue(selection._papers)
+    return trends.papers_by_year(selection._papers, "venue").reset_index()
 
 
 # Trends
@@ -185,7 +221,7 @@ def tasks_of(selection: Selection) -> list[str]:
 
 
 def _panel_tasks(selection: Selection) -> list[str]:
-    return tasks_of(selection)[: _MOST_PANELS if selection.filters.task else _PANELS]
+    return tasks_of(selection)[: None if selection.filters.task else _PANELS]
 
 
 def methods_by_task(selection: Selection) -> Figure:
@@ -202,6 +238,7 @@ def methods_by_task(selection: Selection) -> Figure:
         table=table.assign(year=table["year"].astype("string").fillna(UNKNOWN)),
         counted=selection._narrowed(papers.having("tasks", *tasks)),
         smallest=_smallest(table["n"]),
+        fields=("tasks", *METHODS),
         _behind=lambda row: _with_all(
             _in_year(parts[row.task], row.year), (row.method, row.method)
         ),
@@ -216,6 +253,7 @@ def tasks_by_year(selection: Selection) -> Figure:
         table=table,
         counted=selection._narrowed(papers),
         smallest=_smallest(table["n"]),
+        fields=("tasks",),
         _behind=lambda row: _with_all(_in_year(papers, row.year), ("tasks", row.term)),
     )
 
@@ -227,13 +265,15 @@ def distinct_terms(selection: Selection) -> Figure:
     return Figure(
         table=table[table.groupby("field")["n_terms"].transform("sum") > 0],
         counted=selection.read(),
+        fields=COUNTED_FIELDS,
         _behind=lambda row: (_in_year(papers, row.year).naming(row.field), [(row.field, None)]),
     )
 
 
 def volumes(selection: Selection) -> pd.DataFrame:
     """By venue and year: the papers read, the share that generates text, and distinct terms."""
-    return trends.volumes(selection._papers.read(), COUNTED_FIELDS)
+    everyone = selection.but(generation_only=False)  # Or that share would always be 100%.
+    return trends.volumes(everyone._papers.read(), COUNTED_FIELDS)
 
 
 def top_terms(selection: Selection, field: str, most: int = 10) -> Figure:
@@ -247,20 +287,22 @@ def top_terms(selection: Selection, field: str, most: int = 10) -> Figure:
         table=table,
         counted=selection._narrowed(papers),
         smallest=_smallest(table["n"]),
+        fields=("tasks", field),
         _behind=lambda row: _with_all(parts[row.task], (field, row.term)),
     )
 
 
 def terms_by_year(selection: Selection, field: str, terms: Sequence[str] = ()) -> Figure:
-    """The yearly shares of up to eight terms, or else of the field's four commonest."""
+    """The yearly shares of these terms, or else of the field's four commonest."""
     selection._check(field, has_question=True)
     papers = population(selection._papers, field)
-    chosen = _terms(selection, [field], terms)[:_MOST_PANELS] or papers.commonest(field, _PANELS)
+    chosen = _terms(selection, [field], terms) or papers.commonest(field, _PANELS)
     table = shares(papers, field, chosen, "year")
     return Figure(
         table=table,
         counted=selection._narrowed(papers),
         smallest=_smallest(table["n"]),
+        fields=(field,),
         _behind=lambda row: _with_all(_in_year(papers, row.year), (field, row.term)),
     )
 
@@ -275,6 +317,7 @@ def rankings(selection: Selection, task: str, most: int = 10) -> Figure:
         table=table,
         counted=everyone.answered("tasks"),
         smallest=_smallest(table["n_a"]),
+        fields=("tasks", *EVALUATION_FIELDS),
         _behind=lambda row: _with_all(_in_year(own, row.year), (row.field, row.term)),
     )
 
@@ -339,6 +382,7 @@ def heatmap(
         table=associations.with_firmness(associations.shown_cells(rows, sides, *wanted)),
         counted=selection._narrowed(papers.within(*(side.papers for side in sides.values()))),
         smallest=min(len(side.papers) for side in sides.values()),
+        fields=(rows, *blocks.values()),
         _behind=behind,
         field=rows,
         among=among,
@@ -374,6 +418,7 @@ def stated_pairs(selection: Selection, most: int = 18) -> StatedPairs:
     return StatedPairs(
         table=cells[cells["criterion"].isin(columns)],
         counted=selection._narrowed(papers),
+        fields=(STATED_PAIRS,),
         _behind=lambda r: _with_all(
             papers, (STATED_PAIRS, StatedPair(r.metric, r.criterion).encode())
         ),
@@ -408,6 +453,7 @@ def judge_or_human(
         table=table.assign(leaning=associations.leanings(table, column)),
         counted=selection._narrowed(papers),
         smallest=_smallest(table[["human_n_a", "judge_n_a"]]),
+        fields=("metrics", *methods),
         _behind=lambda row: (
             papers.having("metrics", row.metric),
             [("metrics", row.metric), *((method, None) for method in methods)],
@@ -420,23 +466,16 @@ def judge_or_human(
 # Judge versus human
 
 
-@dataclass(kw_only=True, repr=False)
-class Funnel(Figure):
-    """``outside`` counts the papers that have values but miss an earlier step."""
-
-    outside: int
-
-
-def funnel(selection: Selection) -> Funnel:
-    """How many papers use a judge, also ask people, compare the two, and report values."""
+def funnel(selection: Selection) -> Figure:
+    """How many papers use a judge, also ask people, and compare the two."""
     papers = selection._papers
     steps, table = agreement.funnel_steps(papers), agreement.funnel(papers)
-    return Funnel(
+    return Figure(
         table=table if table["n"].any() else table[:0],
         counted=selection._narrowed(steps["uses_llm_judge"][0]),
         smallest=_smallest(table["n"]),
+        fields=agreement.FUNNEL,
         _behind=lambda row: (steps[row.step][1], [(row.step, None)]),
-        outside=len(papers.naming("judge_agreement")) - len(steps["judge_agreement"][1]),
     )
 
 
@@ -450,25 +489,49 @@ class Values(Figure):
     totals: pd.DataFrame
 
 
-def statistic_families(selection: Selection) -> list[str]:
-    """The families of statistics that these papers report for their judges."""
-    present = set(agreement.reported_values(selection._papers, "judge_agreement")["family"])
+def _judge_values(selection: Selection, criteria: Sequence[str] = ()) -> pd.DataFrame:
+    """The values for these criteria or else the filters', and for the filters' judges."""
+    values = agreement.reported_values(selection._papers, "judge_agreement")
+    filters = selection.filters
+    for part, kind, wanted in (
+        ("criterion", "criterion", as_tuple(criteria) or filters.criterion),
+        ("judge_model", "model", filters.judge_model),
+    ):
+        if wanted:
+            used: dict[str, Any] = dict.fromkeys(values[part].dropna(), kind)
+            values = values[values[part].isin(named_among(used, wanted))]
+    return values
+
+
+def valued_criteria(selection: Selection) -> list[str]:
+    """The criteria for which these papers have values, commonest first."""
+    values = agreement.reported_values(selection._papers, "judge_agreement")
+    return list(values.drop_duplicates(["paper_id", "criterion"])["criterion"].value_counts().index)
+
+
+def statistic_families(selection: Selection, criteria: Sequence[str] = ()) -> list[str]:
+    """The families of statistics among the values that ``judge_agreement`` draws."""
+    present = set(_judge_values(selection, criteria)["family"])
     return [family for family in FAMILIES if family in present]
 
 
 def judge_agreement(
     selection: Selection,
     family: str = "correlation",
-    by: Literal["criterion", "judge_model", "year"] = "criterion",
+    by: Grouping = "statistic",
     *,
+    criteria: Sequence[str] = (),
     per_paper: bool = True,
 ) -> Values:
-    """How well judges agree with people. ``per_paper`` gives each paper one vote in a summary."""
+    """How well judges agree with people. ``per_paper`` gives each paper one vote in a summary.
+
+    It has only the values for ``criteria``, which default to those of the selection's filters.
+    """
     if family not in FAMILIES:
         raise UsageError(f"the families are {', '.join(FAMILIES)}; not {family!r}")
-    if by not in ("criterion", "judge_model", "year"):
-        raise UsageError(f"values are grouped by criterion, judge_model or year; not {by!r}")
-    values = agreement.reported_values(selection._papers, "judge_agreement")
+    if by not in get_args(Grouping):
+        raise UsageError(f"values are grouped by {', '.join(get_args(Grouping))}; not {by!r}")
+    values = _judge_values(selection, criteria)
     values = agreement.grouped(values[values["family"] == family], by)
     return _values(selection, "judge_agreement", values, per_paper, in_order=by == "year")
 
@@ -476,7 +539,7 @@ def judge_agreement(
 def rater_agreement(selection: Selection) -> Values:
     """How well raters agree with each other."""
     values = agreement.reported_values(selection._papers, "human_agreement")
-    return _values(selection, "human_agreement", values.assign(group="Among raters"), True, True)
+    return _values(selection, "human_agreement", agreement.grouped(values, "statistic"), True, True)
 
 
 def _values(
@@ -497,6 +560,7 @@ def _values(
     return Values(
         table=table.drop(columns=["item", "position"]),
         counted=selection._narrowed(papers_of(values)),
+        fields=(name,),
         _behind=behind,
         totals=agreement.totals(values),
     )
@@ -527,6 +591,7 @@ def in_use(selection: Selection, most: int = 8) -> Figure:
         table=table,
         counted=latest,
         smallest=_smallest(table["n"]),
+        fields=_IN_USE,
         _behind=lambda row: _with_all(counted[row.field], (row.field, row.term)),
     )
 
@@ -543,6 +608,7 @@ def rising_and_fading(selection: Selection, tested: int = 40, most: int = 5) -> 
         table=table,
         counted=selection._narrowed(papers),
         smallest=_smallest(table[["n_earlier", "n_recent"]]),
+        fields=EVALUATION_FIELDS,
         _behind=lambda row: _with_all(papers, (row.field, row.term)),
     )
 
@@ -562,6 +628,7 @@ def sizes(selection: Selection) -> Sizes:
     return Sizes(
         table=table[table["n"] > 0],
         counted=selection._narrowed(papers.within(*stating.values())),
+        fields=_SIZES,
         _behind=lambda row: (
             trends.in_range(papers, row.field, row.first, None if pd.isna(row.last) else row.last),
             [(row.field, None)],

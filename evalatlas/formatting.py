@@ -1,6 +1,6 @@
 """Values, edits and counts in words, the same on pages and in the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from extraction.schema import LABELS, NO, YES
 
 __all__ = ["describe_edit", "quote_place", "review_reasons", "shown", "without_controls"]
 
+_SUMMARISED = 4
 _VERBS = {"set": "set to", "confirm": "confirmed as", "add": "added", "remove": "removed"}
 
 
@@ -46,3 +47,31 @@ def describe_edit(entries: Sequence[Correction]) -> str:
         "distinct": "kept apart from",
     }
     return f"{', '.join(sources)} {verbs[first.op]} {first.value['to']}."
+
+
+def summary_of(record: Mapping[str, Any]) -> str:
+    """A paper's record in a few sentences."""
+
+    def listed(opening: str, field: str) -> str:
+        terms = list(record[field])
+        if len(terms) > _SUMMARISED + 1:
+            terms[_SUMMARISED:] = [f"{len(terms) - _SUMMARISED} more"]
+        words = f"{', '.join(terms[:-1])} and {terms[-1]}" if len(terms) > 1 else "".join(terms)
+        return f" {opening} {words}" if terms else ""
+
+    if record["is_nlg"] is False:
+        return "No text generation was found in this paper."
+    judge = listed("with", "judge_models") + listed("for", "judge_criteria")
+    sentences = {
+        "is_nlg": (f"Generates text{listed('for', 'tasks')}.", ""),
+        "uses_metrics": (f"Scores it{listed('with', 'metrics') or ' automatically'}.", "metrics"),
+        "uses_llm_judge": (f"Uses an LLM judge{judge}.", "LLM judge"),
+        "uses_human_eval": (f"Asks people{listed('about', 'human_criteria')}.", "human evaluation"),
+        "validates_judge": ("Compares the judge with people.", "check of the judge against people"),
+    }
+    found = [yes for question, (yes, _) in sentences.items() if record[question]]
+    if not record["uses_llm_judge"]:
+        del sentences["validates_judge"]
+    absent = [noun for question, (_, noun) in sentences.items() if record[question] is False]
+    closing = [f"Not found: {', '.join(absent)}."] if absent else []
+    return " ".join(found + closing) or "No reader has answered for this paper yet."

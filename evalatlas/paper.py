@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from backend.records.current import answered_by
 from backend.records.filters import Filters
-from backend.records.quotes import claims, current_quotes, current_sections
+from backend.records.quotes import claims, current_quotes, current_sections, quote_of
 from backend.records.view import View
 from backend.sources.anthology import page_url
 from backend.sources.values import UNKNOWN
@@ -19,11 +19,11 @@ from backend.store.log import Correction, as_edits, in_force
 from backend.store.rows import load_documents, load_readings
 from backend.store.writer import pdf_path
 from evalatlas import quote_html
-from evalatlas.formatting import describe_edit, shown
+from evalatlas.formatting import describe_edit, shown, summary_of
 from evalatlas.quote_html import Quote
 from evalatlas.reading import Reading
 from extraction.documents import Document
-from extraction.documents.pdf.page_image import marked_page
+from extraction.documents.pdf.page_image import PageImage, marked_page
 from extraction.errors import DocumentError
 from extraction.readers.model.passages import best_sentences
 from extraction.schema import INFERRED, LABELS, NO, YES
@@ -77,6 +77,11 @@ class Paper:
         return page_url(self.record["anthology_id"]) if self.record["anthology_id"] else None
 
     @property
+    def summary(self) -> str:
+        """How it evaluates, in a few sentences."""
+        return summary_of(self.record)
+
+    @property
     def is_fictional(self) -> bool:
         return all(self._view.collections[name].fictional for name in self.record["collections"])
 
@@ -110,6 +115,15 @@ class Paper:
         """The field's values that call for evidence, as text: its terms, or a yes."""
         return claims(self.record[field])
 
+    def is_recorded(self, field: str) -> bool:
+        """Whether its reader records this detail at all. If not, an empty one means nothing."""
+        return bool(self._records.papers.with_ids([self.id]).recording(field))
+
+    def quote_of(self, edit: Edit) -> Quote | None:
+        """The sentence that was attached to an edit."""
+        entry = edit.entries[-1]
+        return quote_of(entry, self.document) if entry.quote else None
+
     def is_inferred(self, field: str, value: str) -> bool:
         return f"{field}={value}" in self.record[INFERRED]
 
@@ -125,6 +139,23 @@ class Paper:
         numbers = best_sentences(document, self.questionnaire.questions[question])[:most]
         origin = {"text_hash": document.hash, "reader": None}
         return [document.evidence(number).model_dump() | origin for number in numbers]
+
+    def sentences(self, field: str | None = None) -> list[str]:
+        """Its sentences and table rows, with those that bear most on the field first."""
+        if not (document := self.document):
+            return []
+        question = self.questionnaire.question_of.get(field or "")
+        best = best_sentences(document, self.questionnaire.questions[question]) if question else []
+        return list(dict.fromkeys(map(document.quote, [*best, *range(len(document.sentences))])))
+
+    def passage(self, start: int, end: int, text_hash: str | None = None) -> Quote | None:
+        """The quote between two offsets of its text, or None if they lie outside it."""
+        document = self.documents.get(text_hash) if text_hash else self.document
+        if not (document and 0 <= start < end <= len(document.text)):
+            return None
+        sentence = vars(document.evidence(max(document.sentence_at(start), 0)))
+        own = {"quote": document.text[start:end], "start": start, "end": end}
+        return sentence | own | {"text_hash": document.hash, "reader": None}
 
     # Its text
 
@@ -153,8 +184,8 @@ class Paper:
         is_placed = quote["page"] and quote["text_hash"] in self.documents
         return bool(is_placed and self._pdf_of(quote["text_hash"]))
 
-    def page_image(self, quote: Quote) -> tuple[bytes, bool]:
-        """A PNG of the quote's page, and whether the quote could be marked on it."""
+    def page_image(self, quote: Quote) -> PageImage:
+        """The quote's page of the PDF, with the quote marked on it."""
         if not (quote["page"] and (path := self._pdf_of(quote["text_hash"]))):
             raise DocumentError("the store has no PDF page for this quote")
         document = self.documents[quote["text_hash"]]
@@ -212,6 +243,8 @@ class Paper:
         ]
         if unmet and value == NO and (said or own == YES):
             return f"It is no because {LABELS[unmet[0]]} is no."
+        if unmet and value == YES:
+            return f"It was imported as yes, although {LABELS[unmet[0]]} is no."
         return None
 
     def changes_since(self, earlier: "Paper", field: str) -> str:

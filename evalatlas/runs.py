@@ -15,6 +15,7 @@ from backend.sources.tables import path_of, read_text
 from backend.sources.upload import File
 from backend.sources.values import collection_name
 from evalatlas.files import FileLike, PathLike, as_path, as_source, as_tuple, whole_number
+from evalatlas.selection import Selection
 from extraction.errors import UsageError
 from extraction.questionnaire import CustomQuestion, parse_questions
 from extraction.readers.base import Context
@@ -25,11 +26,14 @@ __all__ = [
     "ANTHOLOGY",
     "DEFAULT_COLLECTION",
     "DOWNLOAD",
+    "RECOMMENDED_MODEL",
     "BackgroundRuns",
     "ExtractOptions",
     "State",
     "installed_models",
 ]
+
+RECOMMENDED_MODEL = "qwen3:4b-instruct"
 
 
 class ExtractOptions(TypedDict, total=False):
@@ -65,6 +69,13 @@ def job_for(sources: tuple[PathLike | Iterable[PathLike], ...], options: Extract
     if sources and not named:  # It must not turn into a run over the whole store.
         raise UsageError("the list of sources is empty")
     return _job(named, options, has_sources=bool(named))
+
+
+def fetch_job(selection: Selection) -> Job:
+    """The job that downloads the selected papers that have no text. Raises UsageError."""
+    if not (ids := tuple(selection.fetchable().records("anthology_id")["anthology_id"])):
+        raise UsageError("none of these papers lacks its text and has an ACL Anthology id")
+    return Job(ids, joins_collection=False)
 
 
 def _job(sources: tuple[str, ...], options: ExtractOptions, has_sources: bool) -> Job:
@@ -148,6 +159,11 @@ class BackgroundRuns:
         job = replace(job, metadata=tuple(path.resolve() for path in job.metadata))
         uploads = [source for source in sources if isinstance(source, File)]
         self._background.start(job, uploads, subject or f"{len(sources):,} sources")
+
+    def fetch(self, selection: Selection) -> None:
+        """Starts to download the selected papers that have no text, as ``Atlas.fetch`` does."""
+        job = fetch_job(selection)
+        self._background.start(job, [], f"fetching {len(job.sources):,} from the ACL Anthology")
 
     def resume(self, retry_failed: bool = False) -> None:
         """Starts the last run again. What is done is not redone."""

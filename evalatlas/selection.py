@@ -71,7 +71,7 @@ class Selection:
         return self._then(lambda papers: with_values(papers, field, wanted if values else None))
 
     def answered(self, field: str) -> "Selection":
-        """The papers with an answer to the field's question."""
+        """The papers with an answer to the field's question, by a reader that records the field."""
         self._check(field, has_question=True)
         return self._then(lambda papers: papers.answered(field))
 
@@ -79,6 +79,31 @@ class Selection:
         """The papers that a share of the field is counted among."""
         self._check(field, has_question=True)
         return self._then(lambda papers: population(papers, field))
+
+    def fetchable(self) -> "Selection":
+        """The papers that have no text here, and that the ACL Anthology has."""
+
+        def step(papers: Papers) -> Papers:
+            papers = papers.where_known("anthology_id")
+            return papers.where(papers.column("text_hash").isna().to_numpy())
+
+        return self._then(step)
+
+    def sorted_by(self, field: str, descending: bool = False) -> "Selection":
+        """The papers in the order of a column. Those without a value come last."""
+        self._check(field)
+        return self._then(
+            lambda papers: papers.sorted_by(QCET_FIELDS.get(field, field), descending)
+        )
+
+    def kept_by_imports(self) -> dict[str, int]:
+        """By imported collection, how many papers pass the filters only by its own answers."""
+        view, filters = self._view, self.filters
+        if not filters.names_terms:
+            return {}
+        own = filters.apply(view.records(filters).papers, view.catalogue).rows
+        found = view.found_by_imports(filters, len(own))
+        return {name: len(np.setdiff1d(papers.rows, own)) for name, papers in found.items()}
 
     def counts(self, field: str) -> pd.Series:
         """The number of papers with each of the field's terms, commonest first."""
@@ -92,7 +117,8 @@ class Selection:
         """The store's terms that these names stand for, in any letter case or as synonyms."""
         self._check(field, has_question=True)
         if not self._view.questionnaire.is_list(field):
-            return [term for term in self._papers.whole.commonest(field) if term in names]
+            wanted = {name.casefold() for name in names}
+            return [t for t in self._papers.whole.commonest(field) if t.casefold() in wanted]
         return matching(self._papers.whole, [field], names)
 
     def records(self, *columns: str | Iterable[str]) -> pd.DataFrame:

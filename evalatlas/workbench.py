@@ -155,7 +155,10 @@ def sample(
     """
     prepared = candidates(table)
     own = Path(prepared._pool.table.name)
-    sheets = [sampling.read_sheet(s) for given in as_tuple(ratings) for s in _sheets_in(given, own)]
+    sources = [source for given in as_tuple(ratings) for source in _sheets_in(given, own)]
+    # A file that is named twice, as itself and by its folder, counts once.
+    distinct = {s.resolve() if isinstance(s, Path) else n: s for n, s in enumerate(sources)}
+    sheets = [sampling.read_sheet(source) for source in distinct.values()]
     design = sampling.Design(
         None if size is None else whole_number("size", size),
         whole_number("rounds", rounds),

@@ -3,4 +3,4 @@
 from evalatlas.ui import paper
 from evalatlas.ui.components.frame import frame
 
-paper.show(frame("Paper", show_title=False))
+paper.show(frame("Paper", has_sidebar=False))

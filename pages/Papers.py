@@ -3,6 +3,5 @@
 from evalatlas.ui import papers
 from evalatlas.ui.components.frame import frame
 
-page = frame("Papers", has_search=True)
-page.require_papers()
+page = frame("Papers", has_own_search=True)
 papers.show(page)

@@ -1,7 +1,6 @@
 """Driving the dashboard in Chromium."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -10,6 +9,7 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
+from evalatlas.ui.components.navigation import GROUPS
 from tests.servers import free_port, wait_until_up
 from tests.support import COMMAND, missing_tool
 
@@ -117,8 +117,13 @@ def settle(page):
 
 
 def go(page, name):
-    settle(page)
-    page.get_by_test_id("stSidebar").get_by_role("link", name=re.compile(f"{name}$")).click()
+    group = next(group for group, pages in GROUPS.items() if name in pages)
+    for bar, words in (("Groups of pages", group), ("Pages", name)):
+        settle(page)
+        links = page.get_by_role("navigation", name=bar, exact=True)
+        link = links.get_by_role("link", name=words, exact=True)
+        if link.get_attribute("aria-current") == "false":
+            link.click()
 
 
 def open_tab(page, name):

@@ -41,8 +41,10 @@ def run_page(store, page, **parameters):
 
 
 def shown(app):
-    """The page's notes and tiles, and the label of every mark in its charts."""
+    """The page's headings, notes, help texts and tiles, and the label of each mark of a chart."""
     parts = [html.unescape(re.sub("<[^>]+>", "", block.proto.body)) for block in app.get("html")]
+    texts = [*app.subheader, *app.caption]
+    parts += [re.sub(r"\\(.)", r"\1", f"{text.value}\n{text.help}") for text in texts]
     parts += [f"{tile.label}: {tile.value}, {tile.delta}" for tile in app.metric]
     for chart in app.get("vega_lite_chart"):
         parts += pa.ipc.open_stream(chart.proto.data.data).read_all()["label"].to_pylist()

@@ -2,18 +2,21 @@
 
 import argparse
 import gc
+import json
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
+from backend.exchange.imports import load_results
+from evalatlas.accuracy import MEASURED
 from extraction.readers.builtin import BuiltinReader
 from extraction.readers.builtin.reader import answer_all
 from extraction.schema import DETAILS, MAIN_QUESTIONS, QUESTIONS, YES, Answer
 from extraction.terms import identity
 from training.examples import load_examples
 from training.label_readings import label_answers
-from training.reference import documents
-from training.scoring import record_of, reference_table, whole_table
+from training.reference import SHARED, documents
+from training.scoring import f1_scores, record_of, reference_table, whole_table
 from training.train import Training
 from training.whole_labels import Label, no_generation, set_aside_ids, starter_ids, whole_labels
 
@@ -40,21 +43,30 @@ def cross_validation(answers: Answers) -> Iterator[str]:
 
 
 def set_aside_figures() -> Iterator[str]:
-    """The shipped weights. An unlabelled paper shows no sign of generation, and counts as a no."""
+    """Scores the shipped weights, a second labelling and the study, and saves that for the charts.
+
+    An unlabelled paper shows no sign of generation, and counts as a no.
+    """
     reader, labelled = BuiltinReader(), whole_labels("set_aside")
     answers = {n: reader.read(paper).answers for n, paper in documents(set_aside_ids()).items()}
-    labels = [labelled.get(name) or no_generation(name) for name in sorted(answers)]
-    records = {name: record_of(found) for name, found in answers.items()}
-    yield f"{len(labels)} set-aside papers, {len(labelled)} of them labelled"
-    yield from whole_table(records, labels, "set aside")
-    yield from calibration(labels, answers)
-
-
-def label_agreement() -> Iterator[str]:
-    """The second label of each paper that has two, scored against the first."""
-    first, second = whole_labels("training") | whole_labels("set_aside"), whole_labels("repeated")
-    records = {name: record_of(label_answers(label)) for name, label in second.items()}
-    return whole_table(records, [first[name] for name in second], "repeated")
+    labels = {name: labelled.get(name) or no_generation(name) for name in sorted(answers)}
+    first = whole_labels("training") | labelled
+    second = {name: label_answers(label) for name, label in whole_labels("repeated").items()}
+    study = load_results([str(SHARED / "study" / "corpus.json")]).papers
+    published = {p.paper_id: p.readings[0].answers for p in study if p.paper_id in first}
+    scores = {}
+    for name, said, truth in (
+        ("builtin", answers, labels),
+        ("starter", second, first),
+        ("study", published, first),
+    ):
+        records = {paper_id: record_of(found) for paper_id, found in said.items()}
+        own = [truth[paper_id] for paper_id in sorted(records)]
+        yield f"{name}: {len(own)} papers"
+        yield from whole_table(records, own, name)
+        scores[name] = f1_scores(records, own)
+    MEASURED.write_text(json.dumps(scores, indent=1) + "\n", encoding="utf-8")
+    yield from calibration(list(labels.values()), answers)
 
 
 def calibration(labels: list[Label], answers: Answers) -> Iterator[str]:
@@ -103,7 +115,7 @@ def main() -> None:
     )
     gc.disable()  # Or the collector would walk millions of features again and again.
     if parser.parse_args().set_aside:
-        print(*set_aside_figures(), *label_agreement(), twin_agreement(), sep="\n")
+        print(*set_aside_figures(), twin_agreement(), sep="\n")
     else:
         print(*cross_validation(held_out_answers(Training(load_examples()).run())), sep="\n")
 

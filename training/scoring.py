@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from extraction.schema import DETAILS, QUESTIONS, YES, Answer, StatedPair
+from backend.records.naming import everyday_name
+from extraction.schema import DETAILS, QUESTION_OF, QUESTIONS, YES, Answer, StatedPair
 from extraction.terms import identity, normalise
 from training.reference import label_rows, scorer
 from training.whole_labels import Label
@@ -24,7 +25,8 @@ def record_of(answers: Iterable[Answer]) -> Record:
         yes_no = QUESTIONS[answer.question].is_yes_no and answer.value is not None
         record[answer.question] = answer.value == YES if yes_no else answer.value
         for term in answer.terms:
-            record[term.field].append(normalise(DETAILS[term.field].kind, term.value))
+            kind = DETAILS[term.field].kind
+            record[term.field].append(normalise(kind, everyday_name(kind, term.value)))
     return record
 
 
@@ -62,6 +64,17 @@ def whole_table(records: dict[str, Record], labels: Iterable[Label], name: str) 
             f"{name:10} {field:25} n={true:<5} F1 {2 * right / max(said + true, 1):.3f}"
             f" ({low:.2f}-{high:.2f})  P {right / max(said, 1):.2f}  R {right / max(true, 1):.2f}"
         )
+
+
+def f1_scores(records: dict[str, Record], labels: Iterable[Label]) -> dict[str, float]:
+    """The F1 of each field of the schema on which the records say anything."""
+    counted = [whole_counts(label, records[label["paper_id"]]) for label in labels]
+    totals = {
+        f: np.sum([paper[f] for paper in counted], axis=0) for f in QUESTION_OF if f in counted[0]
+    }
+    return {
+        f: round(2 * right / (said + true), 2) for f, (right, said, true) in totals.items() if said
+    }
 
 
 def whole_counts(label: Label, record: Record) -> dict[str, tuple[int, int, int]]:

@@ -14,10 +14,11 @@ from extraction.agreement import ReportedValue, family_of, in_range, statistic_n
 
 # With fewer papers, a group gets no mean or quartiles.
 LEAST_PAPERS = 5
-FUNNEL = ("uses_llm_judge", "uses_human_eval", "validates_judge", "judge_agreement")
+FUNNEL = ("uses_llm_judge", "uses_human_eval", "validates_judge")
 FAMILIES = ("correlation", "coefficient", "share", "error", "other")
 _NOT_STATED = "Not stated"
 _OTHERS = "All others"
+ALL_VALUES = "All values"
 _MOST_GROUPS = 10
 _PARTS = ("statistic", "criterion", "judge_model", "value", "dataset", "level", "family")
 _STATED = re.compile(r"(.+?) ?= ?(-?\d*\.?\d+)")
@@ -87,16 +88,19 @@ def summaries(values: pd.DataFrame, by: list[str], per_paper: bool = True) -> pd
 def grouped(values: pd.DataFrame, by: str) -> pd.DataFrame:
     """The values with a ``group`` column taken from ``by``.
 
-    Unless it is the year, each statistic's rarest groups are merged into one.
+    Unless it is the year, each statistic's groups with too few papers for a mean are pooled.
     """
+    if by == "statistic":
+        return values.assign(group=ALL_VALUES)
     values = values.assign(group=values[by].astype("string").fillna(_NOT_STATED))
     if by == "year":
         return values
     groups = values.groupby(["statistic", "group"])["position"]
     sizes = groups.nunique() + groups.size() / (len(values) + 1)  # Papers first, then values.
     ranks = sizes.groupby(level="statistic").rank(method="first", ascending=False)
-    rank = values.join(ranks.rename("rank"), on=["statistic", "group"])["rank"]
-    return values.assign(group=values["group"].where(rank <= _MOST_GROUPS, _OTHERS))
+    is_kept = ((ranks <= _MOST_GROUPS) & (sizes >= LEAST_PAPERS)).rename("is_kept")
+    kept = values.join(is_kept, on=["statistic", "group"])["is_kept"].astype(bool)
+    return values.assign(group=values["group"].where(kept, _OTHERS))
 
 
 def totals(values: pd.DataFrame) -> pd.DataFrame:
@@ -107,10 +111,9 @@ def totals(values: pd.DataFrame) -> pd.DataFrame:
 def ordered_summaries(values: pd.DataFrame, per_paper: bool, in_order: bool) -> pd.DataFrame:
     """Each group's summary, commonest statistic first. Groups go by name if ``in_order``."""
     groups = summaries(values, ["statistic", "family", "group"], per_paper)
-    groups.loc[groups["group"] == _OTHERS, ["mean", "q1", "median", "q3"]] = np.nan
     groups = groups.assign(
         total=-totals(values)["n_papers"].reindex(groups["statistic"]).to_numpy(int),
-        last=groups["group"].isin([_NOT_STATED, _OTHERS]),
+        last=groups["group"].map({_NOT_STATED: 1, _OTHERS: 2}).fillna(0),
         size=0 if in_order else -groups["n_papers"],
     ).sort_values(["total", "statistic", "last", "size", "group"])
     return groups.drop(columns=["total", "last", "size"])

@@ -149,9 +149,10 @@ def _frequent(papers: Papers, field: str, min_papers: int) -> Terms:
 def stated_pairs(papers: Papers) -> pd.DataFrame:
     """A table of the metric-criterion pairs that papers state, commonest first.
 
-    ``n_metric`` counts the papers that use the metric, whatever they say it measures.
+    ``n_metric`` counts the papers that use the metric, whatever they say it measures. It leaves
+    out those whose reader records no pairs.
     """
-    users = papers.counts("metrics")
+    users = papers.answered(STATED_PAIRS).counts("metrics")
     rows = [
         (*pair, n, users.get(pair.metric, 0))
         for item, n in papers.counts(STATED_PAIRS).items()
@@ -209,8 +210,13 @@ def shown_cells(
 ) -> pd.DataFrame:
     """The heatmap cells of these rows and columns, which default to the ``salient`` terms."""
     pairs = pd.concat([s.pairs.assign(side=name) for name, s in sides.items()], ignore_index=True)
-    rows = list(rows) or salient(pairs, "a", _ROWS)
-    columns = list(columns) or salient(pairs, "b", _COLUMNS // len(sides))
+    if rows:
+        pairs = pairs[pairs["a"].isin(rows)]
+    if columns:
+        pairs = pairs[pairs["b"].isin(columns)]
+    is_chosen = bool(rows or columns)
+    rows = list(rows) or salient(pairs, "a", _ROWS, is_chosen)
+    columns = list(columns) or salient(pairs, "b", _COLUMNS // len(sides), is_chosen)
     cells = pairs[pairs["a"].isin(rows) & pairs["b"].isin(columns)]
     parts = []
     for name, side in sides.items():
@@ -222,14 +228,23 @@ def shown_cells(
     return pd.concat(parts, ignore_index=True).drop_duplicates(["side", "a", "b"])
 
 
-def salient(pairs: pd.DataFrame, side: str, most: int) -> list[str]:
-    """The terms to show: the commonest, and up to a third chosen for their strong associations."""
+def salient(pairs: pd.DataFrame, side: str, most: int, for_chosen: bool = False) -> list[str]:
+    """The terms to show: the commonest, and up to a third chosen for their strong associations.
+
+    ``for_chosen`` terms on the other side, each one's strongest links come first.
+    """
     terms = pairs[[side, f"n_{side}"]].drop_duplicates()
     by_count = terms.sort_values([f"n_{side}", side], ascending=[False, True])[side].unique()
     common = list(by_count[: most - most // 3])
     linked = pairs[(pairs["q"] < SIGNIFICANT) & (pairs["lr"] > 1)]
     firmest = linked.sort_values("g2", ascending=False, kind="stable")[side].unique()
-    return list(dict.fromkeys([*common, *firmest[:most], *by_count[:most]]))[:most]
+    own = []
+    if for_chosen:
+        other, above = "b" if side == "a" else "a", pairs[pairs["lr"] > 1]
+        for candidates, strength in ((above[above["n_both"] > 0], "g2"), (linked, "lr")):
+            own += list(candidates.loc[candidates.groupby(other)[strength].idxmax(), side])
+        own += list(firmest[: most // 2])
+    return list(dict.fromkeys([*own, *common, *firmest[:most], *by_count[:most]]))[:most]
 
 
 def clustered(cells: pd.DataFrame, side: str, across: list[str]) -> list[str]:

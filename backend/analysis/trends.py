@@ -8,7 +8,7 @@ from scipy import sparse
 
 from backend.analysis.likelihood import with_likelihood
 from backend.analysis.shares import population, shares, with_share
-from backend.records.selection import Papers
+from backend.records.selection import Mask, Papers
 from backend.sources.values import UNKNOWN
 from extraction.schema import PRACTICES
 
@@ -17,6 +17,8 @@ _RANGES = {
     "human_evaluators": (1, 2, 3, 4, 6, 11, 31),
     "human_items": (1, 50, 100, 200, 500, 1000),
 }
+# A collection's share of a year's papers may vary by less than this.
+_UNEVEN = 0.1
 
 
 def known_years(papers: Papers) -> list[str]:
@@ -24,7 +26,10 @@ def known_years(papers: Papers) -> list[str]:
 
 
 def distinct_terms(papers: Papers, fields: Sequence[str]) -> pd.DataFrame:
-    """By year and field: the number of different terms, and of papers that name one."""
+    """By year and field: the number of different terms, and of papers that name one.
+
+    A year in which no paper was read for the field has no row.
+    """
     years = papers.terms("year")
     years = years.only(years.matrix.sum(axis=0) > 0)
     tables = [
@@ -35,19 +40,32 @@ def distinct_terms(papers: Papers, fields: Sequence[str]) -> pd.DataFrame:
                 "n_terms": np.diff((years.matrix.T @ papers.terms(field).matrix).tocsr().indptr),
                 "n_papers": years.matrix.T @ (papers.lengths(field) > 0),
             }
-        )
+        )[years.matrix.T @ _is_answered(papers, field) > 0]
         for field in fields
     ]
     return pd.concat(tables, ignore_index=True)
 
 
-def papers_by_venue(papers: Papers) -> pd.DataFrame:
-    """The number of papers, with a row for each venue and a column for each year."""
-    venues, years = papers.terms("venue"), papers.terms("year")
-    venues, years = (terms.only(terms.matrix.sum(axis=0) > 0) for terms in (venues, years))
-    counts = pd.DataFrame((venues.matrix.T @ years.matrix).toarray(), columns=years.names)
-    counts.insert(0, "venue", venues.names)
-    return counts
+def _is_answered(papers: Papers, field: str) -> Mask:
+    return np.isin(papers.rows, papers.answered(field).rows, kind="table")
+
+
+def papers_by_year(papers: Papers, field: str) -> pd.DataFrame:
+    """The number of papers, with a row for each of the field's terms and a column for each year."""
+    groups, years = papers.terms(field), papers.terms("year")
+    groups, years = (terms.only(terms.matrix.sum(axis=0) > 0) for terms in (groups, years))
+    counts = (groups.matrix.T @ years.matrix).toarray()
+    return pd.DataFrame(counts, pd.Index(groups.names, name=field), years.names)
+
+
+def uneven_collections(papers: Papers, names: Sequence[str]) -> list[str]:
+    """These collections, largest first, if their mix differs between years. Else none."""
+    papers = papers.having("year", *known_years(papers))
+    counts = papers_by_year(papers, "collections")
+    counts = counts[counts.index.isin(names)]
+    mix = counts / papers.counts("year").reindex(counts.columns)
+    is_uneven = len(counts) > 1 and (mix.max(axis=1) - mix.min(axis=1)).max() >= _UNEVEN
+    return list(counts.sum(axis=1).sort_values(ascending=False).index) if is_uneven else []
 
 
 def volumes(papers: Papers, fields: Sequence[str]) -> pd.DataFrame:
@@ -57,8 +75,13 @@ def volumes(papers: Papers, fields: Sequence[str]) -> pd.DataFrame:
     members = sparse.eye_array(len(table), dtype=np.int32, format="csr")[keys.ngroup().to_numpy()].T
     table["n"] = members @ papers.column("is_nlg").notna().to_numpy()
     table["n_yes"] = members @ papers.lengths("is_nlg")
-    distinct = {f: np.diff((members @ papers.terms(f).matrix).tocsr().indptr) for f in fields}
-    return with_share(table).assign(**distinct)
+    table = with_share(table)
+    for field in fields:
+        counts = np.diff((members @ papers.terms(field).matrix).tocsr().indptr)
+        table[field] = pd.Series(counts, dtype="Int64").where(
+            members @ _is_answered(papers, field) > 0
+        )
+    return table
 
 
 def rankings(papers: Papers, task: str, field: str, most: int) -> pd.DataFrame:

@@ -67,11 +67,17 @@ class Votes:
         self.questionnaire, self.needed = questionnaire, needed
         self.votes: dict[Item, dict[str, Any]] = defaultdict(dict)
         self.resolutions: dict[Item, Label] = {}
+        # The items of which an annotator has changed a label since they were resolved.
+        self._relabelled: set[Item] = set()
         for label in labels:
             item = (label.paper_id, label.field)
             if label.resolves:
                 self.resolutions[item] = label
-            elif label.value is None:
+                self._relabelled.discard(item)
+                continue
+            if self.votes[item].get(label.annotator, label.value) != label.value:
+                self._relabelled.add(item)
+            if label.value is None:
                 self.votes[item].pop(label.annotator, None)
             else:
                 self.votes[item][label.annotator] = label.value
@@ -95,7 +101,8 @@ class Votes:
             if len(votes) >= self.needed and not self._differ(item)
         }
         # A resolution lapses once the annotators come to agree.
-        resolved = {item: r.value for item, r in self.resolutions.items() if item not in agreed}
+        lapsed = self._relabelled & agreed.keys()
+        resolved = {item: r.value for item, r in self.resolutions.items() if item not in lapsed}
         settled = agreed | resolved
         for paper_id, field in list(agreed):
             question = (paper_id, self.questionnaire.question_of[field])

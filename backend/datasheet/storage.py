@@ -21,10 +21,12 @@ CREATE TABLE IF NOT EXISTS sheets (
 );
 CREATE TABLE IF NOT EXISTS trash (
     position INTEGER PRIMARY KEY, name TEXT NOT NULL, criterion TEXT, entries TEXT NOT NULL,
-    notes TEXT NOT NULL
+    notes TEXT NOT NULL,
+    deleted_with INTEGER -- For a criterion: the position of its sheet, while that is here too.
 );
 """
 _KEPT_DELETED = 20
+_CRITERIA_OF = "name = ? AND criterion IS NOT NULL AND deleted_with IS NULL"
 _SELECT = "SELECT entries, notes FROM sheets WHERE name = ?"
 
 
@@ -69,9 +71,7 @@ class SheetStorage:
         with self._database.writing() as connection:
             try:
                 connection.execute("UPDATE sheets SET name = ? WHERE name = ?", (new, old))
-                connection.execute(
-                    "UPDATE trash SET name = ? WHERE name = ? AND criterion IS NOT NULL", (new, old)
-                )
+                connection.execute(f"UPDATE trash SET name = ? WHERE {_CRITERIA_OF}", (new, old))
             except sqlite3.IntegrityError as error:
                 raise UsageError(f"there is already a sheet “{new}”") from error
         return new
@@ -81,13 +81,18 @@ class SheetStorage:
         with self._database.writing() as connection:
             loaded = self._loaded(name, connection.execute(_SELECT, (name,)).fetchall())
             connection.execute(
-                "INSERT INTO trash VALUES (NULL, ?, ?, ?, ?)", (name, criterion, *_row(loaded))
+                "INSERT INTO trash VALUES (NULL, ?, ?, ?, ?, NULL)",
+                (name, criterion, *_row(loaded)),
             )
             connection.execute(
                 "DELETE FROM trash WHERE position <= last_insert_rowid() - ?", (_KEPT_DELETED,)
             )
             if criterion is None:
                 connection.execute("DELETE FROM sheets WHERE name = ?", (name,))
+                connection.execute(
+                    f"UPDATE trash SET deleted_with = last_insert_rowid() WHERE {_CRITERIA_OF}",
+                    (name,),
+                )
             else:
                 suggestions.follow(loaded.sheet, criterion, None)
                 loaded.sheet.delete_criterion(criterion)
@@ -97,7 +102,9 @@ class SheetStorage:
         """What the trash holds, newest first."""
         if not self._database.select("SELECT 1 FROM sqlite_master WHERE name = 'trash'"):
             return []
-        query = "SELECT position, name, criterion FROM trash ORDER BY position DESC"
+        query = (
+            "SELECT position, name, criterion FROM trash WHERE deleted_with IS NULL ORDER BY 1 DESC"
+        )
         return list(map(Deleted._make, self._database.select(query)))
 
     def restore(self, deleted: Deleted) -> str:
@@ -108,7 +115,10 @@ class SheetStorage:
                 raise UsageError("it is no longer in the trash")
             name, earlier = rows[0][0], self._loaded(deleted.sheet, [rows[0][1:]])
             if deleted.criterion is None:
-                return _insert(connection, name, earlier)
+                name = _insert(connection, name, earlier)
+                query = "UPDATE trash SET name = ?, deleted_with = NULL WHERE deleted_with = ?"
+                connection.execute(query, (name, deleted.id))
+                return str(name)
             loaded = self._loaded(name, connection.execute(_SELECT, (name,)).fetchall())
             loaded.sheet.restore_criterion(deleted.criterion, earlier.sheet)
             _update(connection, name, loaded)

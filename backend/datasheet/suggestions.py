@@ -118,7 +118,7 @@ def accept(sheet: Sheet, wanted: Iterable[Suggestion], replace: bool = False) ->
         if slot and slot not in sheet.criteria:
             slot = sheet.add_criterion(slot)
         own = sheet.answer(question, slot)
-        kept = "" if question.kind == "integer" else own.text.rstrip()
+        kept = "" if _takes_one_number(suggestion, own) else own.text.rstrip()
         text = kept if suggestion.text in kept.splitlines() else f"{kept}\n{suggestion.text}"
         ticked = {*own.ticked, *suggestion.ticked}
         if question.kind == "radio":
@@ -133,7 +133,12 @@ def conflicts(sheet: Sheet, suggestion: Suggestion) -> bool:
     own = sheet.answer(suggestion.question, slot_for(sheet, suggestion.slot))
     if suggestion.question.kind == "radio":
         return bool(own.ticked and suggestion.ticked) and own.ticked != suggestion.ticked
-    return suggestion.question.kind == "integer" and own.text.strip() not in ("", suggestion.text)
+    return _takes_one_number(suggestion, own) and own.text.strip() not in ("", suggestion.text)
+
+
+def _takes_one_number(suggestion: Suggestion, own: Answer) -> bool:
+    are_numbers = suggestion.text.isdecimal() and own.text.strip().isdecimal()
+    return suggestion.question.kind == "integer" or are_numbers
 
 
 def unanswered(sheet: Sheet) -> list[Suggestion]:

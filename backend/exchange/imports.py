@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from backend.exchange import study
+from backend.exchange.markup import without_controls
 from backend.exchange.results import ImportedPaper, imported_reading
 from backend.exchange.shared_corrections import are_corrections
 from backend.exchange.study import STUDY
@@ -100,11 +101,13 @@ def _evidence(row: Row) -> Evidence:
         or not re.fullmatch("[0-9a-f]{16,64}", text_hash)
     ):
         return Evidence(quote=quote, **place)
-    return Evidence(quote=written, start=start, end=end, text_hash=text_hash, **place)
+    return Evidence(
+        quote=without_controls(written), start=start, end=end, text_hash=text_hash, **place
+    )
 
 
 def _whole(cell: Any) -> int | None:
-    digits = str(cell).removesuffix(".0")
+    digits = re.sub(r"(?<=\d)[,.\s](?=\d{3}\b)", "", str(cell).removesuffix(".0"))
     return int(digits) if digits.isascii() and digits.isdecimal() and len(digits) < 9 else None
 
 

@@ -34,8 +34,10 @@ class Merged:
 
 
 def are_corrections(rows: list[Row]) -> bool:
+    """An evidence table has a field and a value too, but also a quote without an operation."""
+    columns = (row.cells.keys() for row in rows)
     return bool(rows) and all(
-        {"field", "value"} <= r.cells.keys() and "quote" not in r.cells for r in rows
+        {"field", "value"} <= own and ("quote" not in own or "op" in own) for own in columns
     )
 
 
@@ -190,7 +192,8 @@ def _entry(row: Row, catalogue: Catalogue, repeats: Counter[str]) -> Correction:
     content = digest(paper_id, name, op, value, text("who"))
     repeats[content] += 1
     entry_id = text("id").lower() or f"c{digest(content, repeats[content])[:15]}"
-    return entry._replace(id=entry_id, when=text("when") or entry.when)
+    quote = str(row.cells.get("quote") or "") or None
+    return entry._replace(id=entry_id, when=text("when") or entry.when, quote=quote)
 
 
 def _value(op: str, name: str, cell: Any, questionnaire: Questionnaire) -> Any:

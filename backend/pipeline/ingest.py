@@ -102,7 +102,8 @@ def ingest(
     """Stores the plan's sources. Yields the text hashes of the papers to read, as they arrive."""
     job, matcher = plan.job, PaperMatcher(writer.snapshot())
     plan.listings.save()
-    collection = _destination(plan, writer, matcher) if plan.found else None
+    joins = plan.found and plan.job.joins_collection
+    collection = _destination(plan, writer, matcher) if joins else None
     yielded: dict[str, str] = {}
 
     def arrived() -> dict[str, str]:
@@ -115,7 +116,7 @@ def ingest(
         yielded.update(texts)
         return texts
 
-    if collection:
+    if plan.found:
         with closing(Downloads(writer.directory, plan.listings.downloader)) as downloads:
             for _ in _Files(plan, collection, writer, matcher, summary, downloads).run(
                 workers, progress
@@ -179,7 +180,7 @@ class _Files:
     """Takes each source through its step, and stores the paper or the failure."""
 
     plan: Plan
-    collection: str
+    collection: str | None
     writer: Writer
     matcher: PaperMatcher
     summary: Summary

@@ -19,6 +19,8 @@ class Job:
     sources: tuple[str, ...] = ()
     metadata: tuple[Path, ...] = ()
     destination: Collection | None = None
+    # False for papers that are stored already, and only get their text.
+    joins_collection: bool = True
     filters: Filters = field(default_factory=Filters)
     limit: int | None = None
     seed: int = 0

@@ -138,15 +138,19 @@ def _provenance(readers: dict[str, Any], failed: Any) -> Iterator[tuple[str, Any
 
 @dataclass(frozen=True)
 class Answers:
-    """One reader's own answers, all as text. ``chosen`` names the reading behind each."""
+    """One reader's own answers, all as text. ``chosen`` names the reading behind each.
+
+    ``unrecorded`` marks, by detail, the papers whose reading is of a reader that never records it.
+    """
 
     table: pa.Table
     chosen: pa.Table
+    unrecorded: dict[str, NDArray[np.bool_]]
 
 
 def own_answers(catalogue: Catalogue, naming: Naming, reader: str) -> Answers:
     snapshot = catalogue.snapshot
-    chosen = _choose(snapshot, reader)
+    chosen = _with_one_naming(_choose(snapshot, reader))
     papers = catalogue.papers.rename_columns({"groups": "collections"})
     columns = dict.fromkeys(
         [
@@ -158,7 +162,25 @@ def own_answers(catalogue: Catalogue, naming: Naming, reader: str) -> Answers:
     )
     table = answer_columns(papers, chosen, snapshot.table("answers"), naming).select(list(columns))
     kinds = {f.name: LIST if pa.types.is_list(f.type) else pa.string() for f in table.schema}
-    return Answers(table.cast(pa.schema(kinds)), chosen)
+    return Answers(table.cast(pa.schema(kinds)), chosen, _unrecorded(catalogue, chosen))
+
+
+def _with_one_naming(chosen: pa.Table) -> pa.Table:
+    """Terms stay as published only among themselves, or one term would have two names."""
+    is_kept = pc.all(chosen["keep_terms"]).as_py() is True
+    place = chosen.column_names.index("keep_terms")
+    return chosen.set_column(place, "keep_terms", pa.repeat(is_kept, len(chosen)))
+
+
+def _unrecorded(catalogue: Catalogue, chosen: pa.Table) -> dict[str, NDArray[np.bool_]]:
+    masks: dict[str, NDArray[np.bool_]] = {}
+    for field, seqs in catalogue.readings_without.items():
+        question = catalogue.questionnaire.question_of[field]
+        own = chosen.filter((pc.field("question") == question) & pc.field("seq").isin(seqs))
+        if len(own):
+            found = pc.is_in(catalogue.papers["paper_id"], own["paper_id"].combine_chunks())
+            masks[field] = np.asarray(found, bool)
+    return masks
 
 
 def _choose(snapshot: Snapshot, reader: str) -> pa.Table:

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from backend.records.naming import NameCounts, stored_name_counts
 from backend.sources.anthology import id_of
+from backend.store.log import Log
 from backend.store.rows import Entry
 from backend.store.snapshot import Snapshot
 from backend.store.tables import ORIGINS, UNREADABLE
@@ -16,6 +17,8 @@ from extraction.errors import UsageError
 from extraction.questionnaire import CustomQuestion, Questionnaire
 
 DEFAULT_COLLECTION = "my-papers"
+# A reader with this many yeses to a question, and never a term of one detail, does not record it.
+_LEAST_YESES = 30
 
 
 @dataclass(frozen=True)
@@ -59,8 +62,10 @@ CURRENT_TEXTS = f"""
 def _papers(snapshot: Snapshot) -> pa.Table:
     """Each paper's metadata, collections and current text.
 
-    A file that never gave a text is no paper. ``file_failed`` marks one whose text was withdrawn.
+    A file that never gave a text is no paper, unless a person has corrected it as one.
+    ``file_failed`` marks that, and a paper whose text was withdrawn.
     """
+    corrected = pa.table({"paper_id": pa.array(Log(snapshot.directory).paper_ids(), pa.string())})
     return snapshot.query(
         f"""
         WITH claims AS (
@@ -78,12 +83,14 @@ def _papers(snapshot: Snapshot) -> pa.Table:
             paper_id IN (
                 SELECT paper_id FROM ({_OPEN_FILE_FAILURES}) WHERE format = '{UNREADABLE}'
                 AND file_hash IN (SELECT file_hash FROM sources WHERE text_hash IS NOT NULL)
+                OR paper_id IN (FROM corrected EXCEPT SELECT paper_id FROM readings)
             ) AS file_failed
         FROM metadata JOIN membership USING (paper_id) LEFT JOIN newest USING (paper_id)
         WHERE text_hash IS NOT NULL OR file_failed OR paper_id IN (SELECT paper_id FROM readings)
         ORDER BY paper_id
         """,
         [list(ORIGINS)],
+        corrected=corrected,
     )
 
 
@@ -101,6 +108,36 @@ def _failures(snapshot: Snapshot) -> list[dict[str, str | None]]:
         """
     ).to_pylist()
     return found
+
+
+def _readings_without(snapshot: Snapshot, questionnaire: Questionnaire) -> dict[str, pa.Array]:
+    """By detail, the seqs of the readings whose reader never records it.
+
+    Imported results of an unknown reader record only the details that they have.
+    """
+    fields = list(questionnaire.details)
+    details = {"field": fields, "question": [questionnaire.question_of[name] for name in fields]}
+    rows = snapshot.query(
+        """
+        WITH origins AS (
+            SELECT reader, source, bool_and(kind = 'imported') AS is_imported, list(seq) AS seqs
+            FROM readings GROUP BY ALL
+        ), counts AS (
+            SELECT reader, source, field, count(*) FILTER (field != question OR value = 'yes') AS n
+            FROM answers JOIN readings USING (seq) GROUP BY ALL
+        )
+        SELECT d.field, flatten(list(seqs)) AS seqs FROM origins o CROSS JOIN details d
+        JOIN counts asked ON (asked.reader, asked.source, asked.field)
+            IS NOT DISTINCT FROM (o.reader, o.source, d.question)
+        ANTI JOIN counts found ON (found.reader, found.source, found.field)
+            IS NOT DISTINCT FROM (o.reader, o.source, d.field)
+        WHERE asked.n >= if(is_imported, 1, ?) GROUP BY d.field
+        """,
+        [_LEAST_YESES],
+        details=pa.table(details),
+    )
+    pairs = zip(rows["field"].to_pylist(), rows["seqs"], strict=True)
+    return {field: seqs.values for field, seqs in pairs}
 
 
 def stored_questionnaire(snapshot: Snapshot) -> Questionnaire:
@@ -127,6 +164,10 @@ class Catalogue:
     @cached_property
     def name_counts(self) -> NameCounts:
         return stored_name_counts(self.snapshot, self.questionnaire)
+
+    @cached_property
+    def readings_without(self) -> dict[str, pa.Array]:
+        return _readings_without(self.snapshot, self.questionnaire)
 
     @cached_property
     def readers(self) -> list[str]:

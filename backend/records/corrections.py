@@ -12,6 +12,7 @@ from rapidfuzz import fuzz, process
 from backend.records.current import answered_by
 from backend.records.filters import Filters
 from backend.records.naming import family_of
+from backend.records.quotes import sentences_with
 from backend.records.selection import Papers
 from backend.records.view import View
 from backend.sources.values import MAX_ITEMS, check_field, clean_text, parse_items, parse_value
@@ -25,6 +26,7 @@ from backend.store.log import (
     in_force,
     new_entry,
 )
+from backend.store.rows import load_documents
 from extraction.errors import UsageError
 from extraction.questionnaire import Questionnaire
 from extraction.schema import NO
@@ -36,11 +38,15 @@ _ALIKE = 85
 
 
 class Author(NamedTuple):
-    """Who makes an edit and why. ``follows`` is the field's last entry that they have seen."""
+    """Who makes an edit and why. ``follows`` is the field's last entry that they have seen.
+
+    ``quote`` is a sentence of the paper that shows the value, or some words of one.
+    """
 
     who: str | None = None
     why: str = ""
     follows: str | None = LATEST
+    quote: str | None = None
 
 
 def correct(
@@ -101,9 +107,24 @@ def append_edit(
     who, why = ("" if pd.isna(text) else clean_text(str(text)) for text in (author.who, author.why))
     for op, value in changes:
         _check_prerequisites(view, new_entry(None, paper_id, field, op, value, who, why))
+    quote = _sentence(view, paper_id, author.quote) if author.quote else None
     return Log(view.directory).append(
-        paper_id, field, changes, who=who, why=why, follows=author.follows
+        paper_id, field, changes, who=who, why=why, follows=author.follows, quote=quote
     )
+
+
+def _sentence(view: View, paper_id: str, words: str) -> str:
+    """The paper's one sentence that has these words. Raises UsageError."""
+    text_hash = view.paper(paper_id, Filters())["text_hash"].iloc[0]
+    if pd.isna(text_hash):
+        raise UsageError(f"the store lacks the text of {paper_id}, so fetch it before you quote it")
+    document = load_documents(view.snapshot, [text_hash])[text_hash]
+    found = {document.quote(number) for number in sentences_with(document, words)}
+    if not found:
+        raise UsageError(f"no sentence of {paper_id} has the words {words[:100]!r}")
+    if len(found) > 1:
+        raise UsageError(f"{len(found):,} sentences have the words {words[:100]!r}; give more")
+    return found.pop()
 
 
 def _check_prerequisites(view: View, entry: Correction) -> None:
@@ -185,7 +206,7 @@ def edit_terms(
     if op not in TERM_OPERATIONS:
         raise UsageError(f"an edit of terms is {', '.join(TERM_OPERATIONS)}; not {op!r}")
     fields, value = related_fields(field, view.questionnaire), checked_edit(sources, target)
-    records = [view.records(Filters(reader=reader)) for reader in view.catalogue.readers]
+    records = [view.records(Filters(reader=reader)) for reader in view.readers]
     used = terms = {term for r in records for f in fields for term in r.papers.commonest(f)}
     if op == "split":
         written = view.snapshot.query(
@@ -221,7 +242,9 @@ def _existing_name(
         return target
     edited = value["from"] if op == "merge" else [naming.name(field, s) for s in value["from"]]
     alike = (term for term in sorted(terms) if naming.key(field, term) == naming.key(field, target))
-    spelled = naming.name(field, target) if _is_written(view, field, target) else None
+    # A remark in brackets shows that a name is meant to stand apart.
+    is_spelling = (op == "merge" and "(" not in target) or _is_written(view, field, target)
+    spelled = naming.name(field, target) if is_spelling else None
     term = next(alike, None) or spelled
     if term in terms and term not in edited:
         return str(term)

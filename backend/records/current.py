@@ -50,6 +50,7 @@ class Records:
     table: pa.Table
     chosen: pa.Table
     naming: Naming
+    log: list[Correction]
 
 
 def current_records(
@@ -62,7 +63,8 @@ def current_records(
         table, _changed_columns(table, _replayed(snapshot, answers, naming, log, rows))
     )
     frame = _frame(table, naming.questionnaire)
-    return Records(Papers.of(frame, naming.questionnaire), table, answers.chosen, naming)
+    papers = Papers.of(frame, naming.questionnaire, answers.unrecorded)
+    return Records(papers, table, answers.chosen, naming, log)
 
 
 def updated_records(
@@ -78,7 +80,7 @@ def updated_records(
     columns = _changed_columns(earlier.table, rows)
     index = earlier.papers.index.with_columns(_frame(pa.table(columns), naming.questionnaire))
     papers = Papers(index, earlier.papers.rows)
-    return Records(papers, _with_columns(earlier.table, columns), answers.chosen, naming)
+    return Records(papers, _with_columns(earlier.table, columns), answers.chosen, naming, log)
 
 
 def term_confidences(

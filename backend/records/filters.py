@@ -10,11 +10,12 @@ import pandas as pd
 
 from backend.records.answers import BEST
 from backend.records.catalogue import Catalogue, Collection
+from backend.records.naming import everyday_name
 from backend.records.selection import QCET_FIELDS, Mask, Papers
 from backend.sources.values import UNKNOWN, check_field, parse_switch, parse_value, parse_year
 from extraction.errors import UsageError
 from extraction.questionnaire import Questionnaire
-from extraction.schema import CUSTOM, PRACTICES, QUESTIONS, YES
+from extraction.schema import CUSTOM, PRACTICES, QUESTIONS, YES, TermKind
 from extraction.terms import identity
 
 _OFFERED = 300
@@ -150,6 +151,11 @@ class Filters:
                 parts.append(f"{label}: {', '.join(str(item or UNKNOWN) for item in items)}")
         return "; ".join(parts)
 
+    @property
+    def names_terms(self) -> bool:
+        """Whether any filter asks for terms."""
+        return bool(self.where or any(getattr(self, name) for name in TERM_FILTERS))
+
     def reader_for(self, collections: Mapping[str, Collection]) -> str:
         """The reader whose answers are shown. Raises UsageError for an unknown collection."""
         if missing := [name for name in self.collection if name not in collections]:
@@ -259,10 +265,19 @@ def matching(papers: Papers, fields: Iterable[str], wanted: Iterable[str]) -> li
     """The terms of these papers that are named in any letter case, or else by a synonym."""
     details = papers.index.questionnaire.details
     used = {term: details[field].kind for field in fields for term in papers.commonest(field)}
+    return named_among(used, wanted)
+
+
+def named_among(used: Mapping[str, TermKind], wanted: Iterable[str]) -> list[str]:
+    """The same, for terms that are given with their kinds."""
     spelled = {term.casefold() for term in used}
     exact = {term.casefold() for term in wanted}
     loose = {
-        identity(k, t) for k in set(used.values()) for t in wanted if t.casefold() not in spelled
+        identity(kind, name)
+        for kind in set(used.values())
+        for t in wanted
+        if t.casefold() not in spelled
+        for name in (t, everyday_name(kind, t))
     }
     return [
         t for t, k in used.items() if t.casefold() in exact or (loose and identity(k, t) in loose)

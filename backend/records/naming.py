@@ -1,13 +1,15 @@
 """The term that each spelling stands for: by the vocabulary, then by the user's edits of terms."""
 
+import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from backend.store.log import TERM_OPERATIONS, Correction, in_force
 from backend.store.snapshot import Snapshot
 from extraction.agreement import ReportedValue
 from extraction.questionnaire import Questionnaire
-from extraction.schema import StatedPair
+from extraction.schema import StatedPair, TermKind
 from extraction.terms import identity, normalise
 from extraction.terms.vocabulary import plain_key
 
@@ -17,6 +19,17 @@ Spelling = tuple[str, bool]
 NameCounts = dict[tuple[str, str], Counter[str]]
 _PARTS = {"criterion": "judge_criteria", "judge_model": "judge_models", "dataset": "datasets"}
 _PAIR_PARTS = ("metrics", "human_criteria")
+_STUDY_NAMES = {
+    plain_key(theirs): str(ours)
+    for theirs, ours in tomllib.loads(
+        Path(__file__).with_name("study_names.toml").read_text(encoding="utf-8")
+    ).items()
+}
+
+
+def everyday_name(kind: TermKind, spelling: str) -> str:
+    """Our name for one of the study's criteria. Any other spelling stays as it is."""
+    return _STUDY_NAMES.get(plain_key(spelling), spelling) if kind == "criterion" else spelling
 
 
 def family_of(field: str, questionnaire: Questionnaire) -> str:
@@ -26,10 +39,11 @@ def family_of(field: str, questionnaire: Questionnaire) -> str:
 
 
 def stored_name_counts(snapshot: Snapshot, questionnaire: Questionnaire) -> NameCounts:
+    """Terms that were imported as published have no vote, so they rename nobody else's."""
     rows = snapshot.query(
         """
-        SELECT field, value, count(*) AS n FROM answers JOIN readings USING (seq)
-        WHERE field != question AND NOT keep_terms GROUP BY ALL
+        SELECT field, value, count(*) FILTER (NOT keep_terms) AS n
+        FROM answers JOIN readings USING (seq) WHERE field != question GROUP BY ALL
         """
     )
     return _name_counts(zip(*rows.to_pydict().values(), strict=True), questionnaire)
@@ -86,8 +100,9 @@ class Naming:
             return StatedPair(*(self.name(*part, as_written, until) for part in parts)).encode()
         term = spelling
         if not as_written:
-            known = self._commonest((self._family(field), identity(kind, spelling)))
-            term = known or normalise(kind, spelling)
+            term = everyday_name(kind, spelling)
+            known = self._commonest((self._family(field), identity(kind, term)))
+            term = known or normalise(kind, term)
         if kind == "agreement" and self._edits:
             return self._reported(spelling, term, until)
         return self._edited(field, spelling, term, until)

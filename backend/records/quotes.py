@@ -12,11 +12,14 @@ from scipy import sparse
 
 from backend.records.current import Records
 from backend.records.selection import Papers
+from backend.store.log import Correction, in_force
 from backend.store.rows import load_documents, load_readings
 from backend.store.snapshot import Snapshot
+from extraction.documents import Document
 from extraction.documents.table import is_numeric
 from extraction.evidence.fingerprints import attach_quotes
-from extraction.schema import INFERRED, YES, Answer, Reading, Term
+from extraction.schema import INFERRED, YES, Answer, Evidence, Reading, Term
+from extraction.terms.vocabulary import words as words_of
 
 COLUMNS = [
     "paper_id",
@@ -30,6 +33,8 @@ COLUMNS = [
     "end",
     "text_hash",
 ]
+# The reader of a sentence that a person attached.
+CORRECTION = "correction"
 _MARK_COLUMNS = ["confidence", INFERRED]
 CELL_COLUMNS = ("row_label", "column_header", "table_caption")
 
@@ -39,14 +44,16 @@ def current_quotes(snapshot: Snapshot, records: Records, papers: pd.DataFrame) -
 
     A reading that came with places for quotes has them attached, if the store has the paper's text.
     Where the chosen reading has no quote for a value (it was imported, or a correction added the
-    value), the newest other reading that has one speaks for it.
+    value), the newest other reading that has one speaks for it. A sentence that a person attached
+    to a correction comes before them all.
     """
     readings = snapshot.lookup("readings", "paper_id", papers["paper_id"].tolist())
     seqs = readings["seq"].to_pylist()
     quotes = snapshot.query(
         f"""
         SELECT r.paper_id, e.field, a.value, quote, section, page, r.reader, start, "end",
-            e.text_hash, r.keep_terms, e.seq, chosen.seq IS NOT NULL AS is_chosen,
+            e.text_hash, coalesce(chosen.keep_terms, r.keep_terms) AS keep_terms, e.seq,
+            chosen.seq IS NOT NULL AS is_chosen,
             a.confidence, a.status IS NOT DISTINCT FROM '{INFERRED}' AS {INFERRED}
         FROM evidence e JOIN answers a USING (seq, field, item) JOIN readings r USING (seq)
         LEFT JOIN chosen ON chosen.seq = e.seq AND chosen.question = a.question
@@ -62,7 +69,8 @@ def current_quotes(snapshot: Snapshot, records: Records, papers: pd.DataFrame) -
     current = set(_current_values(papers, fields))
     speaker: dict[tuple[str, str, str], int] = {}
     rows: dict[tuple[Any, ...], dict[str, Any]] = {}
-    for row in [*_attached_quotes(snapshot, records, papers), *quotes.to_pylist()]:
+    given = _quotes_of_corrections(snapshot, records, papers)
+    for row in [*given, *_attached_quotes(snapshot, records, papers), *quotes.to_pylist()]:
         if row["field"] in questionnaire.details:
             row["value"] = records.naming.name(row["field"], row["value"], row["keep_terms"])
         claim = (row["paper_id"], row["field"], row["value"])
@@ -127,6 +135,40 @@ def _attached_quotes(
             said = {"field": field, "value": claim.value, "confidence": claim.confidence}
             said[INFERRED] = isinstance(claim, Term) and claim.inferred
             yield from (vars(quote) | origin | said for quote in claim.evidence)
+
+
+def sentences_with(document: Document, words: str) -> list[int]:
+    """The numbers of the sentences that are these words, or else of those that contain them.
+
+    Letter case, spaces and punctuation count only where a sentence is exactly the words.
+    """
+    sentences = [*map(document.quote, range(len(document.sentences)))]
+    if exact := [number for number, sentence in enumerate(sentences) if sentence == words]:
+        return exact
+    wanted, *keys = ("".join(words_of(text)) for text in (words, *sentences))
+    same = [number for number, own in enumerate(keys) if own == wanted]
+    return (same or [number for number, own in enumerate(keys) if wanted in own]) if wanted else []
+
+
+def quote_of(entry: Correction, document: Document | None) -> dict[str, Any]:
+    """A correction's sentence as a row of quotes, with its place if the text still has it."""
+    numbers = sentences_with(document, entry.quote or "") if document else []
+    if not (document and numbers):
+        return vars(Evidence(quote=entry.quote or "")) | {"reader": CORRECTION}
+    return vars(document.evidence(numbers[0])) | {"reader": CORRECTION, "text_hash": document.hash}
+
+
+def _quotes_of_corrections(
+    snapshot: Snapshot, records: Records, papers: pd.DataFrame
+) -> Iterator[dict[str, Any]]:
+    text_hashes = dict(zip(papers["paper_id"], papers["text_hash"].fillna(""), strict=True))
+    own = in_force([entry for entry in records.log if entry.paper_id in text_hashes])
+    quoted = [entry for entry in reversed(own) if entry.quote and entry.op != "remove"]
+    documents = load_documents(snapshot, {text_hashes[entry.paper_id] for entry in quoted})
+    for entry in quoted:
+        origin = {"paper_id": entry.paper_id, "seq": -1, "keep_terms": False, INFERRED: False}
+        origin |= quote_of(entry, documents.get(text_hashes[entry.paper_id]))
+        yield from (origin | {"field": entry.field, "value": v} for v in claims(entry.value))
 
 
 def _claims_of(reading: Reading) -> Iterator[tuple[str, Answer | Term]]:

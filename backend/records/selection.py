@@ -1,6 +1,8 @@
 """A selection of papers, with each field as a sparse matrix so that counting is fast."""
 
-from collections.abc import Callable, Collection
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -19,6 +21,9 @@ from extraction.terms.qcet import qcet_name
 Mask = NDArray[np.bool_]
 # Each is its criteria field, under the names of the QCET taxonomy.
 QCET_FIELDS = {"judge_criteria_qcet": "judge_criteria", "human_criteria_qcet": "human_criteria"}
+_IGNORED = re.compile("[\u0300-\u036f'\"`\u2018-\u201f\u2032\u02b9-\u02bd«»\u2039\u203a]")
+# Letters whose accent is no character of its own, dashes, and an accent that serves as apostrophe.
+_PLAIN = str.maketrans("øłđ\u0131\u2010\u2011\u2013\u2014\u00b4", "oldi----'")
 
 
 class Terms(NamedTuple):
@@ -35,20 +40,25 @@ class Terms(NamedTuple):
 
 
 class Index:
-    """A table of records with each field's matrix, built on first use. Selections share it."""
+    """A table of records with each field's matrix, built on first use. Selections share it.
 
-    def __init__(self, frame: pd.DataFrame, questionnaire: Questionnaire) -> None:
-        self.frame, self.questionnaire = frame, questionnaire
+    ``unrecorded`` marks, by detail, the papers whose reader never records it.
+    """
+
+    def __init__(
+        self, frame: pd.DataFrame, questionnaire: Questionnaire, unrecorded: Mapping[str, Mask]
+    ) -> None:
+        self.frame, self.questionnaire, self.unrecorded = frame, questionnaire, unrecorded
         self._terms: dict[str, Terms] = {}
-        self._lowered: dict[str, pa.Array] = {}
+        self._folded: dict[str, pa.Array] = {}
 
     def with_columns(self, columns: pd.DataFrame) -> "Index":
         """An index with these columns replaced. It keeps what was built from the others."""
         frame = self.frame.copy(deep=False)
         for name in columns:
             frame[name] = columns[name]
-        index = Index(frame, self.questionnaire)
-        for own, kept in ((self._terms, index._terms), (self._lowered, index._lowered)):
+        index = Index(frame, self.questionnaire, self.unrecorded)
+        for own, kept in ((self._terms, index._terms), (self._folded, index._folded)):
             kept.update({f: v for f, v in [*own.items()] if QCET_FIELDS.get(f, f) not in columns})
         return index
 
@@ -86,17 +96,36 @@ class Index:
 
     def mentioning(self, word: str) -> Mask:
         """The papers with the word in their id, their title or one of their terms."""
-        found = np.zeros(len(self.frame), bool)
-        wanted = pc.utf8_lower(pa.scalar(word)).as_py()
+        found, wanted = np.zeros(len(self.frame), bool), _fold(word)
         lists = [f for f in self.frame if self.questionnaire.is_list(f) and f != "judge_agreement"]
         for field in ("paper_id", "title", *lists):
-            terms = self.terms(field) if field in lists else None
-            if field not in self._lowered:
-                texts = pa.array(terms.names, pa.string()) if terms else self._arrow(field)
-                self._lowered[field] = pc.utf8_lower(texts.fill_null(""))
-            hits = np.asarray(pc.match_substring(self._lowered[field], wanted), bool)
-            found |= terms.matrix @ hits > 0 if terms else hits
+            hits = np.asarray(pc.match_substring(self._folded_texts(field), wanted), bool)
+            found |= self.terms(field).matrix @ hits > 0 if field in lists else hits
         return found
+
+    def _folded_texts(self, field: str) -> pa.Array:
+        """A list's terms, or else the column's texts, as they are searched."""
+        if field not in self._folded:
+            is_list = self.questionnaire.is_list(field)
+            texts = self.terms(field).names if is_list else self._arrow(field).to_pylist()
+            self._folded[field] = pa.array([_fold(text or "") for text in texts], pa.string())
+        return self._folded[field]
+
+    def sort_keys(self, field: str) -> pa.Array:
+        """What a column is sorted by: null where it is empty, and text without case or accents."""
+        column = self._arrow(field)
+        if pa.types.is_list(column.type):
+            column = pc.utf8_lower(pc.binary_join(column.cast(pa.list_(pa.string())), " "))
+        elif pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+            column = self._folded_texts(field)
+        else:
+            return column
+        return pc.if_else(pc.equal(column, ""), None, column)
+
+
+def _fold(text: str) -> str:
+    """The text in lower case, without accents, apostrophes and quotation marks."""
+    return _IGNORED.sub("", unicodedata.normalize("NFKD", text.casefold().translate(_PLAIN)))
 
 
 def _renamed(terms: Terms, name: Callable[[str], str]) -> Terms:
@@ -118,8 +147,13 @@ class Papers:
     tasks: frozenset[str] | None = None
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, questionnaire: Questionnaire = STANDARD) -> Self:
-        return cls(Index(frame, questionnaire), np.arange(len(frame)))
+    def of(
+        cls,
+        frame: pd.DataFrame,
+        questionnaire: Questionnaire = STANDARD,
+        unrecorded: Mapping[str, Mask] | None = None,
+    ) -> Self:
+        return cls(Index(frame, questionnaire, unrecorded or {}), np.arange(len(frame)))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -139,6 +173,12 @@ class Papers:
     def where(self, kept: Any) -> Self:
         """``kept`` is a mask, a slice or a list of positions."""
         return replace(self, rows=self.rows[kept])
+
+    def sorted_by(self, field: str, descending: bool = False) -> Self:
+        """Papers without a value come last, and equal ones keep their order."""
+        keys = self.index.sort_keys(field).take(self.rows)
+        order = pc.array_sort_indices(keys, "descending" if descending else "ascending")
+        return self.where(np.asarray(order, np.intp))
 
     def with_ids(self, ids: Collection[str]) -> Self:
         wanted = pa.array(list(ids), pa.string())
@@ -185,6 +225,16 @@ class Papers:
         return self.where(self.lengths(field) > 0)
 
     def answered(self, field: str) -> Self:
-        """Those with an answer to the field's question: failed and unread are never a "no"."""
-        question = self.index.questionnaire.question_of[QCET_FIELDS.get(field, field)]
-        return self.where(self.index.frame[question].notna().to_numpy()[self.rows])
+        """Those with an answer on the field. Failed, unread and never recorded are not a "no"."""
+        field = QCET_FIELDS.get(field, field)
+        question = self.index.questionnaire.question_of[field]
+        return self.recording(field).where_known(question)
+
+    def where_known(self, field: str) -> Self:
+        return self.where(self.index.frame[field].notna().to_numpy()[self.rows])
+
+    def recording(self, field: str) -> Self:
+        """Those whose reader records the field, or in which a person has corrected it."""
+        if field not in self.index.unrecorded:
+            return self
+        return self.where(~self.index.unrecorded[field][self.rows] | self.has("corrected", field))

@@ -3,11 +3,13 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Hashable
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, reduce
 from pathlib import Path
 from threading import RLock
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from backend.records.answers import BEST, Answers, own_answers
@@ -138,9 +140,28 @@ class View:
             wanted = filters.paper_id or ()
             if absent := [name for name in wanted if not self.catalogue.find(name)]:
                 _LOG.warning("Ids that the store lacks: %d, such as %s.", len(absent), absent[0])
-            return filters.apply(self.records(filters).papers, self.catalogue)
+            papers = filters.apply(self.records(filters).papers, self.catalogue)
+            extra = [found.rows for found in self.found_by_imports(filters, len(papers)).values()]
+            return replace(papers, rows=reduce(np.union1d, extra, papers.rows))
 
         return self.cached(filters, select)
+
+    def found_by_imports(self, filters: Filters, n: int) -> dict[str, Papers]:
+        """By imported collection, the papers that it alone finds, if they are more than ``n``.
+
+        A better reader may have answered for some of its papers, in other terms. These papers are
+        kept, so that a search for terms in more collections never finds fewer papers.
+        """
+        is_combined = not filters.reader and filters.reader_for(self.collections) == BEST
+        if not (is_combined and filters.names_terms and len(self.catalogue.readers) > 1):
+            return {}
+        chosen = filters.collection or self.collections
+        found = {
+            name: self.papers(filters.but(collection=name))
+            for name in chosen
+            if self.collections[name].reader
+        }
+        return {name: papers for name, papers in found.items() if len(papers) > n}
 
     def paper(self, reference: str, filters: Filters) -> pd.DataFrame:
         """The one row of the paper with this id, Anthology id or URL. Raises UsageError."""

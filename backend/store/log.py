@@ -25,6 +25,7 @@ CREATE TABLE IF NOT EXISTS corrections (
     field TEXT NOT NULL, op TEXT NOT NULL, value TEXT NOT NULL, who TEXT NOT NULL,
     "when" TEXT NOT NULL, why TEXT NOT NULL
 );
+CREATE TABLE IF NOT EXISTS quotes (id TEXT PRIMARY KEY, quote TEXT NOT NULL);
 CREATE TRIGGER IF NOT EXISTS no_update BEFORE UPDATE ON corrections
     BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
 CREATE TRIGGER IF NOT EXISTS no_delete BEFORE DELETE ON corrections
@@ -38,7 +39,10 @@ class ConflictError(StoreError):
 
 
 class Correction(NamedTuple):
-    """An entry of the log. ``follows`` is the field's previous one. An undo's value is an id."""
+    """An entry of the log. ``follows`` is the field's previous one. An undo's value is an id.
+
+    ``quote`` is the paper's sentence that shows the value, if its author attached one.
+    """
 
     id: str
     follows: str | None
@@ -49,6 +53,7 @@ class Correction(NamedTuple):
     who: str
     when: str
     why: str
+    quote: str | None = None
 
     @property
     def items(self) -> list[str]:
@@ -63,12 +68,20 @@ class Log:
     def entries(self, known: Sequence[Correction] = ()) -> list[Correction]:
         """All entries, oldest first. Those that are ``known`` from before are not read again."""
         kept = list(known[:-1])
-        query = f"SELECT {_COLUMNS} FROM corrections ORDER BY position LIMIT -1 OFFSET ?"
+        has_quotes = self._database.select("SELECT 1 FROM sqlite_master WHERE name = 'quotes'")
+        quote = "(SELECT quote FROM quotes WHERE id = corrections.id)" if has_quotes else "NULL"
+        query = f"SELECT {_COLUMNS}, {quote} FROM corrections ORDER BY position LIMIT -1 OFFSET ?"
         rows = map(Correction._make, self._database.select(query, len(kept)))
         new = [entry._replace(value=json.loads(entry.value)) for entry in rows]
         if known and new[:1] != [known[-1]]:  # The file was replaced.
             return self.entries()
         return kept + new
+
+    def paper_ids(self) -> list[str]:
+        """The papers that have any entry."""
+        return [
+            row[0] for row in self._database.select("SELECT DISTINCT paper_id FROM corrections")
+        ]
 
     def revision(self) -> str:
         rows = self._database.select("SELECT id FROM corrections ORDER BY position DESC LIMIT 1")
@@ -83,6 +96,7 @@ class Log:
         who: str | None,
         why: str,
         follows: str | None,
+        quote: str | None = None,
     ) -> Correction:
         """Logs one edit of one field, in one transaction, and returns its last entry.
 
@@ -100,7 +114,7 @@ class Log:
                 )
             entries: list[Correction] = []
             for op, value in changes:
-                entry = new_entry(last, paper_id, field, op, value, who, why)
+                entry = new_entry(last, paper_id, field, op, value, who, why)._replace(quote=quote)
                 entries.append(entry._replace(when=entries[0].when) if entries else entry)
                 last = entry.id
             _insert(connection, entries)
@@ -131,8 +145,10 @@ def new_entry(
 def _insert(connection: sqlite3.Connection, entries: list[Correction]) -> None:
     connection.executemany(
         f"INSERT INTO corrections ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [entry._replace(value=json.dumps(entry.value)) for entry in entries],
+        [entry._replace(value=json.dumps(entry.value))[:-1] for entry in entries],
     )
+    quoted = [(entry.id, entry.quote) for entry in entries if entry.quote]
+    connection.executemany("INSERT INTO quotes VALUES (?, ?)", quoted)
 
 
 def in_force(entries: list[Correction]) -> list[Correction]:

@@ -4,9 +4,10 @@ import json
 import os
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pyarrow.parquet as pq
 from pydantic import BaseModel, Field
 
 from extraction.errors import AtlasError
@@ -15,11 +16,6 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 TABLES = "tables"
 _FOLDERS = (TABLES, "pdfs", "listings", "run")
-# The tables that have rows whenever this one has.
-_NEEDS = {
-    "readings": {"answers"},
-    "answers": {"readings"},
-}
 
 
 class StoreError(AtlasError):
@@ -69,16 +65,23 @@ def read_manifest(directory: Path) -> Manifest:
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise damaged(path, "it is not a valid manifest") from error
     # A writer deletes every table file that the manifest does not list.
-    if not _is_whole(manifest) or content.get("checksum") not in (None, _checksum(manifest)):
+    checksum = content.get("checksum")
+    if not (
+        _is_whole(directory, manifest) if checksum is None else checksum == _checksum(manifest)
+    ):
         raise damaged(path, "its list of tables is incomplete or was changed")
     return manifest
 
 
-def _is_whole(manifest: Manifest) -> bool:
-    """Whether it lists tables that can occur together. Older manifests have no checksum."""
+def _is_whole(directory: Path, manifest: Manifest) -> bool:
+    """Whether an older manifest, which has no checksum, lists every table with committed rows."""
     listed = {name for name, segments in manifest.tables.items() if segments}
-    has_content = bool(listed) == (manifest.next_seq > 1)
-    return has_content and all(listed >= needed for t, needed in _NEEDS.items() if t in listed)
+    files = (directory / TABLES).glob("[!.]*.parquet")
+    for path in (path for path in files if path.name.partition("-")[0] not in listed):
+        with suppress(OSError, ValueError):  # A writer may delete what a killed run left.
+            if pq.read_table(path, columns=["seq"])["seq"][0].as_py() < manifest.next_seq:
+                return False
+    return bool(listed) == (manifest.next_seq > 1)
 
 
 def _checksum(manifest: Manifest) -> int:

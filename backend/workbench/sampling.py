@@ -7,7 +7,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from itertools import combinations
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -46,6 +47,8 @@ _SHEET_COLUMNS = (KEY, ROUND, "item_id", *TEXTS)
 # Where four in five ratings are at most this, a larger one is taken for a slip.
 _SHORT_SCALE = 10
 _LEAST_RATINGS = 5
+# Two people hardly give this share of their ratings alike, but a sheet and its correction do.
+_COPIED = 0.8
 _STARTS = ("metric_moverscore", "metric_rouge1")
 
 
@@ -285,7 +288,8 @@ def collect(pool: Pool, sheets: Sequence[Table], design: "Design", notes: list[s
         checked.append((sheet, values))
         ratings.append(values.set_axis(index[found.to_numpy(int)]))
         skips.append(skipped.astype(float).set_axis(index[found.to_numpy(int)]))
-    _check_scale(checked, design.scale)
+    _check_copies(checked)
+    _check_scale(checked, design.scale, notes)
     if twice := int((pd.concat(ratings).groupby(level=0).count() > 1).any(axis=1).sum()):
         notes.append(
             f"Outputs that are rated in several sheets: {twice:,}. Their ratings are averaged, as"
@@ -299,19 +303,17 @@ def _check_sheets(sheets: Sequence[Table], design: "Design", notes: list[str]) -
     """Raises UsageError for sheets that cannot be told apart, or whose ratings would be lost."""
     names = [sheet.name for sheet in sheets]
     if twice := [name for name in names if names.count(name) > 1 and name != FRAME_NAME]:
-        raise UsageError(
-            f"two sheets are named {twice[0]}. If one corrects the other, give only that one; if"
-            " they are two people's, name them differently"
-        )
+        raise _same_name(twice[0])
     asked = design.columns
     for sheet in sheets:
         filled = [c for c in sheet.cells if c in sheet and c not in _SHEET_COLUMNS]
         filled = [c for c in filled if not _REMARKS.search(f"_{c}")]
         used = [c for c in filled if c.startswith(HUMAN) and (not asked or c in asked)]
         unused = [column for column in filled if column not in used]
-        if unused and not used:
+        renamed = [c for c in unused if not c.startswith(HUMAN) and not sheet.has_words(c)]
+        if (renamed := [c for c in renamed if c != "annotator"]) and not used:
             wanted = " or ".join(asked) or f"{HUMAN}CRITERION"
-            raise UsageError(f"{sheet.name} has ratings only in {unused[0]}; name it {wanted}")
+            raise UsageError(f"{sheet.name} has ratings only in {renamed[0]}; name it {wanted}")
         if unused:
             notes.append(f"Columns of {sheet.name} that are not used: {', '.join(unused)}.")
     rated = {tuple(sorted(c for c in s.chosen(HUMAN) if not _REMARKS.search(c))) for s in sheets}
@@ -320,23 +322,47 @@ def _check_sheets(sheets: Sequence[Table], design: "Design", notes: list[str]) -
         notes.append(f"The sheets rate different columns ({listed}). Was one renamed?")
 
 
+def _same_name(name: str) -> UsageError:
+    return UsageError(
+        f"two sheets are named {name}. If one corrects the other, give only that one; if they are"
+        " two people's, name them differently"
+    )
+
+
+def _check_copies(sheets: list[tuple[Table, pd.DataFrame]]) -> None:
+    """Raises UsageError for sheets of one name in two folders that differ in only a few ratings."""
+    for (first, one), (second, other) in combinations(sheets, 2):
+        if (name := PurePath(first.name).name) == PurePath(second.name).name != FRAME_NAME:
+            ours = one.groupby(first.cells[KEY]).first()
+            gaps = (ours - other.groupby(second.cells[KEY]).first()).stack().dropna()
+            if _COPIED <= (gaps == 0).mean() < 1:
+                raise _same_name(name)
+
+
 def _check_scale(
-    sheets: list[tuple[Table, pd.DataFrame]], scale: tuple[float, float] | None
+    sheets: list[tuple[Table, pd.DataFrame]], scale: tuple[float, float] | None, notes: list[str]
 ) -> None:
-    """Raises UsageError for a rating off the scale. Without one, for a stray large one."""
+    """Raises UsageError for a rating off the scale. Without one, for a stray large one.
+
+    Ratings with a zero may be counts of errors, which have a long tail, so they get only a note.
+    """
     for sheet, values in sheets:
         for column in values:
             others = pd.concat([own[column] for _, own in sheets if column in own]).dropna()
             is_short = len(others) >= _LEAST_RATINGS and (others <= _SHORT_SCALE).mean() >= 0.8
             low, high = scale or (-np.inf, _SHORT_SCALE if is_short else np.inf)
             given = values[column].dropna()
-            if len(wrong := given[~given.between(low, high)]):
-                reason = (
-                    f"is outside the scale from {low:g} to {high:g}"
-                    if scale
-                    else "is far above the other ratings; if it is right, give the scale (--scale)"
-                )
-                raise sheet.error(wrong.index[0], column, f"{wrong.iloc[0]:g} {reason}")
+            if not len(wrong := given[~given.between(low, high)]):
+                continue
+            reason = (
+                f"is outside the scale from {low:g} to {high:g}"
+                if scale
+                else "is far above the other ratings; if it is right, give the scale (--scale)"
+            )
+            error = sheet.error(wrong.index[0], column, f"{wrong.iloc[0]:g} {reason}")
+            if scale or others.min() >= 1:
+                raise error
+            notes.append(f"{error}.")
 
 
 @dataclass(frozen=True)
@@ -434,6 +460,8 @@ def _ratings(pool: Pool, design: Design, returned: pd.DataFrame) -> pd.DataFrame
     own = [name for name in table.starting(HUMAN) if not table.has_words(name)]
     names = list(dict.fromkeys(design.columns or list(returned) or own or [f"{HUMAN}overall"]))
     given = pd.DataFrame({n: table.numbers(n) for n in names if n in own}, table.cells.index)
+    if design.scale:
+        _check_scale([(table, given)], design.scale, [])
     return (
         returned.reindex(columns=names).combine_first(given).loc[given.index, names].astype(float)
     )

@@ -144,7 +144,7 @@ class Comparison:
         means = (
             pd.DataFrame({**about, "x": x, "y": y}).groupby(keys)[["x", "y"]].mean().reset_index()
         )
-        if len(means) < len(x):
+        if len(means) < len(x) and keys[1] in self.table:
             self.notes.append(f"Rows with the same {' and '.join(keys)} are averaged.")
         a, b = means["x"].to_numpy(), means["y"].to_numpy()
         found = {OUTPUT: self._estimate(statistics.correlations(a, b), means["item_id"], len(a))}
@@ -161,16 +161,20 @@ class Comparison:
     def _outputs(self, scores: pd.Series, texts: pd.Series) -> pd.Series:
         """What tells an item's outputs apart in a table that names no systems.
 
-        Two rows are one output only if they have the same score, and the same text or else name
-        their annotators.
+        That is their text. Without one, different annotators' rows with the same score are taken
+        for one output, and any other row is an output of its own.
         """
-        is_known = (texts != "") | ("annotator" in self.table)
-        if not is_known.all() and self.table.cells["item_id"].duplicated().any():
-            self.notes.append(
-                "With no system or output to go by, each row counts as an output of its own."
-            )
-        rows = pd.Series(scores.index.astype(str), scores.index)
-        return (texts + " " + scores.astype(str)).where(is_known, rows)
+        cells = self.table.cells.loc[scores.index]
+        if "annotator" in self.table:
+            turn = scores.groupby([cells["item_id"], cells["annotator"], scores]).cumcount()
+            guessed = scores.astype(str) + " " + turn.astype(str)
+            words = "different annotators' rows of an item with the same score count as one output"
+        else:
+            guessed = pd.Series(scores.index.astype(str), scores.index)
+            words = "each row counts as an output of its own"
+        if (texts == "").any() and cells["item_id"].duplicated().any():
+            self.notes.append(f"With no system or output to go by, {words}.")
+        return texts.where(texts != "", guessed)
 
     def _labels(self, x: pd.Series, y: pd.Series, is_ordered: bool) -> dict[str, _Estimate]:
         """Agreement between two columns of labels.

@@ -28,19 +28,24 @@ def correct(
     undo: Annotated[bool, typer.Option("--undo", help="Undo the field's last correction.")] = False,
     who: options.Who = None,
     why: options.Why = "",
+    quote: Annotated[
+        str | None, typer.Option(metavar="WORDS", help="Attach the sentence with these words.")
+    ] = None,
 ) -> None:
     """Correct one field of one paper. It holds for every reader and survives re-extraction."""
     if add + remove + undo > 1:
         raise evalatlas.UsageError("give only one of --add, --remove and --undo")
     if undo != (value is None):
         raise evalatlas.UsageError("--undo takes no VALUE" if undo else "VALUE is missing")
+    if undo and quote:
+        raise evalatlas.UsageError("--undo takes no --quote")
     atlas = options.open_store(store)
     before = atlas.paper(paper)
     if undo:
         atlas.undo_last(paper, field, who=who, why=why)
     else:
         op: Literal["set", "add", "remove"] = "add" if add else "remove" if remove else "set"
-        atlas.correct(paper, field, value, op=op, who=who, why=why)
+        atlas.correct(paper, field, value, op=op, who=who, why=why, quote=quote)
     now = atlas.paper(paper)
     shown = evalatlas.formatting.shown(field, now.record[field])
     print(printable(f"{now.id} {field} is now: {shown}"))

@@ -19,6 +19,10 @@ app = typer.Typer(help="The Human Evaluation Datasheet, HEDS 3.0.", no_args_is_h
 SheetName = Annotated[
     str, typer.Argument(help="A JSON file of HEDS 3.0 or the form before it, or a stored sheet.")
 ]
+SheetFormat = Annotated[
+    Literal["json", "latex", "markdown"] | None,
+    typer.Option("--format", help="Default: the output file's suffix, else json."),
+]
 
 
 @app.command()
@@ -35,6 +39,7 @@ def new(
     name: Annotated[
         str | None, typer.Option(help="Save it in the store, to fill in on the Datasheet page.")
     ] = None,
+    format_name: SheetFormat = None,
     path: options.Output = None,
     store: options.Store = None,
 ) -> None:
@@ -45,7 +50,7 @@ def new(
         raise evalatlas.UsageError(
             f"{path} exists, and a new sheet would replace it; name another file"
         )
-    chosen = _format(path)
+    chosen = _format(path, format_name)
     sheet = evalatlas.datasheets.new(paper, criterion or ())
     if paper:
         found = sheet.suggestions
@@ -67,16 +72,27 @@ def accept_suggestions(
     numbers: Annotated[
         list[str] | None, typer.Argument(help="Questions or sections. Default: all unanswered.")
     ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace an option or number that you gave.")
+    ] = False,
+    format_name: SheetFormat = None,
     path: options.Output = None,
     store: options.Store = None,
 ) -> None:
     """Take suggestions as answers. A stored sheet is changed, and a file is written anew."""
+
+    def accept(opened: "evalatlas.datasheets.Datasheet") -> None:
+        say(f"Accepted {count(opened.accept(*numbers or (), replace=replace), 'suggestion')}.")
+        if differing := [s.number for s in opened.suggestions if opened.conflicts(s)]:
+            listed = ", ".join(dict.fromkeys(differing))
+            say(f"Your own answers to {listed} differ. To drop one, name it with --replace.")
+
     if _is_stored(sheet, store) and not path:
         with options.open_store(store, missing_ok=True).datasheets.editing(sheet) as stored:
-            say(f"Accepted {count(stored.accept(*numbers or ()), 'suggestion')}.")
+            accept(stored)
         return
-    chosen, loaded = _format(path), _load(sheet, store)
-    say(f"Accepted {count(loaded.accept(*numbers or ()), 'suggestion')}.")
+    chosen, loaded = _format(path, format_name), _load(sheet, store)
+    accept(loaded)
     console.write_text(loaded.render(chosen), path)
 
 
@@ -113,10 +129,7 @@ def check(
 @app.command()
 def convert(
     sheet: SheetName,
-    format_name: Annotated[
-        Literal["json", "latex", "markdown"] | None,
-        typer.Option("--format", help="Default: the output file's suffix, else json."),
-    ] = None,
+    format_name: SheetFormat = None,
     path: options.Output = None,
     store: options.Store = None,
 ) -> None:

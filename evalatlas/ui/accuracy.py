@@ -9,7 +9,7 @@ from evalatlas import UsageError, figures, labels
 from evalatlas.formatting import shown
 from evalatlas.labels import Sample, Scores, accuracy_in_words, agreement_in_words
 from evalatlas.schema import LABELS
-from evalatlas.ui.components import captions, controls, downloads, figure, text
+from evalatlas.ui.components import captions, controls, downloads, links, text
 from evalatlas.ui.components.frame import Page
 from evalatlas.ui.validation import choose_sample
 
@@ -74,7 +74,7 @@ def _scores(scores: Scores, scope: str) -> None:
 def _mistakes(table: pd.DataFrame) -> None:
     with st.expander(f"Where a reader and the label differ ({len(table):,})"):
         items = [
-            f"<li>{figure.paper_link(r.paper_id, r.paper_id)} "
+            f"<li>{links.paper_in_new_tab(r.paper_id, r.paper_id)} "
             + escape(
                 f"{LABELS[r.field]}: {r.reader} says {shown(r.field, r.answer)}; the label is"
                 f" {shown(r.field, r.label)}."

@@ -10,7 +10,7 @@ import pandas as pd
 import streamlit as st
 
 from evalatlas import File, runs
-from evalatlas.ui.components import controls, sidebar, text
+from evalatlas.ui.components import controls, links, text
 from evalatlas.ui.components.frame import Page
 
 _SAFE = "Finished papers are stored."
@@ -68,7 +68,8 @@ def _live(background: runs.BackgroundRuns, read_only: bool) -> None:
 def _report(state: runs.State) -> None:
     text.plain(f"{'Running' if state.is_active else 'Last run'}: {state.subject}", "label")
     started = datetime.fromtimestamp(state.started)
-    text.note(f"Into {state.collection}, started {started:%Y-%m-%d %H:%M}.")
+    into = f", into {state.collection}" if state.collection else ""
+    text.note(f"Started {started:%Y-%m-%d %H:%M}{into}.")
     for label, (done, total) in state.steps.items():
         st.progress(min(done / max(total, 1), 1.0), text.literal(f"{label}: {done:,} of {total:,}"))
     for note in state.notes[:60]:
@@ -98,11 +99,8 @@ def _ending(page: Page, background: runs.BackgroundRuns, state: runs.State) -> N
                 background.resume(retry_failed=is_done)
             st.rerun()
         if state.collection in page.atlas.collections:
-            st.page_link(
-                sidebar.PAPERS,
-                label="See the papers",
-                icon=":material/table_rows:",
-                query_params={"collection": state.collection},
+            links.show_link(
+                links.address("Papers", {"collection": state.collection}), "See the papers"
             )
 
 

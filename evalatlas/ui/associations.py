@@ -13,17 +13,21 @@ from evalatlas.ui.components import captions, controls, downloads, text, url_wid
 from evalatlas.ui.components.figure import empty, show_figure
 from evalatlas.ui.components.frame import Page
 
-CO_USE = (
-    "The likelihood ratio (LR) says how many times likelier a column's term is in papers with the"
-    " row's term than in those without. It means co-use, not that a metric measures a criterion."
-)
 _KEY = (
-    "Similar rows and columns are placed side by side. A faint cell may be chance"
-    " (q ≥ 0.05). 0 means no paper, and a blank that none on that side has the term."
+    "Red means that two terms share more papers than usual, and blue fewer. A faint cell may be"
+    " chance. Being used together does not mean that one measures the other."
 )
-_TASK_KEY = (
-    "In a dashed cell task explains the link: at least half of the log LR goes when only papers on"
-    " the same tasks are compared."
+_METHOD = (
+    "The colour is the likelihood ratio (LR): how many times likelier the column's term is in"
+    " papers with the row's term than in those without. Similar rows and columns are placed side by"
+    " side. A cell is faint where q ≥ 0.05. 0 means that no paper has both, and a blank that no"
+    " paper on that side has the term."
+)
+_SIDES_KEY = "LLM judges' criteria are on the left, and people's on the right."
+_TASK_KEY = "In a dashed cell, the papers' task explains the link."
+_TASK_METHOD = (
+    "A cell is dashed if at least half of the log LR goes when only papers on the same tasks are"
+    " compared."
 )
 _HEADINGS = {
     "side": "Side", "row": "Row", "column": "Column", "n_both": "Both", "n_a": "With row",
@@ -35,9 +39,10 @@ _HEADINGS = {
 
 def _adjusted() -> bool:
     return url_widgets.switch(
-        "Adjust for task",
+        "Compare within tasks",
         "adjusted",
-        help_text="Draw the Mantel-Haenszel LR, which compares only papers on the same tasks.",
+        help_text="Two terms may meet only because one task uses both. This compares only papers on"
+        " the same tasks (the Mantel-Haenszel LR).",
     )
 
 
@@ -48,9 +53,14 @@ def _minimum() -> int | None:
 
 
 def metrics_and_criteria(page: Page) -> None:
-    st.markdown(CO_USE)
     with controls.row():
-        qcet = controls.segments("Criteria", "criteria", {"Everyday names": False, "QCET": True})
+        qcet = controls.segments(
+            "Criteria",
+            "criteria",
+            {"Everyday names": False, "QCET": True},
+            help="QCET is a published taxonomy that gives one name to criteria that papers name"
+            " differently.",
+        )
         minimum, adjusted = _minimum(), _adjusted()
     with text.stopping_on_errors():
         figure = figures.metrics_and_criteria(page.papers, qcet=qcet, min_papers=minimum)
@@ -59,10 +69,6 @@ def metrics_and_criteria(page: Page) -> None:
 
 
 def said_to_measure(page: Page) -> None:
-    st.markdown(
-        "What papers say that a metric measures, as in “we use Distinct to measure diversity”. It"
-        " is the authors' claim, and no test of the metric."
-    )
     figure = figures.stated_pairs(page.papers)
     cells, table = figure.table, figure.pairs
     show_figure(
@@ -78,19 +84,16 @@ def said_to_measure(page: Page) -> None:
         },
         chart=partial(count_grid, rows=figure.row_order, columns=figure.column_order),
         which="that say what a metric measures",
-        reading=f"Each number counts papers. Shows the most stated metrics and criteria:"
-        f" {len(cells):,} of {captions.count(len(table), 'pair')}.",
+        reading="Each number counts papers with a sentence such as “we use Distinct to measure"
+        " diversity”. That is the authors' claim, and no test of the metric.",
+        method=f"Shows the most stated metrics and criteria: {len(cells):,} of"
+        f" {captions.count(len(table), 'pair')}.",
     )
     if len(table):
         downloads.table_buttons("all-stated-pairs", "Every pair", table.copy)
 
 
 def judge_or_human(page: Page) -> None:
-    st.markdown(
-        "Each dot is a metric. Its likelihood ratios (LR) say how many times likelier it is in"
-        " papers with human evaluation, or with a judge, than in those without. That is co-use,"
-        " not validity."
-    )
     warning = st.empty()
     with controls.row():
         minimum, adjusted = _minimum(), _adjusted()
@@ -98,8 +101,8 @@ def judge_or_human(page: Page) -> None:
     if others := len(figure.counted) - len(figure.counted.having("is_nlg")):
         with warning:
             text.note(
-                f"{others:,} of these papers generate no text, which raises every LR. Choose"
-                " Generation papers only in the sidebar to leave them out."
+                f"{others:,} of these papers generate no text, which pushes every dot up and to the"
+                " right. Switch on Generation papers only to leave them out."
             )
     table, result, column = figure.table, figure.spearman, "lr_task" if adjusted else "lr"
     undrawn = int(table[[f"human_{column}", f"judge_{column}"]].isna().any(axis=1).sum())
@@ -125,10 +128,14 @@ def judge_or_human(page: Page) -> None:
             ]
         },
         chart=partial(scatter, column=column),
-        which="that have an answer on metrics, judges and human evaluation",
-        reading=captions.sentences(
-            f"{correlation} Shows metrics in {figure.min_papers:,} or more papers, sized by their"
-            " number. A colour needs q < 0.05 and an interval above 1. A diamond is off the scale,"
+        which="that were read for metrics, judges and human evaluation",
+        reading="Each dot is a metric, sized by its number of papers. One to the right is usual"
+        " beside human evaluation, and one higher up beside a judge. That does not make it valid.",
+        method=captions.sentences(
+            "Each axis is a likelihood ratio (LR): the metric's share in papers with that method,"
+            " divided by its share in those without.",
+            f"{correlation} Shows metrics in {figure.min_papers:,} or more papers."
+            " A colour needs q < 0.05 and an interval above 1. A diamond is off the scale,"
             " such as an LR of 0.",
             undrawn > 0 and f"{undrawn} with no papers to compare are only in the data.",
         ),
@@ -136,19 +143,16 @@ def judge_or_human(page: Page) -> None:
 
 
 def any_pair(page: Page) -> None:
-    st.markdown(CO_USE)
     offered = figures.pairable_fields(page.papers)
     with controls.row():
-        first = controls.field("Rows", "rows", offered, "tasks")
-        second = controls.field("Columns", "columns", offered, "metrics")
+        first = controls.field("Rows", "rows", offered, "tasks", resets=["a"])
+        second = controls.field("Columns", "columns", offered, "metrics", resets=["b"])
         minimum = _minimum()
         adjusted = "tasks" not in (first, second) and _adjusted()
     with controls.row():
-        rows = controls.terms(
-            "Row terms", "a", page.papers.commonest(first), "The commonest and most linked"
-        )
+        rows = controls.terms("Row terms", "a", page.papers, first, "The commonest and most linked")
         columns = controls.terms(
-            "Column terms", "b", page.papers.commonest(second), "The commonest and most linked"
+            "Column terms", "b", page.papers, second, "The commonest and most linked"
         )
     everyone = (schema.is_criteria(first) or schema.is_criteria(second)) and url_widgets.switch(
         "Also count papers that name no criterion", "among_all"
@@ -185,9 +189,9 @@ def show_heatmap(figure: figures.Heatmap, name: str, title: str, adjusted: bool 
     )
     which = f"({counted})" if len(sides) > 1 else "".join(groups.values())
     if cells.empty:
-        st.subheader(title, anchor=False)
+        text.heading(title)
         least = min(side.min_papers for side in sides.values())
-        empty(f"{which}, with terms in {least:,} or more of them")
+        empty(f"{' or '.join(groups.values())}, with terms in {least:,} or more of them")
         return
     tested = " and ".join(
         f"{len(side.pairs):,} pairs of terms in {side.min_papers:,} or more papers{_of(heading)}"
@@ -215,7 +219,12 @@ def show_heatmap(figure: figures.Heatmap, name: str, title: str, adjusted: bool 
             adjusted=adjusted,
         ),
         which=which,
-        reading=captions.sentences(_KEY, is_adjustable and _TASK_KEY, f"q is over {tested}."),
+        reading=captions.sentences(
+            len(sides) > 1 and _SIDES_KEY, _KEY, is_adjustable and _TASK_KEY
+        ),
+        method=captions.sentences(
+            _METHOD, is_adjustable and _TASK_METHOD, f"q allows for having tested {tested}."
+        ),
     )
     _table(named, len(sides) > 1, is_adjustable)
     with st.expander("Every pair, for download"):

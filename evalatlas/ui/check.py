@@ -11,7 +11,7 @@ from evalatlas.reading import Finding
 from evalatlas.schema import LABELS, YES
 from evalatlas.shipped import EXAMPLE_DRAFT
 from evalatlas.ui import datasheet
-from evalatlas.ui.components import controls, downloads, sidebar, text, url_widgets
+from evalatlas.ui.components import controls, downloads, links, text, url_widgets
 from evalatlas.ui.components.frame import Page
 
 _LAST_REPORT = "last report"
@@ -87,4 +87,4 @@ def _downloads(page: Page, report: Report) -> None:
     ):
         with text.stopping_on_errors():
             sheet = datasheet.add_sheet(page, report.title, evalatlas.datasheets.new(report))
-        st.switch_page(sidebar.DATASHEET, query_params={"sheet": sheet})
+        st.switch_page("pages/Datasheet.py", query_params={**links.filters(), "sheet": sheet})

@@ -24,7 +24,8 @@ from evalatlas.ui.components import (
     captions,
     controls,
     downloads,
-    sidebar,
+    links,
+    navigation,
     text,
     url_widgets,
 )
@@ -82,7 +83,7 @@ def _fill_in(page: Page) -> None:
             options = {name: name for name in names}
             name = url_widgets.one(st.selectbox, "Sheet", "sheet", options, names[0], width=420)
         st.query_params["sheet"] = name  # Or a newer sheet would take this one's place.
-        st.session_state[sidebar.LAST_SHEET] = name
+        navigation.remember("Datasheet")
         sheet = stored.get(name)
     opened, problems = open_sheet(stored, name, sheet), sheet.problems()
     with bar:
@@ -118,8 +119,7 @@ def _manage(opened: OpenSheet) -> None:
 
     def delete() -> str:
         opened.stored.delete(opened.name)
-        st.query_params.clear()
-        st.session_state.pop(sidebar.LAST_SHEET, None)
+        st.query_params.from_dict(links.filters())
         return f"Deleted “{opened.name}”. It can be restored from the trash."
 
     with st.popover("Manage", key=opened.key("manage")):

@@ -10,10 +10,10 @@ from evalatlas import Selection, figures
 from evalatlas.figures import SIGNIFICANT
 from evalatlas.schema import LABELS
 from evalatlas.ui import overview
-from evalatlas.ui.associations import CO_USE, show_heatmap
+from evalatlas.ui.associations import show_heatmap
 from evalatlas.ui.charts import shares as charts
 from evalatlas.ui.charts.style import colour_of
-from evalatlas.ui.components import captions, controls, figure, text
+from evalatlas.ui.components import captions, controls, paper_list, text
 from evalatlas.ui.components.figure import show_figure
 from evalatlas.ui.components.frame import Page
 from evalatlas.ui.judges import judge_values, rater_values
@@ -29,20 +29,22 @@ class Task:
     papers: Selection
 
     @property
+    def subject(self) -> str:
+        return f" in {self.name}"
+
+    @property
     def period(self) -> str:
         return " and ".join(figures.recent_years(self.papers)) or "unknown years"
 
 
 def show(page: Page) -> None:
     name = controls.one_task(page)
-    text.notice(
-        "This guide reports what papers do. That a method is popular is no evidence that it is"
-        " valid for your system: choose the criteria first, then check each measure against"
-        " people.",
-        "neutral",
+    text.note(
+        "This guide reports what papers do, and a popular method may not suit your system. Choose"
+        " your criteria first, then check each measure against people."
     )
     view = controls.segments("View", "view", VIEWS, label_visibility="collapsed")
-    view(Task(name, page.papers.having("tasks", name)))
+    view(Task(name, page.papers.but(task=name).having("tasks", name)))
 
 
 def _in_use(task: Task) -> None:
@@ -52,7 +54,7 @@ def _in_use(task: Task) -> None:
     show_figure(
         figure,
         name="in-use",
-        title="What recent papers use",
+        title=f"What recent papers use{task.subject}",
         drawn={
             "panel": table["field"].map(LABELS),
             "name": table["term"],
@@ -61,8 +63,8 @@ def _in_use(task: Task) -> None:
             ],
         },
         chart=lambda rows: charts.bars(rows, colour_of(rows["field"].iloc[0])),
-        which=f"on {task.name} from {task.period}; for criteria, those that name one",
-        reading=captions.WHISKERS,
+        which=f"on {task.name} from {task.period}",
+        method=f"Criteria are counted among the papers that name one. {captions.WHISKERS}",
         columns=2,
     )
 
@@ -73,7 +75,7 @@ def _rising_and_fading(task: Task) -> None:
     show_figure(
         figure,
         name="rising-and-fading",
-        title="What is rising and what is fading",
+        title=f"What is rising and what is fading{task.subject}",
         drawn={
             "panel": table["field"].map(LABELS),
             "firm": table["q"] < SIGNIFICANT,
@@ -88,15 +90,16 @@ def _rising_and_fading(task: Task) -> None:
         },
         chart=lambda rows: charts.arrows(rows, colour_of(rows["field"].iloc[0])),
         which=f"on {task.name}, comparing {task.period} with the years before",
-        reading=f"The largest changes among each field's {_TESTED} commonest terms. The ring is"
-        " the earlier share and the arrowhead the recent one. A faint arrow may be chance (q ≥"
-        " 0.05).",
+        reading="Each arrow runs from the earlier share to the recent one. A faint one may be"
+        " chance.",
+        method=f"These are the largest changes among each field's {_TESTED} commonest terms. An"
+        " arrow is faint where q ≥ 0.05.",
+        over_years=True,
     )
 
 
 def _metrics_and_criteria(task: Task) -> None:
-    st.markdown(CO_USE)
-    title = "Which metrics go with which criteria in this task"
+    title = f"Which metrics go with which criteria{task.subject}"
     show_heatmap(figures.metrics_and_criteria(task.papers), "metrics-and-criteria", title)
 
 
@@ -117,20 +120,20 @@ def _raters(task: Task) -> None:
     show_figure(
         figure,
         name="raters-and-items",
-        title="How many raters and items",
+        title=f"How many raters and items{task.subject}",
         drawn={
             "panel": table["field"].map(headings),
             "name": names,
             "label": [f"{LABELS[r.field]}, {name}: {captions.share_of(r)}" for name, r in rows],
         },
         chart=partial(charts.bars, colour=colour_of("uses_human_eval")),
-        which=f"on {task.name} in which a number of raters or items was found (the published study"
-        " recorded none)",
-        reading=f"{captions.WHISKERS} Readers often get these numbers wrong, so check the quotes."
-        " A usual size may still be too small to tell your systems apart.",
+        which=f"on {task.name} in which a number of raters or items was found",
+        reading="Readers often get these numbers wrong, so check the quotes. A usual size may still"
+        " be too small to tell your systems apart.",
+        method=f"The published study recorded neither number. {captions.WHISKERS}",
         columns=2,
     )
-    rater_values(task.papers)
+    rater_values(task.papers, task.subject)
 
 
 def _examples(task: Task) -> None:
@@ -140,14 +143,14 @@ def _examples(task: Task) -> None:
         " those that record the most methods, criteria, sizes and agreement. That is"
         " completeness, not quality."
     )
-    figure.listed(figures.most_complete(task.papers), "examples")
+    paper_list.show(figures.most_complete(task.papers), "examples")
 
 
 VIEWS = {
     "In use": _in_use,
     "Rising and fading": _rising_and_fading,
     "Metrics and criteria": _metrics_and_criteria,
-    "Judges": lambda task: judge_values(task.papers),
+    "Judges": lambda task: judge_values(task.papers, task.subject),
     "Raters": _raters,
     "Examples": _examples,
 }

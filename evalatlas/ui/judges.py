@@ -4,21 +4,19 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
-import streamlit as st
 
 from evalatlas import Selection, figures
 from evalatlas.ui.charts import shares as charts
 from evalatlas.ui.charts.strips import strips
 from evalatlas.ui.charts.style import colour_of
-from evalatlas.ui.components import captions, controls, url_widgets
-from evalatlas.ui.components.figure import empty, show_figure
+from evalatlas.ui.components import captions, controls, text, url_widgets
+from evalatlas.ui.components.figure import show_figure
 from evalatlas.ui.components.frame import Page
 
 _STEPS = {
-    "uses_llm_judge": "Uses a judge",
-    "uses_human_eval": "and human evaluation",
-    "validates_judge": "and compares the two",
-    "judge_agreement": "and has values on record",
+    "uses_llm_judge": "use an LLM judge",
+    "uses_human_eval": "of them also ask people",
+    "validates_judge": "of those compare the two",
 }
 _FAMILIES = {
     "correlation": "Correlations",
@@ -28,85 +26,99 @@ _FAMILIES = {
     "other": "Other",
 }
 _GROUPS: dict[str, Any] = {"Criterion": "criterion", "Judge model": "judge_model", "Year": "year"}
+# Their statistics have no common scale.
+_UNBOUNDED = ("error", "other")
+_NOT_FOUND = "Readers miss values, so papers report more than are drawn here."
 
 
 def show(page: Page) -> None:
-    _funnel(page)
+    figure = figures.funnel(page.papers)
+    title = "How many judges are checked against people"
+    show_figure(figure, name="funnel", title=title, **funnel_drawing(figure))
     judge_values(page.papers)
 
 
-def _funnel(page: Page) -> None:
-    figure = figures.funnel(page.papers)
-    shares = [captions.share_of(row) for row in figure.table.itertuples()]
-    names = figure.table["step"].map(_STEPS)
-    show_figure(
-        figure,
-        name="funnel",
-        title="How many judges are checked against people",
-        drawn={
+def funnel_drawing(figure: figures.Figure) -> dict[str, Any]:
+    """The arguments with which ``show_figure`` draws a funnel."""
+    table = figure.table
+    names = [f"{row.n_yes:,} {_STEPS[row.step]}" for row in table.itertuples()]
+    shares = map(captions.share_of, table.itertuples())
+    return {
+        "drawn": {
             "name": names,
-            "colour": figure.table["step"].map(colour_of),
-            "caption": shares,
-            "label": [f"{name}: {caption}" for name, caption in zip(names, shares, strict=True)],
+            "length": table["n_yes"] / table["n_yes"].max(),
+            "colour": table["step"].map(colour_of),
+            "label": [f"{name}: {share}" for name, share in zip(names, shares, strict=True)],
         },
-        chart=charts.funnel,
-        which="that have an answer on LLM judges",
-        reading=captions.sentences(
-            "Each share is of the step before. The last counts only values that a reader found:"
-            " one shown in a figure is missed, and the builtin reader misses many more.",
-            figure.outside > 0
-            and f"Values of {captions.count(figure.outside, 'paper')} that miss an earlier step are"
-            " drawn below too.",
-        ),
+        "chart": charts.captioned_bars,
+        "which": "that were read for LLM judges",
+    }
+
+
+def judge_values(papers: Selection, subject: str = "") -> None:
+    """``subject`` ends each title, as " in Machine Translation" does."""
+    with controls.row():
+        criteria = url_widgets.several(
+            "Only values for these criteria",
+            "of",
+            figures.valued_criteria(papers),
+            placeholder=", ".join(papers.filters.criterion) or "All",
+            accept_new_options=True,
+            width=300,
+        )
+        if present := figures.statistic_families(papers, criteria):
+            family = controls.segments("Statistics", "family", {_FAMILIES[f]: f for f in present})
+            help_text = "Otherwise a paper with many values outweighs the others."
+            per_paper = url_widgets.switch("Count each paper once", "per_paper", True, help_text)
+    title = f"How well judges agree with people{subject}"
+    named = [*(criteria or papers.filters.criterion), *papers.filters.judge_model]
+    wanted = f"value for {', '.join(named)}" if named else "value"
+    which = f"in which a {wanted} was found"
+    if not present:
+        text.heading(title)
+        missing = f"No {wanted} was found in these papers."
+        text.notice(f"{missing} They may still report some, since readers miss values.", "neutral")
+        return
+    values = partial(
+        figures.judge_agreement, papers, family, criteria=criteria, per_paper=per_paper
+    )
+    _show(values(), "judge-agreement", title, which, per_paper)
+    by = controls.segments("Break down by", "by", _GROUPS)
+    heading = next(name for name, group in _GROUPS.items() if group == by).lower()
+    _show(
+        values(by), "judge-agreement-groups", f"Agreement by {heading}{subject}", which, per_paper
     )
 
 
-def judge_values(papers: Selection) -> None:
-    title = "How well judges agree with people"
-    if not (present := figures.statistic_families(papers)):
-        st.subheader(title, anchor=False)
-        empty("that report how well a judge agrees with people")
-        return
-    with controls.row():
-        family = controls.segments("Statistics", "family", {_FAMILIES[f]: f for f in present})
-        by = controls.segments("By", "by", _GROUPS)
-        per_paper = url_widgets.switch(
-            "One vote per paper",
-            "per_paper",
-            True,
-            "Off, a paper with many values outweighs the others.",
-        )
-    figure = figures.judge_agreement(papers, family, by, per_paper=per_paper)
-    _show(figure, "judge_agreement", title, per_paper)
+def rater_values(papers: Selection, subject: str) -> None:
+    title, which = f"How well raters agree with each other{subject}", "in which a value was found"
+    _show(figures.rater_agreement(papers), "human-agreement", title, which, per_paper=True)
 
 
-def rater_values(papers: Selection) -> None:
-    title = "How well raters agree with each other"
-    _show(figures.rater_agreement(papers), "human_agreement", title, per_paper=True)
-
-
-def _show(figure: figures.Values, field: str, title: str, per_paper: bool) -> None:
-    """Draws a panel for each statistic, so that no two share an axis."""
-    groups, values = (figure.table[figure.table["kind"] == kind] for kind in ("summary", "value"))
-    headings = {
-        name: f"{name} ({captions.count(n, 'paper')}, {captions.count(size, 'value')})"
-        for name, n, size in figure.totals.itertuples()
-    }
-    votes = "each paper's own mean" if per_paper else "all values"
-    reported = f"these {captions.count(len(values), 'value')}" if len(values) else "it"
+def _show(figure: figures.Values, name: str, title: str, which: str, per_paper: bool) -> None:
+    """Draws a row for each statistic or group. Statistics on one scale share an axis."""
+    table = figure.table
+    groups, values = (table[table["kind"] == kind] for kind in ("summary", "value"))
+    is_pooled = table["group"] == figures.ALL_VALUES
+    panels = (
+        table["family"].map(_FAMILIES).mask(table["family"].isin(_UNBOUNDED), table["statistic"])
+    )
+    votes = "the papers' own means" if per_paper else "all values"
     show_figure(
         figure,
-        name=field.replace("_", "-"),
+        name=name,
         title=title,
         drawn={
-            "panel": figure.table["statistic"].map(headings),
+            "panel": panels if panels.nunique() > 1 else "",
+            "row": table["statistic"].where(is_pooled, table["statistic"] + ": " + table["group"]),
             "label": [*map(_summary_label, groups.itertuples()), *_value_labels(values)],
         },
-        chart=partial(strips, colour=colour_of(field)),
-        which=f"that report {reported}",
-        reading="Each dot is a value, and brackets give papers / values. The diamond is the mean"
-        f" and the band the middle half of {votes}; under {figures.LEAST_PAPERS} papers there are"
-        " dots only. Papers differ in data, level and raters, so this is no ranking.",
+        chart=partial(strips, colour=colour_of(figure.fields[0])),
+        which=which,
+        reading=f"Each dot is one value, and the diamond is the mean. {_NOT_FOUND}",
+        method=f"The diamond is the mean, and the band the middle half, of {votes}. A row needs"
+        f" {figures.LEAST_PAPERS} papers for them, and smaller groups are pooled as “All others”."
+        " Papers differ in data, level and raters, so this is no ranking.",
     )
 
 

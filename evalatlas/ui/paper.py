@@ -1,6 +1,8 @@
-"""The Paper page: one paper's answers, their evidence, its corrections and its readings."""
+"""The Paper page: one paper's answers, corrections and readings, beside the paper itself."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
 from html import escape
 
 import pandas as pd
@@ -8,65 +10,99 @@ import streamlit as st
 
 from evalatlas import Filters, Paper, Reading, UsageError
 from evalatlas.formatting import shown
-from evalatlas.quote_html import Quote, block, chip, remark
-from evalatlas.schema import LABELS, UNKNOWN
-from evalatlas.ui.components import actions, answers, downloads, sidebar, text
+from evalatlas.quote_html import Beside, Quote, block, chip, remark
+from evalatlas.schema import LABELS, METHODS, UNKNOWN, YES
+from evalatlas.ui import papers
+from evalatlas.ui.components import (
+    actions,
+    answers,
+    captions,
+    downloads,
+    fetching,
+    filters,
+    links,
+    paper_pane,
+    text,
+)
 from evalatlas.ui.components.answers import editor, history
 from evalatlas.ui.components.frame import Page
 
 _SUGGESTED = 2000
+_SPAN = re.compile(r"(\d{1,9})-(\d{1,9})(?:-([0-9a-f]{64}))?", re.ASCII)
 
 
 def show(page: Page) -> None:
-    paper = _open(page)
+    if not (paper := _open(page)):
+        _choose(page)
+        return
     _header(page, paper)
-    _answers(page, paper)
-    st.subheader("Corrections", anchor=False)
-    if not paper.edits:
-        text.note("None yet. A correction holds for every reader, and survives re-extraction.")
-    history(page, paper.edits)
-    _readings(paper)
+    chosen = _chosen_quote(paper)
+    left, right = st.columns([5, 6], gap="medium")
+    with left, st.container(key=f"answers-{actions.stable_key(paper.id)}"):
+        _summary(page, paper)
+        beside = Beside(partial(_address, paper), chosen)
+        for question in paper.questionnaire.questions.values():
+            answers.show_question(page, paper, question, beside)
+        if paper.quotes:
+            downloads.table_buttons("evidence", "These quotes", lambda: paper.evidence)
+        st.subheader("Corrections", anchor=False)
+        if not paper.edits:
+            text.note("None yet. A correction holds for every reader, also after a new reading.")
+        history(page, paper.edits)
+        _readings(paper)
+        filters.reader_box(page.atlas.filter_choices()["reader"])
+    with right:
+        if paper.document:
+            paper_pane.show(paper, chosen)
+        elif paper.record["anthology_id"]:
+            fetching.offer_one(page, paper)
+        else:
+            text.notice("The store lacks this paper's text. Add its file to see quotes.", "neutral")
 
 
-def _open(page: Page) -> Paper:
-    reference = st.query_params.get("paper")
-    if not reference:
-        _choose(page)
-        st.stop()
-    try:
-        paper = page.atlas.paper(reference, page.filters)
-    except UsageError:
-        text.notice(f"The store has no paper {reference}.", "bad")
-        _choose(page)
-        st.stop()
-    st.session_state[sidebar.LAST_PAPER] = paper.id
-    return paper
+def _open(page: Page) -> Paper | None:
+    if reference := st.query_params.get("paper"):
+        try:
+            return page.atlas.paper(reference, page.filters)
+        except UsageError:
+            text.notice(f"The store has no paper {reference}.", "bad")
+    return None
 
 
 def _choose(page: Page) -> None:
-    st.title("Paper", anchor=False)
-    papers = page.papers
+    offered = page.papers
     if page.filters == Filters():  # The examples belong here: they have quotes to show.
-        papers = page.atlas.select(collection=page.atlas.collections)
-    rows = papers.records("paper_id", "title", "text_hash")
+        offered = page.atlas.select(collection=page.atlas.collections)
+    rows = offered.records("paper_id", "title", "text_hash")
     first = rows.iloc[rows["text_hash"].isna().to_numpy().argsort(kind="stable")[:_SUGGESTED]]
     titles = dict(zip(first["paper_id"], first["title"].fillna(""), strict=True))
     chosen = st.selectbox(
         "Choose a paper", list(titles), index=None, format_func=lambda p: f"{titles[p]} ({p})"
     )
-    st.page_link(
-        sidebar.PAPERS,
-        label="Or search all papers",
-        icon=":material/search:",
-        query_params=sidebar.parameters(),
-    )
+    links.show_link(links.to("Papers"), "Or search all papers")
     if chosen:
-        page.open_paper(chosen)
+        st.query_params.from_dict({**links.filters(), "paper": chosen})
+        st.rerun()
+
+
+def _address(paper: Paper, quote: Quote) -> str:
+    is_current = quote["text_hash"] == paper.record["text_hash"]
+    earlier = "" if is_current else f"-{quote['text_hash']}"
+    return links.here(at=f"{quote['start']}-{quote['end']}{earlier}")
+
+
+def _chosen_quote(paper: Paper) -> Quote | None:
+    if span := _SPAN.fullmatch(st.query_params.get("at", "")):
+        return paper.passage(int(span[1]), int(span[2]), span[3])
+    quotes = (
+        quote for question in (*METHODS, "is_nlg") for quote in paper.quotes_of(question)[YES]
+    )
+    placed = (q for q in quotes if q["start"] is not None and q["text_hash"] in paper.documents)
+    return next(placed, None)
 
 
 def _header(page: Page, paper: Paper) -> None:
     record = paper.record
-    st.html(f'<h1 class="atlas">{escape(paper.title)}</h1>')
     facts = [
         paper.id,
         record["venue"] or f"venue {UNKNOWN}",
@@ -74,51 +110,49 @@ def _header(page: Page, paper: Paper) -> None:
         f"in {', '.join(record['collections'])}",
         record["status"] + (f" by {record['reader']}" if record["reader"] else ""),
     ]
-    text.note(" · ".join(facts))
+    listed = (
+        f' · <a href="{escape(paper.url)}" target="_blank">ACL Anthology</a>' if paper.url else ""
+    )
+    st.html(
+        f'<div class="atlas paper-header"><div><h1>{escape(paper.title)}</h1>'
+        f'<span class="note">{escape(" · ".join(facts))}{listed}</span></div>'
+        f'<nav aria-label="The list of papers">{"".join(_neighbours(page, paper))}</nav></div>'
+    )
+    actions.show_outcome()
+
+
+def _neighbours(page: Page, paper: Paper) -> Iterator[str]:
+    """Links to the papers before and after this one in the Papers table, and to the table."""
+    ids = papers.in_order(page.papers).ids
+    if paper.id not in ids:
+        yield links.link(links.to("Papers"), "Not in the filtered list")
+        return
+    place = ids.index(paper.id)
+    if place:
+        yield links.link(links.here(paper=ids[place - 1], at=None), "← Previous", rel="prev")
+    yield links.link(papers.address_of_row(place), f"{place + 1:,} of {len(ids):,}")
+    if place + 1 < len(ids):
+        yield links.link(links.here(paper=ids[place + 1], at=None), "Next →", rel="next")
+
+
+def _summary(page: Page, paper: Paper) -> None:
+    if paper.is_fictional:
+        text.notice("This paper is fictional. It and its results were made up.", "neutral")
+    for failure in paper.failures:
+        origin = failure["source"] or failure["reader"]
+        text.notice(f"Failed ({origin}): {failure['reason']}", "bad")
+    text.plain(paper.summary, "lead")
+    origins = dict.fromkeys(f"{r.credit}." for r in paper.chosen.values() if r.source and r.credit)
+    advice = "Click a term or a quote's source to see it in the paper." if paper.quotes else ""
+    if origins or advice:
+        text.note(
+            captions.sentences(*origins, advice),
+            "A percentage beside a term says how sure the reader is of it. An inferred term is not"
+            " stated in the paper, and follows from its quote or by default.",
+        )
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        if paper.url:
-            st.link_button(
-                "ACL Anthology",
-                paper.url,
-                icon=":material/open_in_new:",
-                type="tertiary",
-            )
         for field in ("title", "venue", "year"):
             editor(page, paper, field, f"Correct {field}")
-    actions.show_outcome()
-    if paper.is_fictional:
-        st.info("This paper is fictional. It and its results were made up as an example.")
-    for failure in paper.failures:
-        text.notice(
-            f"Failed ({failure['source'] or failure['reader']}): {failure['reason']}", "bad"
-        )
-    if not record["text_hash"] and record["anthology_id"]:
-        answers.offer_fetch(page, paper)
-
-
-def _answers(page: Page, paper: Paper) -> None:
-    if origins := dict.fromkeys(r.credit for r in paper.chosen.values() if r.source and r.credit):
-        text.note(f"{'. '.join(origins)}.")
-    text.note(
-        "A percentage beside a term is the reader's confidence in it. An inferred term is not"
-        " stated in the paper, and follows from its quote or by default."
-    )
-    for question in paper.questionnaire.questions.values():
-        answers.show_question(page, paper, question)
-    with_page = [q for q in paper.quotes if q["page"]]
-    if with_page and paper.has_page_image(with_page[0]):
-        quotes = {_choice(quote): quote for quote in with_page}
-        if chosen := st.selectbox(
-            "See a quote on its page of the PDF", list(quotes), None, key=f"pdf-{paper.id}"
-        ):
-            answers.pdf_page(paper, quotes[chosen])
-    if paper.quotes:
-        downloads.table_buttons("evidence", "These quotes", lambda: paper.evidence)
-
-
-def _choice(quote: Quote) -> str:
-    place = ", ".join(filter(None, (quote["row_label"], quote["column_header"])))
-    return f"{LABELS[quote['field']]}: {quote['quote'][:110]}" + (f" ({place})" if place else "")
 
 
 def _readings(paper: Paper) -> None:
@@ -164,7 +198,7 @@ def _comparison(readings: dict[str, Reading], questions: Iterable[str]) -> None:
         if len(disputed)
         else "No two readers disagree on an answer."
     )
-    st.dataframe(table, hide_index=True)
+    text.table(table, "readings")
     downloads.table_buttons("readings", "This table", lambda: table)
 
 

@@ -1,79 +1,129 @@
-"""The Papers page."""
+"""The Papers page: a table of the selected papers, whose order and place are in the URL."""
 
+from collections.abc import Iterator, Sequence
 from functools import partial
+from html import escape
+from typing import Any
+from urllib.parse import quote
 
+import pandas as pd
 import streamlit as st
 
-from evalatlas.schema import LABELS, METHODS, NO, UNKNOWN, YES
-from evalatlas.ui.components import actions, captions, downloads, figure, text
+from evalatlas import Selection, UsageError
+from evalatlas.formatting import shown
+from evalatlas.schema import LABELS, METHODS
+from evalatlas.ui.components import (
+    actions,
+    captions,
+    downloads,
+    fetching,
+    filters,
+    links,
+    navigation,
+    text,
+    url_widgets,
+)
 from evalatlas.ui.components.frame import Page
 
-_PAGE_SIZE = 2000
-_SHORT = dict(zip(METHODS, ("Metrics", "Judge", "Human"), strict=True))
-_LISTS = ("tasks", "metrics", "judge_models", "human_criteria")
+_PAGE_SIZE = 100
+_MOST_TERMS = 6
+_USUAL = ("venue", "year", "tasks", *METHODS, "metrics")
+_OTHER_COLUMNS = {
+    "authors": "Authors",
+    "collections": "Collections",
+    "status": "Status",
+    "reader": "Reader",
+    "paper_id": "Id",
+}
 _MORE = {
-    "evidence": "Evidence quotes",
+    "evidence": "Quotes",
     "judge-agreement": "Judge-human agreement",
-    "stated-pairs": "Stated metric-criterion pairs",
+    "stated-pairs": "What metrics are said to measure",
     "terms": "Terms and spellings",
     "corrections": "Corrections",
 }
 
 
 def show(page: Page) -> None:
-    _table(page)
-    _more_tables(page)
+    actions.show_outcome()
+    offered = ["venue", "year", *page.atlas.questionnaire.question_of, *_OTHER_COLUMNS]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        filters.search_box(label_visibility="collapsed")
+        with st.popover("Columns", icon=":material/view_column:"):
+            chosen = url_widgets.several(
+                "Columns beside the title", "column", offered, _USUAL, format_func=_label, width=420
+            )
+        with st.popover("Download", icon=":material/download:"):
+            _downloads(page.papers)
+    page.require_papers()
+    papers = in_order(page.papers)
+    place = st.container()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.note(
+            f"{captions.count(len(papers), 'paper')}. Click one to read it beside its answers."
+        )
+        if not page.read_only:
+            fetching.offer_all(page.atlas, papers, "papers")
+        number = url_widgets.list_page(-(-len(papers) // _PAGE_SIZE))
+    columns = ["title", *(name for name in chosen if name in offered)]
+    place.html(_table(papers[(number - 1) * _PAGE_SIZE : number * _PAGE_SIZE], columns))
 
 
-def _table(page: Page) -> None:
-    total = len(page.papers)
-    text.note(f"{captions.count(total, 'paper')}. Click one to see its evidence.")
-    start = figure.paged(total, _PAGE_SIZE, "papers")
-    papers = page.papers[start : start + _PAGE_SIZE].records()
-    rows = papers[
-        ["title", "venue", "year", *METHODS, *_LISTS, "status", "reader", "paper_id"]
-    ].assign(
-        title=papers["title"].fillna(papers["paper_id"]),
-        venue=papers["venue"].fillna(UNKNOWN),
-        year=papers["year"].astype("string").fillna(UNKNOWN),
-        **{name: papers[name].tolist() for name in _LISTS},
-        **{method: papers[method].map({True: YES, False: NO}) for method in METHODS},
+def in_order(papers: Selection) -> Selection:
+    """The papers in the URL's order: ``sort=year``, or ``sort=-year`` for the newest first."""
+    order = st.query_params.get("sort")
+    try:
+        return papers.sorted_by(order.removeprefix("-"), order[0] == "-") if order else papers
+    except UsageError:
+        text.note(f"There is no column “{order}” to sort by.")
+        return papers
+
+
+def address_of_row(position: int) -> str:
+    """The address of the table's page that has this row."""
+    number = position // _PAGE_SIZE + 1
+    place = {"sort": st.query_params.get("sort"), "page": str(number) if number > 1 else None}
+    return links.to("Papers", **{**navigation.choices("Papers"), **place})
+
+
+def _label(column: str) -> str:
+    return _OTHER_COLUMNS.get(column) or LABELS[column]
+
+
+def _table(papers: Selection, columns: Sequence[str]) -> str:
+    last = navigation.choices("Paper").get("paper", [""])[0]
+    opening = links.to("Paper", sort=st.query_params.get("sort"), paper="-").removesuffix("-")
+    rows = []
+    for paper in papers.records(dict.fromkeys(["paper_id", *columns])).to_dict("records"):
+        title = paper["paper_id"] if pd.isna(paper["title"]) else paper["title"]
+        cells = "".join(_cell(name, paper[name]) for name in columns[1:])
+        link = links.link(opening + quote(paper["paper_id"]), title)
+        rows.append(
+            f"<tr{' data-focus' if paper['paper_id'] == last else ''}><td>{link}</td>{cells}</tr>"
+        )
+    return (
+        f'<div class="atlas pane paper-list"><table><thead><tr>{"".join(_headers(columns))}</tr>'
+        f"</thead><tbody>{''.join(rows)}</tbody></table></div>"
     )
-    config = st.column_config
-    event = st.dataframe(
-        rows,
-        hide_index=True,
-        height=min(35 * len(rows) + 38, 493),
-        placeholder="–",
-        on_select="rerun",
-        selection_mode="single-cell",
-        # A selection is a position, so it must not outlive the rows that it was made in.
-        key=f"papers-{actions.stable_key(rows['paper_id'].tolist())}",
-        column_config={
-            "title": config.TextColumn("Title", width=390),
-            "venue": config.TextColumn("Venue", width=72),
-            "year": config.TextColumn("Year", width=68),
-            **{
-                name: config.TextColumn(label, width=62, help=LABELS[name])
-                for name, label in _SHORT.items()
-            },
-            **{name: config.ListColumn(LABELS[name], width=220) for name in _LISTS},
-            "status": "Status",
-            "reader": "Reader",
-            "paper_id": "Id",
-        },
-    )
-    for row, _ in event.selection.cells:
-        page.open_paper(rows["paper_id"].iloc[row])
-    downloads.table_buttons(
-        "papers",
-        "These papers, with every field",
-        page.papers.table,
-        page.papers,
-    )
 
 
-def _more_tables(page: Page) -> None:
-    with st.expander("More tables for these papers"):
-        for name, label in _MORE.items():
-            downloads.table_buttons(name, label, partial(page.papers.table, name))
+def _headers(columns: Sequence[str]) -> Iterator[str]:
+    order = st.query_params.get("sort")
+    for name in columns:
+        state = {name: "ascending", f"-{name}": "descending"}.get(order or "", "none")
+        href = links.here(sort=f"-{name}" if order == name else name)
+        yield f'<th aria-sort="{state}">{links.link(href, _label(name))}</th>'
+
+
+def _cell(column: str, value: Any) -> str:
+    if not isinstance(value, list):
+        return f"<td>{'–' if pd.isna(value) else escape(shown(column, value))}</td>"
+    terms = ", ".join(shown(column, item) for item in value[:_MOST_TERMS]) or "–"
+    more = f", and {len(value) - _MOST_TERMS} more" if len(value) > _MOST_TERMS else ""
+    return f'<td class="terms">{escape(terms)}{more}</td>'
+
+
+def _downloads(papers: Selection) -> None:
+    downloads.table_buttons("papers", "These papers, with every field", papers.table, papers)
+    for name, label in _MORE.items():
+        downloads.table_buttons(name, label, partial(papers.table, name))

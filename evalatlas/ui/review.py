@@ -10,7 +10,16 @@ from evalatlas import Paper, UsageError
 from evalatlas.formatting import review_reasons, shown
 from evalatlas.quote_html import block, quotations
 from evalatlas.schema import LABELS, YES, Question
-from evalatlas.ui.components import actions, answers, captions, figure, text, url_widgets
+from evalatlas.ui.components import (
+    actions,
+    answers,
+    captions,
+    fetching,
+    links,
+    paper_pane,
+    text,
+    url_widgets,
+)
 from evalatlas.ui.components.frame import Page
 
 _SKIPPED = "skipped answers"
@@ -53,7 +62,7 @@ def show(page: Page) -> None:
 
 def _item(page: Page, paper: Paper, question: Question, item: Any) -> None:
     value = shown(question.name, paper.record[question.name])
-    link = figure.paper_link(paper.id, paper.title)
+    link = links.paper_in_new_tab(paper.id, paper.title)
     st.html(f'<p class="atlas label review-title">{link}</p>')
     _buttons(page, paper, question, value)
     if why := ", and ".join(review_reasons(item)):
@@ -71,12 +80,12 @@ def _item(page: Page, paper: Paper, question: Question, item: Any) -> None:
             text.plain("The passages that come closest", "label")
             st.html(block(quotations(passages, paper.documents)))
         elif not paper.record["text_hash"] and paper.record["anthology_id"]:
-            answers.offer_fetch(page, paper)
+            fetching.offer_one(page, paper)
         elif not quotes:
             text.note("No sentence of the paper speaks of it.")
     if right and first:
         with right:
-            answers.pdf_page(paper, first)
+            paper_pane.pdf_page(paper, first)
 
 
 def _buttons(page: Page, paper: Paper, question: Question, value: str) -> None:

@@ -36,7 +36,7 @@ def show(page: Page) -> None:
     actions.show_outcome()
     vocabulary = page.atlas.vocabulary
     with controls.row():
-        name = controls.field("Terms", "field", vocabulary.fields, "metrics")
+        name = controls.field("Field", "field", vocabulary.fields, "metrics", ["term"])
         view = controls.segments("View", "view", VIEWS, label_visibility="collapsed")
     related = ", ".join(LABELS[f].lower() for f in vocabulary.related_fields(name))
     text.note(f"An edit holds for all papers' {related}, now and later, and can be undone.")

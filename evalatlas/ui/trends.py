@@ -21,14 +21,16 @@ def _years(papers: Selection) -> list[str]:
     return every_year(papers.commonest("year"))
 
 
-def _require_tasks(page: Page) -> None:
-    if not page.filters.task:
-        text.note("These are the commonest tasks. Choose others in the sidebar.")
+def _which_tasks(page: Page) -> str:
+    """Says how to choose the tasks. Stops the page if there is none."""
     controls.tasks(page)
+    return (
+        "" if page.filters.task else "These are the commonest tasks; choose others in the sidebar."
+    )
 
 
 def methods_by_task(page: Page) -> None:
-    _require_tasks(page)
+    advice = _which_tasks(page)
     as_counts = controls.segments("Show", "show", {"Shares": False, "Counts": True})
     figure = figures.methods_by_task(page.papers)
     table = figure.table
@@ -36,7 +38,6 @@ def methods_by_task(page: Page) -> None:
         task: f"{task} ({captions.count(len(page.papers.having('tasks', task)), 'paper')})"
         for task in table["task"].unique()
     }
-    intervals = f"Bars are 95% Wilson intervals.{captions.corrections_note(page.atlas, table)}"
     show_figure(
         figure,
         name="methods-by-task",
@@ -54,12 +55,14 @@ def methods_by_task(page: Page) -> None:
             charts.lines,
             years=_years(page.papers),
             colours={LABELS[method]: METHOD_COLOURS[method] for method in METHODS},
-            height=260,
+            height=310,
             as_counts=as_counts,
         ),
-        which="on these tasks; one with several tasks counts in each",
-        reading="" if as_counts else intervals,
+        which="on these tasks",
+        reading=advice + captions.corrections_note(page.atlas, table),
+        method=f"A paper with several tasks counts in each. {captions.PALE_BARS}",
         columns=min(len(panels), 2),
+        over_years=True,
     )
 
 
@@ -75,7 +78,8 @@ def tasks_by_year(page: Page) -> None:
         },
         chart=partial(charts.tiles, years=_years(papers)),
         which="that name a task",
-        reading="Shares are of each year's papers, and a paper can have several tasks.",
+        method="Shares are of each year's papers, and a paper can have several tasks.",
+        over_years=True,
     )
 
 
@@ -101,9 +105,10 @@ def distinct_terms(page: Page) -> None:
         which="that were read",
         reading=captions.sentences(
             "More papers bring more terms, and readers miss many rare ones.",
-            absent and f"These papers have no {absent}.",
+            absent and f"No {absent} were found in these papers.",
         ),
         columns=3,
+        over_years=True,
     )
     _volumes(page.papers)
 
@@ -116,16 +121,21 @@ def _volumes(papers: Selection) -> None:
         **{field: table[field] for field in figures.COUNTED_FIELDS},
     )
     labels = {"venue": "Venue", "year": "Year", "papers": "Papers", "generation": "Generate text"}
-    st.dataframe(
-        rows, hide_index=True, column_config=labels | {f: LABELS[f] for f in figures.COUNTED_FIELDS}
+    text.table(rows.rename(columns=LABELS | labels), "volumes", wraps=False)
+    text.note(
+        "Counts papers on any topic. Each column of terms says how many different ones occur."
     )
-    text.note("Counts the same papers. Each column of terms gives the number of distinct ones.")
     downloads.table_buttons("volumes", "This table", lambda: table)
 
 
+def _field(page: Page) -> str:
+    offered = [*_FIELDS, *page.atlas.questionnaire.own]
+    return controls.field("Field", "field", offered, resets=["term"])
+
+
 def top_terms(page: Page) -> None:
-    field = controls.field("Terms", "field", [*_FIELDS, *page.atlas.questionnaire.own])
-    _require_tasks(page)
+    field = _field(page)
+    advice = _which_tasks(page)
     figure = figures.top_terms(page.papers, field)
     table = figure.table
     names = [term_label(field, term) for term in table["term"]]
@@ -141,16 +151,17 @@ def top_terms(page: Page) -> None:
         },
         chart=partial(charts.bars, colour=colour_of(field)),
         which=f"that {captions.population(field)}",
-        reading=captions.WHISKERS,
+        reading=advice,
+        method=captions.WHISKERS,
         columns=2,
     )
 
 
 def terms_by_year(page: Page) -> None:
     with controls.row():
-        field = controls.field("Terms", "field", [*_FIELDS, *page.atlas.questionnaire.own])
+        field = _field(page)
         papers = page.papers.denominator(field)
-        chosen = controls.terms("Which", "term", papers.commonest(field), "The commonest")
+        chosen = controls.terms("Terms", "term", papers, field, "The commonest")
     figure = figures.terms_by_year(page.papers, field, chosen)
     table = figure.table
     names = [term_label(field, term) for term in table["term"]]
@@ -168,7 +179,8 @@ def terms_by_year(page: Page) -> None:
             charts.lines, years=_years(papers), colours={field: colour_of(field)}, height=220
         ),
         which=f"that {captions.population(field)}",
-        reading="Bars are 95% Wilson intervals.",
+        method=captions.PALE_BARS,
+        over_years=True,
         columns=2,
     )
 
@@ -180,7 +192,7 @@ def rankings(page: Page) -> None:
     show_figure(
         figure,
         name="rankings",
-        title="What sets a task's evaluation apart",
+        title=f"What sets {task} apart from other tasks",
         drawn={
             "panel": table["field"].map(LABELS),
             "label": [
@@ -190,11 +202,14 @@ def rankings(page: Page) -> None:
             ],
         },
         chart=lambda rows: bump(rows, years, colour_of(rows["field"].iloc[0])),
-        which=f"of any task, {len(own):,} of them on {task}; for criteria, those that name one",
-        reading=f"Each year's {_TOP} commonest terms in the task, ranked by their likelihood ratio"
-        " (LR) against the other papers. Size is the share of the task's papers. A triangle is"
-        " rarer in the task than elsewhere, and a hollow mark may be chance (q ≥ 0.05). The study"
+        which=f"of any task, {len(own):,} of them on {task}",
+        reading="The higher a term, the more typical it is of this task. A larger mark is in more"
+        " of its papers, a triangle is rarer here than elsewhere, and a hollow mark may be chance.",
+        method=f"Each year's {_TOP} commonest terms in the task are ranked by their likelihood"
+        " ratio (LR): their share in the task, divided by their share in the other papers. A mark"
+        " is hollow where q ≥ 0.05. Criteria are counted among the papers that name one. The study"
         " draws this for single-task papers only.",
+        over_years=True,
     )
 
 

@@ -6,11 +6,21 @@ from typing import Any
 
 import streamlit as st
 
-from evalatlas import Paper, quote_html
+from evalatlas import Paper
+from evalatlas.document_html import excerpts, marked_text
 from evalatlas.formatting import shown
 from evalatlas.labels import MAX_SIZE, Sample
+from evalatlas.quote_html import block
 from evalatlas.schema import LABELS
-from evalatlas.ui.components import actions, captions, controls, downloads, text, url_widgets
+from evalatlas.ui.components import (
+    actions,
+    captions,
+    controls,
+    downloads,
+    paper_pane,
+    text,
+    url_widgets,
+)
 from evalatlas.ui.components.frame import Page
 
 _HEIGHT = 640
@@ -237,17 +247,7 @@ def _paper_text(paper: Paper) -> None:
                 icon=":material/open_in_new:",
                 type="tertiary",
             )
-        if pdf := paper.pdf:
-            st.download_button(
-                "PDF",
-                pdf.read_bytes,
-                f"{paper.id}.pdf",
-                "application/pdf",
-                key="paper-pdf",
-                on_click="ignore",
-                type="tertiary",
-                icon=":material/download:",
-            )
+        paper_pane.offer_pdf(paper)
     if not (document := paper.document):
         text.notice(
             "The store does not have this paper's text. Read it where it was published.", "neutral"
@@ -261,7 +261,8 @@ def _paper_text(paper: Paper) -> None:
         label_visibility="collapsed",
     )
     with st.container(height=_HEIGHT, key="paper-text"):
-        st.html(quote_html.document_html(document, (words or "").split()))
+        wanted = (words or "").split()
+        st.html(block([excerpts(document, wanted) if wanted else marked_text(document)]))
 
 
 VIEWS = {"Samples": _samples, "Label": _label, "Resolve": _resolve}

@@ -42,11 +42,12 @@ def test_an_edit_that_changes_nothing_says_so(cli, atlas, examples):
         atlas.vocabulary.split("metrics", ["SacreBLEU"], "BLEU")
 
 
-def test_a_merge_into_another_spelling_joins_the_term(atlas, examples):
+@pytest.mark.parametrize("spelling", ["rouge", "rouge score"])
+def test_a_merge_into_another_spelling_joins_the_term(atlas, examples, spelling):
     rouge, meteor = (set(atlas.select(metric=name)) for name in ("ROUGE", "METEOR"))
-    atlas.vocabulary.merge("metrics", ["METEOR"], "rouge")
+    atlas.vocabulary.merge("metrics", ["METEOR"], spelling)
     assert set(atlas.select().having("metrics", "ROUGE")) == rouge | meteor
-    assert "rouge" not in atlas.select().commonest("metrics")
+    assert spelling not in atlas.select().commonest("metrics")
 
 
 @pytest.mark.parametrize("years", ["2020-", "-2020", "2020--2022"])

@@ -3,6 +3,9 @@
 import shutil
 
 from backend.pipeline import ingest
+from backend.records.catalogue import Collection
+from backend.store.log import Log
+from backend.store.writer import Writer
 from tests.support import record, write
 
 
@@ -66,3 +69,15 @@ def test_a_broken_file_with_a_good_papers_id_leaves_that_paper_alone(atlas, pdfs
     assert atlas.extract(write(tmp_path / "bad" / "P19-1001.pdf", b"%PDF-1.4 cut")).failures
     assert record(atlas, "P19-1001").status == "read"
     assert atlas.paper("P19-1001").failures == []
+
+
+def test_a_failed_file_that_was_corrected_as_a_paper_stays_one(atlas, store):
+    with Writer(store) as writer:  # As the first release stored a failure.
+        for name in ("P19-1001", "P19-1002"):
+            failure = {"paper_id": name, "path": f"{name}.pdf", "file_hash": name, "error": "cut"}
+            writer.add(
+                {"sources": [failure], "papers": [{"paper_id": name, "origin": "id"}]},
+                {"members": [{"paper_id": name, "collection": "c"}], **Collection("c").entry()},
+            )
+    Log(store).append("P19-1001", "is_nlg", [("set", "yes")], who="a", why="", follows=None)
+    assert atlas.papers()[["paper_id", "is_nlg"]].to_numpy().tolist() == [["P19-1001", True]]

@@ -1,6 +1,7 @@
 import io
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from backend.annotation.queue import reasons, review_queue
@@ -48,15 +49,15 @@ def test_a_quote_is_marked_where_it_stands_on_the_page():
     for number in (
         n for n, s in enumerate(document.sentences) if s.page == 1 and s.kind == "prose"
     ):
-        image, found = marked_page(path, 1, document.quote(number))
+        image, _, mark = marked_page(path, 1, document.quote(number))
         pixels = np.asarray(Image.open(io.BytesIO(image))).astype(int)
         rows = np.flatnonzero((pixels[..., 0] - pixels[..., 2] > 50).any(axis=1))
-        assert found
+        assert mark == pytest.approx(rows[0] / len(pixels), abs=0.01)
         assert 0 < len(rows) < len(pixels) / 10
         tops.append(rows[0])
     assert len(tops) > 3
     assert tops[:4] == sorted(tops[:4])
-    assert not marked_page(path, 1, "Nothing of the kind is printed anywhere here.")[1]
+    assert marked_page(path, 1, "Nothing of the kind is printed anywhere here.").mark is None
 
 
 def test_a_read_only_dashboard_changes_nothing_and_offers_no_way_to(

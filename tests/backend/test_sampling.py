@@ -178,3 +178,22 @@ def test_a_sheet_with_a_renamed_column_is_not_passed_over(first_sheet):
     renamed = as_file("a.csv", first_sheet.rename(columns={"human_accuracy": "my rating"}))
     with pytest.raises(UsageError, match="has ratings only in my_rating"):
         workbench.sample(EXAMPLE_UNRATED, renamed)
+
+
+def test_a_corrected_copy_in_another_folder_is_refused_and_a_second_rater_is_not(
+    first_sheet, tmp_path
+):
+    def saved(folder, sheet):
+        return write(tmp_path / folder / "a.csv", sheet.to_csv(index=False))
+
+    own, corrected = saved("own", first_sheet), first_sheet.copy()
+    corrected.iloc[0, -1] = 4
+    with pytest.raises(UsageError, match="two sheets are named"):
+        workbench.sample(EXAMPLE_UNRATED, [own, saved("corrected", corrected)])
+    second = saved("second", first_sheet.assign(human_accuracy=5))
+    assert workbench.sample(EXAMPLE_UNRATED, [own, second, own.parent]).round == 2
+
+
+def test_counts_of_errors_may_have_a_long_tail(first_sheet):
+    first_sheet.iloc[:2, -1] = [25, 0]
+    assert workbench.sample(EXAMPLE_UNRATED, as_file("a.csv", first_sheet)).round == 2

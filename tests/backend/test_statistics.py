@@ -168,7 +168,6 @@ def test_an_unanswered_question_is_in_no_denominator():
         [4, 3],
         [3, 3],
         [2, 1],
-        [1, 0],
     ]
 
 

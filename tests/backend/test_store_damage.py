@@ -25,8 +25,9 @@ def without(key):
         without("next_seq"),
         lambda manifest: manifest["tables"].clear(),
         lambda manifest: manifest["tables"].pop("answers"),
+        lambda manifest: manifest["tables"].pop("members"),
     ],
-    ids=["no tables key", "no next_seq", "no tables", "no answers"],
+    ids=["no tables key", "no next_seq", "no tables", "no answers", "no members"],
 )
 def test_an_incomplete_manifest_costs_no_table(cli, store, tmp_path, request, age, harm):
     if age == "new":

@@ -384,7 +384,9 @@ def test_what_is_deleted_comes_back_with_its_answers(atlas):
     sheets.delete("mine", "Wit")
     sheets.delete("mine")
     assert sheets.names() == []
-    for item in sheets.deleted():
-        sheets.restore(item)
-    assert sheets.get("mine").answer(datasheets.QUESTIONS["4.3.2"], "Wit").text == "Being funny"
+    sheets.add("mine", datasheets.new())
+    for _ in range(2):
+        sheets.restore(sheets.deleted()[0])
+    assert sheets.get("mine").criteria == []
+    assert sheets.get("mine (2)").answer(datasheets.QUESTIONS["4.3.2"], "Wit").text == "Being funny"
     assert sheets.deleted() == []

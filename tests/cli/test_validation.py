@@ -317,3 +317,11 @@ def test_a_resolution_lapses_when_the_annotators_come_to_agree(atlas, examples):
     assert sample._votes.settled()[chosen, "metrics"] == []
     label("second", "BLEU")
     assert sample._votes.settled()[chosen, "metrics"] == ["BLEU"]
+
+
+def test_a_resolver_can_overrule_annotators_who_agree(atlas, examples):
+    sample = atlas.labels.draw("s", size=1, fields=["uses_metrics"], annotators=1)
+    (chosen,) = sample.papers
+    sample.save(chosen, "first", {"uses_metrics": "no"})
+    sample.save(chosen, "second", {"uses_metrics": "yes"}, resolves=True)
+    assert sample._votes.settled()[chosen, "uses_metrics"] == "yes"

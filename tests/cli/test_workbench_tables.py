@@ -227,3 +227,14 @@ def test_rows_without_a_system_are_not_averaged_across_systems(cli, tmp_path):
     found = validated(cli, path).xs("output", level="level").value
     assert found.iloc[0] == pytest.approx(bare.metric_chrf.corr(bare.human_accuracy), abs=1e-3)
     assert "there is no system column" in cli("validate", path).err
+
+
+@pytest.mark.parametrize("told_by", ["output", "annotator"])
+def test_several_ratings_of_an_output_are_averaged_without_a_system(cli, tmp_path, told_by):
+    rows = EXAMPLE.drop_duplicates(["item_id", "output"])[["item_id", "output", "human_accuracy"]]
+    rows = pd.concat(rows.assign(annotator=name, metric_a=rows.index % 2) for name in "ab")
+    path = write(
+        tmp_path / "a.csv",
+        rows.drop(columns=[*{"output", "annotator"} - {told_by}]).to_csv(index=False),
+    )
+    assert validated(cli, path).loc["metric_a"].n.iloc[0] == len(rows) / 2

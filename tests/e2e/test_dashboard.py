@@ -31,8 +31,7 @@ def test_filter_open_correct_see_the_chart_change_and_download(visit, examples, 
 
     go(page, "Papers")
     expect(page.get_by_text("1 paper. Click one")).to_be_visible()
-    settle(page)
-    page.get_by_test_id("stDataFrame").click(position={"x": 150, "y": 52})
+    page.get_by_role("link", name="Tide Tables").click()
     expect(page.get_by_role("heading", name="Tide Tables into Forecasts")).to_be_visible()
     expect(page).to_have_url(re.compile(f"paper={examples['Tide']}"))
     expect(page).to_have_url(re.compile(r"year=2021"))
@@ -47,9 +46,13 @@ def test_filter_open_correct_see_the_chart_change_and_download(visit, examples, 
 
     go(page, "Overview")
     expect(page.get_by_label("Human evaluation, 2021: 0 of 1 papers")).to_be_visible()
-    assert download(page, "adoption") == cli("export", "adoption", "--year", "2021").out
+    assert (
+        download(page, "adoption")
+        == cli("export", "adoption", "--year=2021", "--generation-only").out
+    )
     go(page, "Papers")
     expect(page.get_by_text("1 paper. Click one")).to_be_visible()
+    page.get_by_role("button", name="Download").click()
     table = download(page, "papers")
     assert table == cli("export", "papers", "--year", "2021").out
     assert [row["uses_human_eval"] for row in csv.DictReader(table.splitlines())] == ["false"]
@@ -156,7 +159,7 @@ def test_a_list_is_edited_in_place_and_text_stays_text(visit, cli, atlas, tmp_pa
         "href", "https://aclanthology.org/P19-1001/"
     )
     form = edit(page, "metrics")
-    form.get_by_role("combobox").fill(MARKUP)
+    form.get_by_role("combobox", name="Metrics").fill(MARKUP)
     page.get_by_role("option").last.click()
     form.get_by_label("Why (optional)").focus()
     form.get_by_role("button", name="Save").click()
@@ -196,7 +199,7 @@ def test_disagreement_and_a_verifiers_changes_are_shown_read_only(visit, example
 @pytest.mark.slow
 def test_the_demo_shows_the_starter_and_fetches_a_papers_evidence(visit, atlas, site):
     page = visit(command="demo")
-    expect(page.get_by_test_id("stMetricValue").first).to_have_text("1,623")
+    expect(page.get_by_test_id("stMetricValue").first).to_have_text("892")
     expect(page.get_by_text("not a random sample")).to_be_visible()
     assert len(atlas.papers(collection="examples")) == 6
     starter = atlas.adoption(collection="starter")
@@ -214,7 +217,7 @@ def test_the_demo_shows_the_starter_and_fetches_a_papers_evidence(visit, atlas, 
 def test_an_empty_store_offers_the_starter(visit):
     page = visit()
     page.get_by_role("button", name="Load the starter collection").click()
-    expect(page.get_by_test_id("stMetricValue").first).to_have_text("1,623")
+    expect(page.get_by_test_id("stMetricValue").first).to_have_text("892")
 
 
 def test_a_cited_cell_is_marked_inside_its_table(compiled, visit, cli, atlas, tmp_path):

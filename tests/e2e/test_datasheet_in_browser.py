@@ -91,7 +91,7 @@ def test_a_draft_is_checked_and_its_sheet_prefilled_edited_reloaded_and_download
 
 def test_a_read_only_dashboard_shows_no_stored_sheet_and_stores_none(store, monkeypatch):
     SheetStorage(store).add("Private", Loaded(Sheet(), []))
-    monkeypatch.setattr("evalatlas.ui.components.frame.is_read_only", lambda _: True)
+    monkeypatch.setattr("evalatlas.ui.launch.is_read_only", lambda _: True)
     monkeypatch.setenv("EVALATLAS_STORE", str(store))
     assert "starts no runs" in shown(run_page(store, "Add"))
     app = run_page(store, "Datasheet", sheet="Private")

@@ -49,8 +49,8 @@ def test_a_double_click_deletes_one_thing_and_it_can_be_restored(visit, atlas, g
     page.get_by_role("button", name="Manage").click()
     double_click(page, "Delete the sheet", gap)
     assert atlas.datasheets.names() == ["c", "a"]
-    for left in (2, 1):
-        page.get_by_role("button", name=f"Trash ({left})").click()
+    for _ in ("sheet", "criterion"):
+        page.get_by_role("button", name="Trash (1)").click()
         double_click(page, "Restore", gap)
     assert sorted(atlas.datasheets.get("b").criteria) == ["Pace", "Tone", "Wit"]
     open_tab(page, "New or open")
@@ -66,9 +66,9 @@ def test_a_double_click_saves_once_on_each_page(visit, atlas, examples, gap):
     home = page.url.partition("Paper")[0]
     form = edit(page, "metrics")
     form.get_by_role("button", name="Clear all").click()
-    form.get_by_role("combobox").fill("COMET")
+    form.get_by_role("combobox", name="Metrics").fill("COMET")
     page.get_by_role("option", name="COMET", exact=True).click()
-    form.get_by_role("combobox").blur()
+    form.get_by_label("Why").focus()
     double_click(page, "Save", gap)
     assert list(record(atlas, tide).metrics) == ["COMET"]
     double_click(page, "Undo", gap)
@@ -215,7 +215,7 @@ def test_work_in_open_pages_survives_a_restart(browser, server, atlas, examples)
         ]
         for page, path in zip(pages, paths, strict=True):
             page.goto(f"{server.url}/{path}")
-            expect(page.get_by_test_id("stSidebar")).to_be_visible()
+            expect(page.locator(".navigation")).to_be_visible()
             settle(page)
         edit(paper, "uses_human_eval").get_by_label("Why").fill("Typed before")
         review.get_by_role("button", name="Skip").click()

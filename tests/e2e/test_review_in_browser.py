@@ -42,7 +42,7 @@ def test_a_no_shows_its_best_passages_and_a_pdf_its_page(visit, examples):
     expect(page.locator("mark").first).to_be_visible()
     page.goto(page.url.replace("sorting", "allotment"))
     expect(page.get_by_text("of the PDF, with the quote marked")).to_be_visible()
-    expect(page.get_by_test_id("stImage").locator("img")).to_be_visible()
+    expect(page.locator(".pane img")).to_be_visible()
 
 
 @pytest.mark.slow

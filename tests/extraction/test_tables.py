@@ -12,7 +12,7 @@ from reportlab.lib.styles import getSampleStyleSheet
 from backend.records.view import View
 from backend.store.rows import document_entry, load_documents
 from backend.store.writer import Writer
-from evalatlas.quote_html import table_html
+from evalatlas.document_html import table_html
 from extraction.documents import limits, parse
 from extraction.errors import DocumentError
 from tests.drafts import FILLER

@@ -3,6 +3,7 @@
 import inspect
 import io
 import json
+import re
 from typing import NamedTuple
 from unittest import mock
 from xml.etree import ElementTree
@@ -102,13 +103,13 @@ def test_few_papers_and_mixed_readers_are_said(store, examples):
     assert "too few papers to rely on" in shown(run_page(store, "Overview"))
     load_starter(store)
     text = shown(run_page(store, "Overview"))
-    assert "This view mixes readers: starter (1,623), builtin (6)." in text
+    assert re.search(r"This view mixes readers: starter \([\d,]+\), builtin \(5\)", text)
     assert "mixes" not in shown(run_page(store, "Overview", collection="starter"))
 
 
 def test_an_empty_filter_says_what_to_do(starter):
     text = shown(run_page(starter, "Trends", metric="No such metric"))
-    assert "No paper passes these filters (metric: No such metric). Remove one" in text
+    assert "No paper passes these filters (metric: No such metric; generation only). Remove" in text
 
 
 def test_a_links_values_are_understood_or_reported(starter):
@@ -119,15 +120,16 @@ def test_a_links_values_are_understood_or_reported(starter):
             run_page(starter, "Trends", view="terms-by-year", field=field, term=["fluent", "zzz"])
         )
         assert "Fluency, 2023" in text
-        assert "zzz, 2023: 0 of" in text
+        assert "zzz, 2023" not in text
+        assert "no paper has it under Human criteria: zzz" in text
         assert "there is no" not in text
 
 
-def test_statistics_never_share_an_axis(starter, figures):
+def test_each_statistic_has_one_row_with_all_its_values(starter, figures):
     for family in ("Correlations", "Agreement coefficients", "Rates"):
-        run_page(starter, "Judges", family=family)
+        run_page(starter, "Judges", family=family, generation_only="false")
     tables = [drawn.rows for drawn in figures if drawn.name == "judge-agreement"]
-    assert all((rows.groupby("panel").statistic.nunique() == 1).all() for rows in tables)
+    assert all(rows.row.equals(rows.statistic) for rows in tables)
     values = (
         evalatlas.open_store(starter).judge_agreement().query("family not in ('error', 'other')")
     )
@@ -140,3 +142,16 @@ def test_a_term_stays_text_in_an_image(store, atlas, examples, figures):
     image = figures[0].image
     assert MARKUP in ElementTree.fromstring(image("svg")).itertext()
     assert Image.open(io.BytesIO(image("png"))).width > 1500
+
+
+def test_a_guides_image_names_its_task(starter, figures):
+    run_page(starter, "Guide", for_task="Machine Translation")
+    words = " ".join(ElementTree.fromstring(figures[0].image("svg")).itertext())
+    assert "Filters: task: Machine Translation" in " ".join(words.split())
+
+
+@pytest.mark.parametrize("rows", ["uses_llm_judge", "human_criteria_qcet", "paper_type", "tasks"])
+def test_a_term_of_another_field_is_left_out_of_any_pair(starter, rows):
+    app = run_page(starter, "Associations", view="any-pair", rows=rows, a="BLEU")
+    assert "no paper has it under" in shown(app)
+    assert app.get("vega_lite_chart")

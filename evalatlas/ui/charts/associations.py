@@ -13,8 +13,8 @@ from evalatlas.ui.charts.style import (
     INK,
     METHOD_COLOURS,
     Chart,
-    backdrop,
     clickable,
+    decoration,
     layered,
     names_axis,
 )
@@ -25,12 +25,11 @@ _HIGH = "#d1341f"
 # Joins a side and a column's name. No term has a control character.
 _JOIN = "\t"
 _ROW = 27
-_SHADES = ["#dcecf7", "#4f9fd3"]
 _SIDES = {
     "Goes with people": METHOD_COLOURS["uses_human_eval"],
     "Goes with judges": METHOD_COLOURS["uses_llm_judge"],
     "With both": METHOD_COLOURS["validates_judge"],
-    "Not firmly above 1": GREY,
+    "No clear link": GREY,
 }
 _LIMIT = 64
 _TICKS = [0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50]
@@ -79,7 +78,7 @@ def heatmap(cells: pd.DataFrame, rows: list[str], columns: list[str], adjusted: 
         clickable()
         .mark_rect(stroke="#80808040", strokeWidth=0.5, fill="transparent", cursor="pointer")
         .encode(**at),
-        backdrop()
+        decoration()
         .transform_filter(alt.datum.heading != "")
         .mark_text(color=INK, fontSize=13, fontWeight="bold", baseline="top", dy=8, aria=False)
         .encode(x=alt.X("middle:N"), y=alt.YValue(value="height"), text=alt.Text("heading:N")),
@@ -92,6 +91,7 @@ def heatmap(cells: pd.DataFrame, rows: list[str], columns: list[str], adjusted: 
         marks.transform_filter(alt.datum.n_both > 0)
         .mark_circle(cursor="pointer", aria=False)
         .encode(color=_colour(adjusted), size=_size(int(cells["n_both"].max())), opacity=strength),
+        min_width=max(480, 300 + 22 * len(places)),
     )
 
 
@@ -99,7 +99,8 @@ def _colour(adjusted: bool) -> alt.Color:
     limit = math.log2(LR_LIMIT)
     scale = alt.Scale(domain=[-limit, 0, limit], range=[_LOW, _NEUTRAL, _HIGH], interpolate="lab")
     legend = alt.Legend(
-        title="Task-adjusted LR" if adjusted else "LR",
+        title=f"Times likelier together ({'task-adjusted ' if adjusted else ''}LR)",
+        titleLimit=300,
         orient="bottom",
         offset=32,
         values=[-limit, 0, limit],
@@ -138,14 +139,17 @@ def count_grid(cells: pd.DataFrame, rows: list[str], columns: list[str]) -> Char
     )
     x = alt.X("criterion:N", title=None, scale=alt.Scale(domain=columns), axis=axis)
     y = names_axis("metric", rows, 230)
-    shade = alt.Color("n_stated:Q", scale=alt.Scale(type="sqrt", range=_SHADES), legend=None)
+    shade = alt.Opacity("n_stated:Q", scale=alt.Scale(type="sqrt", range=[0.15, 0.9]), legend=None)
     return layered(
         cells,
         _ROW * len(rows) + 130,
-        clickable().mark_rect(cursor="pointer").encode(x=x, y=y, color=shade),
+        clickable()
+        .mark_rect(color=METHOD_COLOURS["uses_metrics"], cursor="pointer")
+        .encode(x=x, y=y, opacity=shade),
         alt.Chart()
-        .mark_text(color="#111", fontSize=12, cursor="pointer", aria=False)
+        .mark_text(color=INK, fontSize=12, cursor="pointer", aria=False)
         .encode(x=x, y=y, text="n_stated:Q", tooltip=alt.Tooltip("label:N")),
+        min_width=260 + 26 * len(columns),
     )
 
 
@@ -153,6 +157,7 @@ def scatter(rows: pd.DataFrame, column: str) -> Chart:
     """``column`` is lr or lr_task. An LR of 0, which no log axis has, is drawn at the edge."""
     rows = rows.dropna(subset=[f"human_{column}", f"judge_{column}"])
     axes: dict[str, dict[str, Any]] = {}
+    ratio = "LR" if column == "lr" else "task-adjusted LR"
     places, is_off = {}, np.zeros(len(rows), bool)
     for axis, side, title in (("x", "human", "human evaluation"), ("y", "judge", "an LLM judge")):
         lr = rows[f"{side}_{column}"]
@@ -163,7 +168,7 @@ def scatter(rows: pd.DataFrame, column: str) -> Chart:
         places[f"{axis}_part"] = np.log(places[axis] / domain[0]) / np.log(domain[1] / domain[0])
         axes[axis] = {
             "shorthand": f"{axis}:Q",
-            "title": f"{'LR' if column == 'lr' else 'Task-adjusted LR'} in papers with {title}",
+            "title": f"Times likelier in papers with {title} ({ratio})",
             "scale": alt.Scale(type="log", domain=domain, nice=False),
             "axis": alt.Axis(values=_TICKS, format="~g", grid=False),
         }
@@ -179,7 +184,7 @@ def scatter(rows: pd.DataFrame, column: str) -> Chart:
     )
     rows = rows.join(_label_shifts(rows))
     at: dict[str, Any] = {"x": alt.X(**axes["x"]), "y": alt.Y(**axes["y"])}
-    guide = backdrop().transform_sample(1).mark_rule(color=GREY, strokeDash=[4, 4], aria=False)
+    guide = decoration().transform_sample(1).mark_rule(color=GREY, strokeDash=[4, 4], aria=False)
     colour = alt.Color(
         "side:N",
         scale=alt.Scale(domain=names, range=list(_SIDES.values())),
@@ -210,6 +215,7 @@ def scatter(rows: pd.DataFrame, column: str) -> Chart:
             aria=False,
         )
         .encode(text=alt.Text("metric:N"), tooltip=alt.Tooltip("label:N"), **at),
+        min_width=_WIDTH,
     )
 
 

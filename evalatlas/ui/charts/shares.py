@@ -19,6 +19,7 @@ from evalatlas.ui.charts.style import (
     Layer,
     backdrop,
     clickable,
+    decoration,
     layered,
     names_axis,
     year_axis,
@@ -26,16 +27,22 @@ from evalatlas.ui.charts.style import (
 
 _ROW = 25
 _BESIDE = 9
-_LEGEND = alt.Legend(
-    orient="top",
-    title=None,
-    symbolOpacity=1,
-    symbolSize=70,
-    labelFontSize=12,
-    columnPadding=8,
-    padding=0,
-)
-_PERCENT = alt.Axis(format="%", tickCount=4)
+_CARD = 170
+_LEGEND: dict[str, Any] = {
+    "orient": "top",
+    "title": None,
+    "symbolOpacity": 1,
+    "symbolSize": 70,
+    "labelFontSize": 12,
+    "columnPadding": 8,
+    "padding": 0,
+    "offset": 6,
+}
+_PERCENT = alt.Axis(format="%", values=[0, 0.25, 0.5, 0.75, 1])
+# The pixels that a year needs for its labels, and that the axis and legend take.
+_YEAR = 38
+_AXES = 70
+_LABEL = 12
 _RANK_ROW = 42
 _LINE = 11
 # The plot has room for about this many letters side by side.
@@ -49,9 +56,10 @@ def lines(
     height: int,
     as_counts: bool = False,
 ) -> Chart:
-    """A line for each ``series``, with the Wilson interval as a bar at each point."""
+    """A line for each ``series``, with its value and its Wilson interval at each point."""
     names = list(colours)
-    legend = _LEGEND if len(names) > 1 else None
+    in_a_row = alt.ExprRef(f"containerSize()[0] < {130 * len(names)} ? 2 : {len(names)}")
+    legend = alt.Legend(**_LEGEND, columns=in_a_row) if len(names) > 1 else None
     scale = alt.Scale(domain=names, range=list(colours.values()))
     shared: dict[str, Any] = {
         "x": year_axis(years).scale(domain=years, type="point", padding=0.5),
@@ -59,31 +67,90 @@ def lines(
     }
     is_corrected = "corrected" in rows and bool(rows["corrected"].count()) and not as_counts
     # Side by side, so that equal values do not hide each other.
-    step = 2 * _BESIDE if is_corrected else 9
+    step = 2 * _BESIDE if is_corrected else 7
     offsets = rows["series"].map(
         {n: step * (i - (len(names) - 1) / 2) for i, n in enumerate(names)}
     )
     rows = rows.assign(offset=offsets, beside=offsets + _BESIDE)
     shared["xOffset"] = alt.XOffset("offset:Q", scale=None)
-    y = (
-        alt.Y("n_yes:Q", title="Papers", axis=alt.Axis(tickMinStep=1, tickCount=4))
-        if as_counts
-        else alt.Y(
-            "share:Q", title="Share of papers", axis=_PERCENT, scale=alt.Scale(domain=[0, 1])
-        )
+    value, top = ("n_yes", max(rows["n_yes"].max(), 1)) if as_counts else ("share", 1)
+    y = alt.Y(
+        f"{value}:Q",
+        title="Papers" if as_counts else "Share of papers",
+        axis=alt.Axis(tickMinStep=1, tickCount=4) if as_counts else _PERCENT,
+        scale=alt.Scale(domain=[0, 1.1 * top], nice=False),
     )
-    line = backdrop().transform_filter(alt.datum.year != UNKNOWN).mark_line(aria=False)
+    values = rows[value].astype(float)
+    rows = rows.assign(
+        **_halfway(rows, values, years),
+        text=values.map("{:,.0f}".format if as_counts else "{:.0%}".format),
+        rise=_label_rises(
+            rows["year"], values * (height - _AXES - (0 if legend is None else 30)) / (1.1 * top)
+        ),
+    )
     interval = backdrop().mark_rule(strokeWidth=5, opacity=0.3, aria=False)
-    points = clickable().mark_point(filled=True, size=90, opacity=1, cursor="pointer")
+    label = decoration().mark_text(
+        dy=alt.expr("datum.rise"), fontSize=11, fontWeight="bold", aria=False
+    )
+    points = clickable().mark_point(filled=True, size=80, opacity=1, cursor="pointer")
     shape = alt.Shape("series:N", scale=alt.Scale(domain=names), legend=legend)
     return layered(
         rows,
         height,
-        line.encode(y=y, **shared),
+        *(_half_line(side, len(years)).encode(y=y, **shared) for side in ("before", "after")),
         *([] if as_counts else [interval.encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q"), **shared)]),
         *(_corrections(shared) if is_corrected else []),
+        label.encode(y=y, text=alt.Text("text:N"), **shared),
         points.encode(y=y, shape=shape, **shared),
+        min_width=_AXES + _YEAR * len(years),
     )
+
+
+def _halfway(rows: pd.DataFrame, values: pd.Series, years: list[str]) -> dict[str, pd.Series]:
+    """The height of each point's line halfway to the year before, and to the year after."""
+    places = rows["year"].map({year: n + (year == UNKNOWN) for n, year in enumerate(years)})
+    at = dict(zip(zip(rows["series"], places, strict=True), values, strict=True))
+    return {
+        side: (
+            values + [at.get(p, np.nan) for p in zip(rows["series"], places + step, strict=True)]
+        )
+        / 2
+        for side, step in (("before", -1), ("after", 1))
+    }
+
+
+def _half_line(side: str, years: int) -> Layer:
+    """Each point draws its own half of the line, so that a click there opens the nearest year."""
+    reach = f"datum.offset {'-' if side == 'before' else '+'} width / {2 * years}"
+    return (
+        alt.Chart()
+        .transform_filter(f"isValid(datum.{side})")
+        .mark_rule(
+            strokeWidth=2.5,
+            strokeCap="round",
+            x2Offset=alt.expr(reach),
+            cursor="pointer",
+            aria=False,
+        )
+        .encode(x2=alt.X2("year:O"), y2=alt.Y2(f"{side}:Q"), tooltip=alt.Tooltip("label:N"))
+    )
+
+
+def _label_rises(years: pd.Series, heights: pd.Series) -> pd.Series:
+    """How far above its point each label stands, so that it covers no other label or point."""
+    rises = {}
+    for _, own in heights.sort_values(ascending=False).groupby(years):
+        taken = list(own)
+        for key, height in own.items():
+            steps = (height + _LABEL * n for n in (1, -1, *range(2, 3 * len(own))))
+            place = next(
+                p
+                for p in steps
+                if p > -_LABEL / 2 and all(abs(p - other) > _LABEL - 2 for other in taken)
+            )
+            taken.append(place)
+            rises[key] = height - place
+    return pd.Series(rises)
 
 
 def _corrections(shared: dict[str, Any]) -> list[Layer]:
@@ -104,9 +171,9 @@ def _corrections(shared: dict[str, Any]) -> list[Layer]:
 
 def bars(rows: pd.DataFrame, colour: str) -> Chart:
     """A bar for each ``name``: its share, with its interval and its count."""
-    y = names_axis("name", list(rows["name"]), 200)
+    y = names_axis("name", list(rows["name"]), 170)
     # The last part of the axis is for the counts.
-    scale = alt.Scale(domain=[0, 1.45 * rows["high"].max()], nice=False)
+    scale = alt.Scale(domain=[0, 1.7 * rows["high"].max()], nice=False)
     ticks = [t / 100 for t in range(0, 101, 25 if rows["high"].max() > 0.5 else 10)]
     axis = alt.Axis(format="%", values=ticks, labelOverlap=True)
     rows = rows.assign(count=[f"{r.n_yes:,} of {r.n:,}" for r in rows.itertuples()])
@@ -125,35 +192,39 @@ def bars(rows: pd.DataFrame, colour: str) -> Chart:
     )
 
 
-def funnel(rows: pd.DataFrame) -> Chart:
-    """A bar for each ``name``, in its ``colour``, with its ``caption`` beside it."""
-    y = names_axis("name", list(rows["name"]))
-    scale = alt.Scale(domain=[0, 1.7 * max(rows["n_yes"].max(), 1)], nice=False)
-    x = alt.X("n_yes:Q", axis=None, scale=scale)
+def captioned_bars(rows: pd.DataFrame) -> Chart:
+    """A bar of each ``length`` from 0 to 1, in its ``colour``, with its ``name`` above it."""
+    y = alt.Y("name:N", axis=None, scale=alt.Scale(domain=list(rows["name"])))
+    x = alt.X("length:Q", axis=None, scale=alt.Scale(domain=[0, 1]))
+    bar: dict[str, Any] = {"height": 14, "yOffset": 9, "cursor": "pointer"}
     return layered(
-        rows,
-        36 * len(rows),
+        rows.assign(whole=1),
+        _CARD if len(rows) > 2 else 45 * len(rows),
         backdrop()
-        .mark_text(align="left", dx=8, fontSize=13, color=INK, cursor="pointer", aria=False)
-        .encode(x=x, y=y, text=alt.Text("caption:N")),
-        clickable()
-        .mark_bar(cursor="pointer")
-        .encode(x=x, y=y, color=alt.Color("colour:N", scale=None)),
+        .mark_bar(color=GREY, opacity=0.15, aria=False, **bar)
+        .encode(x=alt.X("whole:Q", axis=None), y=y),
+        backdrop()
+        .mark_text(align="left", dy=-8, fontSize=12, color=INK, aria=False)
+        .encode(x=alt.XValue(0), y=y, text=alt.Text("name:N")),
+        clickable().mark_bar(**bar).encode(x=x, y=y, color=alt.Color("colour:N", scale=None)),
     )
 
 
-def columns(rows: pd.DataFrame, years: list[str], colour: str) -> Chart:
-    """The number of distinct terms in each year."""
+def columns(
+    rows: pd.DataFrame, years: list[str], colour: str, value: str = "n_terms", form: str = ","
+) -> Chart:
+    """A column for each year, with its ``value`` written above it in the d3 format ``form``."""
     x = year_axis(years)
-    scale = alt.Scale(domain=[0, 1.15 * rows["n_terms"].max()], nice=False)
-    y = alt.Y("n_terms:Q", axis=None, scale=scale)
+    scale = alt.Scale(domain=[0, 1.15 * (1 if value == "share" else rows[value].max())], nice=False)
+    y = alt.Y(f"{value}:Q", axis=None, scale=scale)
     return layered(
         rows,
-        170,
+        _CARD,
         backdrop()
-        .mark_text(dy=-8, fontSize=11, color=INK, opacity=1 if len(years) <= 10 else 0, aria=False)
-        .encode(x=x, y=y, text=alt.Text("n_terms:Q", format=",")),
+        .mark_text(dy=-8, fontSize=11, color=INK, aria=False)
+        .encode(x=x, y=y, text=alt.Text(f"{value}:Q", format=form)),
         clickable().mark_bar(color=colour, cursor="pointer").encode(x=x, y=y),
+        min_width=_YEAR * len(years),
     )
 
 
@@ -178,6 +249,7 @@ def tiles(rows: pd.DataFrame, years: list[str]) -> Chart:
         alt.Chart()
         .mark_text(fontSize=12, color=INK, cursor="pointer", aria=False)
         .encode(text=alt.Text("count:N"), tooltip=alt.Tooltip("label:N"), **place),
+        min_width=240 + (80 if wide else 45) * len(years),
     )
 
 
@@ -234,7 +306,7 @@ def bump(rows: pd.DataFrame, years: list[str], colour: str) -> Chart:
         "x": year_axis(years, orient="top"),
         "y": alt.Y(
             "rank:Q",
-            title="Rank by LR",
+            title="Rank: 1 is most typical of the task",
             scale=alt.Scale(domain=[last + 0.4, 0.2], nice=False, zero=False),
             axis=alt.Axis(values=list(range(1, last + 1)), format="d", grid=False),
         ),
@@ -243,7 +315,7 @@ def bump(rows: pd.DataFrame, years: list[str], colour: str) -> Chart:
     return layered(
         rows,
         (_RANK_ROW + _LINE * (max(map(len, lines)) - 1)) * last + 55,
-        backdrop()
+        decoration()
         .mark_line(color=colour, interpolate="monotone", strokeWidth=2, opacity=0.25, aria=False)
         .encode(detail=alt.Detail("run:N"), **at),
         backdrop()
@@ -264,4 +336,5 @@ def bump(rows: pd.DataFrame, years: list[str], colour: str) -> Chart:
             fillOpacity=alt.FillOpacity("fill:Q", scale=None),
             **at,
         ),
+        min_width=_LETTERS * 6,
     )

@@ -1,4 +1,4 @@
-"""Reported values of one statistic: a dot for each, and a summary where there are enough papers."""
+"""Reported values on one axis: a dot for each, and a summary where there are enough papers."""
 
 from functools import cache
 
@@ -16,18 +16,23 @@ from evalatlas.ui.charts.style import (
     layered,
     names_axis,
 )
+from evalatlas.ui.components.captions import count
 
-_ROW = 30
+_ROW = 44
 _GOLDEN = 0.618
+_AXES = {
+    "correlation": "0 is no link, 1 perfect",
+    "coefficient": "0 is chance, 1 perfect",
+    "share": "1 is perfect",
+}
 
 
 def strips(rows: pd.DataFrame, colour: str) -> Chart:
-    """``rows`` are of the ``kind`` value or summary. The summaries give the order of the groups."""
-    summaries = rows.loc[rows["kind"] == "summary", ["group", "n_papers", "n_values"]].to_numpy()
+    """``rows`` are of the ``kind`` value or summary. The summaries give the rows' order."""
+    summaries = rows.loc[rows["kind"] == "summary", ["row", "n_papers", "n_values"]].to_numpy()
     names = {
-        group: f"{group if len(group) < 45 else group[:43] + '…'} ({papers:,.0f} / {values:,.0f})"
-        + "\u200b" * number  # Cut names must stay distinct.
-        for number, (group, papers, values) in enumerate(summaries)
+        row: f"{row}\n{count(papers, 'paper')}, {count(values, 'value')}"
+        for row, papers, values in summaries
     }
     drawn = pd.DataFrame(
         {
@@ -35,16 +40,22 @@ def strips(rows: pd.DataFrame, colour: str) -> Chart:
                 name: rows[name].array
                 for name in ("key", "label", "kind", "value", "mean", "q1", "q3")
             },
-            "name": [names[group] for group in rows["group"].tolist()],
-            "jitter": (np.arange(len(rows)) * _GOLDEN % 1 - 0.5) * 14,
+            "name": rows["row"].map(names).array,
+            "jitter": (np.arange(len(rows)) * _GOLDEN % 1 - 0.5) * 24,
         }
     )
-    y = names_axis("name", list(names.values()), 360)
+    lines = "split(datum.value, '\\n')"
+    y = names_axis("name", list(names.values()), 260, labelExpr=lines, labelOffset=-6)
     low, high = min(rows["value"].min(), 0), rows["value"].max()
     is_bounded = rows["family"].iloc[0] not in ("error", "other")
     scale = alt.Scale(domain=[low, max(high, 1) if is_bounded else high], padding=8, nice=False)
-    x = alt.X("value:Q", title=None, scale=scale, axis=alt.Axis(grid=True, tickCount=6))
-    return layered(drawn, _ROW * len(names) + 45, *_layers(colour), shared={"x": x, "y": y})
+    x = alt.X(
+        "value:Q",
+        title=_AXES.get(rows["family"].iloc[0]),
+        scale=scale,
+        axis=alt.Axis(grid=True, tickCount=6),
+    )
+    return layered(drawn, _ROW * len(names) + 85, *_layers(colour), shared={"x": x, "y": y})
 
 
 @cache
@@ -53,12 +64,12 @@ def _layers(colour: str) -> tuple[Layer, ...]:
     return (
         backdrop()
         .transform_filter(has_summary)
-        .mark_bar(color=colour, opacity=0.3, height=18, cursor="pointer", aria=False)
+        .mark_bar(color=colour, opacity=0.3, height=28, cursor="pointer", aria=False)
         .encode(x=alt.X("q1:Q"), x2=alt.X2("q3:Q")),
         clickable()
         .transform_filter(alt.datum.kind == "value")
         .mark_circle(
-            color=GREY, size=42, opacity=0.75, cursor="pointer", yOffset=alt.expr("datum.jitter")
+            color=GREY, size=30, opacity=0.55, cursor="pointer", yOffset=alt.expr("datum.jitter")
         ),
         clickable()
         .transform_filter(has_summary)

@@ -28,10 +28,14 @@ _CONFIG = {"view": {"stroke": None}, "axis": {"domain": False, "ticks": False, "
 
 
 class Chart(NamedTuple):
-    """A Vega-Lite specification, and the rows that all its layers draw."""
+    """A Vega-Lite specification, and the rows that all its layers draw.
+
+    In fewer pixels than ``min_width`` its labels would overprint, so it scrolls instead.
+    """
 
     spec: dict[str, Any]
     rows: pd.DataFrame
+    min_width: int
 
 
 def colour_of(field: str) -> str:
@@ -47,18 +51,27 @@ def clickable() -> Layer:
 
 
 def backdrop() -> Layer:
-    """The start of a layer that only helps to read the others."""
+    """The start of a layer that helps to read a row's mark. A click on it counts for that row."""
     return alt.Chart().encode(tooltip=alt.TooltipValue(None))
 
 
+def decoration() -> Layer:
+    """The start of a layer that stands for no one row. Without a tooltip it takes no clicks."""
+    return alt.Chart()
+
+
 def layered(
-    rows: pd.DataFrame, height: int, *layers: Layer, shared: dict[str, Any] | None = None
+    rows: pd.DataFrame,
+    height: int,
+    *layers: Layer,
+    shared: dict[str, Any] | None = None,
+    min_width: int = 0,
 ) -> Chart:
     """The layers as one chart. ``alt.layer`` would copy each twice, and turn rows into JSON."""
     context = {"top_level": False, "data": None}
     specs = [layer.to_dict(validate=False, context=dict(context)) for layer in layers]
     encoding = {name: channel.to_dict(validate=False) for name, channel in (shared or {}).items()}
-    return Chart({"layer": specs, "encoding": encoding, "height": height}, rows)
+    return Chart({"layer": specs, "encoding": encoding, "height": height}, rows, min_width)
 
 
 def every_year(years: Iterable[str]) -> list[str]:
@@ -78,12 +91,14 @@ def year_axis(years: list[str], **axis: Any) -> alt.X:
     )
 
 
-def names_axis(field: str, order: list[str], limit: int = 290) -> alt.Y:
+def names_axis(field: str, order: list[str], limit: int = 290, **axis: Any) -> alt.Y:
+    """Names that take at most ``limit`` pixels, and under half of a narrow chart."""
+    room = alt.ExprRef(f"min({limit}, 0.45 * (containerSize()[0] || {_WIDTH}))")
     return alt.Y(
         f"{field}:N",
         title=None,
         scale=alt.Scale(domain=order),
-        axis=alt.Axis(labelLimit=limit, labelOverlap=False, labelFlush=False, grid=False),
+        axis=alt.Axis(labelLimit=room, labelOverlap=False, labelFlush=False, grid=False, **axis),
     )
 
 
@@ -92,7 +107,7 @@ def image(panels: dict[str, Chart], columns: int, title: str, note: str, suffix:
     import vl_convert  # Large, and needed only when someone asks for an image.
 
     views, width = [], _WIDTH // columns - _MARGIN
-    for heading, (spec, rows) in panels.items():
+    for heading, (spec, rows, _) in panels.items():
         data = {"values": json.loads(rows.to_json(orient="records"))}
         views.append(
             spec

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from functools import partial
+from html import escape
 from typing import Any
 
 import streamlit as st
 
 import evalatlas
-from evalatlas import AtlasError, DocumentError, Paper, UsageError, quote_html, schema
+from evalatlas import Paper, UsageError, quote_html, schema
 from evalatlas.formatting import describe_edit, shown
 from evalatlas.paper import Edit
-from evalatlas.quote_html import Quote, block, chip, quotations, remark
+from evalatlas.quote_html import Beside, block, chip, quotations, remark
 from evalatlas.schema import LABELS, UNKNOWN, YES, Question
 from evalatlas.ui.components import actions, controls, text
 from evalatlas.ui.components.frame import Page
@@ -18,18 +19,20 @@ from evalatlas.ui.components.frame import Page
 _VALUE_PARTS = ("criterion", "judge_model", "dataset")
 
 
-def show_question(page: Page, paper: Paper, question: Question) -> None:
-    with st.container(border=True, key=f"question-{question.name}"):
-        _answer(page, paper, question)
+def show_question(
+    page: Page, paper: Paper, question: Question, beside: Beside | None = None
+) -> None:
+    with st.container(border=True, key=f"question-{question.name}", gap="xsmall"):
+        _answer(page, paper, question, beside)
         filled = [d.name for d in question.details if paper.values_of(d.name)]
         for field in filled:
-            _row(page, paper, field)
+            _row(page, paper, field, beside)
         missing = [detail.name for detail in question.details if detail.name not in filled]
         if missing and paper.record[question.name]:
             _not_found(page, paper, missing)
 
 
-def _answer(page: Page, paper: Paper, question: Question) -> None:
+def _answer(page: Page, paper: Paper, question: Question, beside: Beside | None) -> None:
     name = question.name
     value = shown(name, paper.record[name])
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -38,11 +41,14 @@ def _answer(page: Page, paper: Paper, question: Question) -> None:
         st.html(block([chip(value, " ".join(style for style, holds in styles.items() if holds))]))
         editor(page, paper, name)
     quotes = paper.quotes_of(name).get(value, [])
+    own = [edit for edit in paper.edits if edit.entries[-1].field == name and not edit.undone_by]
+    if not quotes and own and (attached := paper.quote_of(own[-1])):
+        quotes = [attached]  # A no has no evidence of its own.
     st.html(
         block(
             [
                 remark(" ".join(_remarks(paper, question))),
-                *quotations(quotes, paper.documents),
+                *quotations(quotes, paper.documents, beside),
             ]
         )
     )
@@ -52,7 +58,7 @@ def _remarks(paper: Paper, question: Question) -> Iterator[str]:
     yield question.text
     if reading := paper.chosen.get(question.name):
         answer = reading.answer(question.name)
-        sure = f", with confidence {answer.confidence:.2f}" if answer.confidence is not None else ""
+        sure = f", {answer.confidence:.0%} sure" if answer.confidence is not None else ""
         yield (
             f"Reader {reading.reader} {f'says {answer.value}' if answer.value else 'failed'}{sure}."
         )
@@ -65,53 +71,24 @@ def _remarks(paper: Paper, question: Question) -> Iterator[str]:
     yield paper.reason(question.name) or ""
 
 
-def _row(page: Page, paper: Paper, field: str) -> None:
-    label, content = st.columns([1, 5])
-    with label, st.container(gap=None):
-        text.plain(LABELS[field], "label")
+def _row(page: Page, paper: Paper, field: str, beside: Beside | None) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.html(f'<p class="atlas label">{escape(LABELS[field])}</p>', width="content")
         editor(page, paper, field)
-    content.html(block(quote_html.detail_parts(paper, field)))
+    st.html(block(quote_html.detail_parts(paper, field, beside)))
 
 
 def _not_found(page: Page, paper: Paper, fields: list[str]) -> None:
-    if page.read_only:
-        text.note(f"Not found: {', '.join(LABELS[field].lower() for field in fields)}.")
-        return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption("Not found:", width="content")
-        for field in fields:
-            editor(page, paper, field, LABELS[field])
-
-
-def pdf_page(paper: Paper, quote: Quote) -> None:
-    """The page of the stored PDF on which a quote stands."""
-    try:
-        image, is_marked = paper.page_image(quote)
-    except DocumentError as error:
-        text.problem(error)
-        return
-    marked = "with the quote marked" if is_marked else "on which the quote could not be located"
-    text.note(f"Page {quote['page']} of the PDF, {marked}.")
-    st.image(image, width="stretch", output_format="PNG")
-
-
-def offer_fetch(page: Page, paper: Paper) -> None:
-    with st.container(border=True):
-        st.markdown("The store does not have this paper's text, so it has no quotes from it.")
-        if page.read_only or not st.button(
-            "Fetch the paper and show its evidence", type="primary", icon=":material/download:"
-        ):
-            return
-        try:
-            with st.spinner("Downloading from the ACL Anthology and reading"):
-                failures = page.atlas.fetch(paper.id).failures
-        except AtlasError as error:
-            text.problem(error)
-            return
-        for failure in failures:
-            text.notice(f"Failed: {failure.source}: {failure.reason}", "bad")
-        if not failures:
-            st.rerun()
+    recorded = [field for field in fields if paper.is_recorded(field)]
+    others = [field for field in fields if field not in recorded]
+    for words, own in (("Not found:", recorded), ("Its reader never records:", others)):
+        if own and page.read_only:
+            text.note(f"{words} {', '.join(LABELS[field].lower() for field in own)}.")
+        elif own:
+            with st.container(horizontal=True, vertical_alignment="center", key=f"absent-{own[0]}"):
+                st.caption(words, width="content")
+                for field in own:
+                    editor(page, paper, field, LABELS[field])
 
 
 def editor(page: Page, paper: Paper, field: str, label: str = "Correct") -> None:
@@ -127,6 +104,15 @@ def editor(page: Page, paper: Paper, field: str, label: str = "Correct") -> None
         return
     with popover, st.form(key, border=False, width=380):
         _input(paper, field, key)
+        if paper.document:
+            st.selectbox(
+                "The sentence that shows it (optional)",
+                paper.sentences(field),
+                None,
+                key=f"{key}-quote",
+                placeholder="Type some of its words",
+                filter_mode="contains",
+            )
         st.text_input("Why (optional)", key=f"{key}-why", max_chars=schema.MAX_LENGTH)
         st.text_input(
             "Your name (optional)",
@@ -167,6 +153,7 @@ def _save(page: Page, paper: Paper, field: str, key: str) -> str:
     state = st.session_state
     state[actions.WHO] = state[f"{key}-who"]
     author = {"who": actions.who(), "why": state[f"{key}-why"], "follows": paper.version(field)}
+    author["quote"] = state.get(f"{key}-quote")
     old, new = paper.record[field], state.get(f"{key}-value")
     if not paper.questionnaire.is_list(field):
         is_same = (new or UNKNOWN) == shown(field, old)
@@ -176,7 +163,7 @@ def _save(page: Page, paper: Paper, field: str, key: str) -> str:
     else:
         added, removed = _list_changes(field, old, new or [], f"{key}-value")
         if not added and not removed:
-            raise UsageError("nothing was changed")
+            raise UsageError("nothing was changed. A sentence goes with the items that you add")
         page.atlas.correct_list(paper.id, field, add=added, remove=removed, **author)
     now = page.atlas.paper(paper.id, page.filters)
     if now.record[field] == old:
@@ -201,11 +188,12 @@ def history(page: Page, edits: list[Edit]) -> None:
     """The edits, newest first, each with its Undo button."""
     for edit in reversed(edits):
         entry = edit.entries[-1]
-        words, button = st.columns([6, 1], vertical_alignment="center")
+        words, button = st.columns([4, 1], vertical_alignment="center")
         with words, st.container(gap=None):
             text.plain(describe_edit(edit.entries))
             undone = [f"Undone by {_signed(edit.undone_by)}"] if edit.undone_by else []
-            st.html(block(map(remark, [f"By {_signed(entry)}", *undone])))
+            quote = [f"<blockquote>{escape(entry.quote)}</blockquote>"] if entry.quote else []
+            st.html(block([*quote, *map(remark, [f"By {_signed(entry)}", *undone])]))
         if not edit.undone_by and not page.read_only:
             with button:
                 actions.button("Undo", f"undo-{entry.id}", partial(_undo, page, entry))

@@ -4,11 +4,21 @@ from typing import Any
 
 import pandas as pd
 
-from evalatlas import Atlas, Selection, figures, schema
-from evalatlas.schema import LABELS, QCET_FIELDS, QUESTION_OF
+from evalatlas import Atlas, figures, schema
+from evalatlas.accuracy import measured
+from evalatlas.schema import LABELS, QCET_FIELDS
+from evalatlas.shipped import STARTER
 
 FEW_PAPERS = 30
-WHISKERS = "Lines are 95% Wilson intervals."
+WHISKERS = "Each line is the range in which the share probably lies (a 95% Wilson interval)."
+PALE_BARS = "A pale bar is the range in which the share probably lies (a 95% Wilson interval)."
+_ACCURACY = (
+    "F1 runs from 0 to 1, and falls with both wrong and missed answers. The builtin reader and the"
+    " study were scored against whole papers labelled by a large model. The starter holds those"
+    " labels, so its figure only says how often a second labelling gives the same. To measure a"
+    " reader on your own papers, label a sample on the Validation page."
+)
+_NAMED_FIELDS = 3
 
 
 def count(number: float, noun: str) -> str:
@@ -54,13 +64,7 @@ def population(*fields: str, among: str = "default") -> str:
     named = [QCET_FIELDS.get(f, f) for f in fields if schema.is_criteria(f) and among == "default"]
     if named:
         return f"name {' and '.join(LABELS[field].lower() for field in dict.fromkeys(named))}"
-    return f"have an answer on {' and '.join(dict.fromkeys(map(_topic, fields)))}"
-
-
-def _topic(field: str) -> str:
-    field = QCET_FIELDS.get(field, field)
-    topic = LABELS[QUESTION_OF.get(field, field)]
-    return "LLM judges" if topic.startswith("LLM") else topic.lower()
+    return f"were read for {' and '.join(dict.fromkeys(map(_in_sentence, fields)))}"
 
 
 def correction(row: Any) -> str:
@@ -83,18 +87,47 @@ def corrections_note(atlas: Atlas, table: pd.DataFrame) -> str:
     )
 
 
-def cautions(papers: Selection, smallest: int | None = None) -> str:
-    """Warnings for a view that mixes readers or rests on few papers."""
-    notes = []
+def counts(figure: figures.Figure, which: str, with_readers: bool) -> str:
+    """Which papers a figure counts, with a warning if they are few or their readers differ."""
+    papers = figure.counted
+    is_generation = papers.filters.generation_only or papers.filters.study_scope
+    noun = "selected generation paper" if is_generation else "selected paper"
+    notes = [f"Counts the {count(len(papers), noun)} {which}."]
     if len(papers) < FEW_PAPERS:
         notes.append("That is too few papers to rely on.")
-    elif smallest is not None and smallest < FEW_PAPERS:
+    elif figure.smallest is not None and figure.smallest < FEW_PAPERS:
         notes.append(f"Some parts rest on fewer than {FEW_PAPERS} papers.")
     readers = papers.counts("reader").drop("unknown", errors="ignore")
-    if len(readers) > 1 or "mixed" in readers:
+    if with_readers and (len(readers) > 1 or "mixed" in readers):
         listed = ", ".join(f"{name} ({n:,})" for name, n in readers.items())
         notes.append(f"This view mixes readers: {listed}.")
     return " ".join(notes)
+
+
+def accuracy(figure: figures.Figure, is_brief: bool) -> tuple[str, str]:
+    """One line on how accurate the figure's readers are, and the details of that."""
+    by_reader: dict[str, dict[str, float]] = {}
+    for reader, field, f1 in measured(figure.counted, figure.fields).itertuples(index=False):
+        scores = by_reader.setdefault(reader, {})
+        if pd.notna(f1):
+            scores[LABELS[field]] = f1
+    parts, details = [], []
+    for reader, scores in by_reader.items():
+        ends = dict.fromkeys(f"{end(scores.values(), default=0):.2f}" for end in (min, max))
+        remark = " (repeatability)" if reader == STARTER else ""
+        parts.append(f"{reader} {'–'.join(ends)}{remark}" if scores else f"{reader} not measured")
+        if scores:
+            details.append(f"{reader}: {', '.join(f'{f} {f1:.2f}' for f, f1 in scores.items())}.")
+    topics = list(dict.fromkeys(map(_in_sentence, figure.fields)))
+    is_named = len(topics) <= _NAMED_FIELDS and not is_brief
+    subject = f" on {', '.join(topics)}" if is_named else ""
+    line = f"Reader accuracy{subject} (F1, best is 1): {'; '.join(parts) or 'not measured'}."
+    return line, "\n\n".join([*details, _ACCURACY])
+
+
+def _in_sentence(field: str) -> str:
+    label = LABELS[QCET_FIELDS.get(field, field)]
+    return label if label.startswith("LLM") else label.lower()
 
 
 def sentences(*parts: str | bool | None) -> str:

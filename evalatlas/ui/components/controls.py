@@ -1,11 +1,12 @@
 """A page's own controls, and widgets for a field's value, a file and a model."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import streamlit as st
 
-from evalatlas import AtlasError, File, figures, files, runs, schema
+from evalatlas import AtlasError, File, Selection, figures, files, runs, schema
 from evalatlas.schema import LABELS, QUESTIONS, UNKNOWN, Questionnaire, field_label
 from evalatlas.ui.components import text, url_widgets
 from evalatlas.ui.components.frame import Page
@@ -31,16 +32,34 @@ def segments(label: str, key: str, options: Mapping[str, T], **more: Any) -> T:
     return options[names[chosen]]
 
 
-def field(label: str, key: str, fields: Sequence[str], default: str | None = None) -> str:
+def field(
+    label: str,
+    key: str,
+    fields: Sequence[str],
+    default: str | None = None,
+    resets: Sequence[str] = (),
+) -> str:
+    """A choice of field. Another field empties the parameters that it ``resets``."""
     options = {name: field_label(name) for name in fields}
-    return str(url_widgets.one(st.selectbox, label, key, options, default or fields[0], width=230))
+    first = default or fields[0]
+    return str(url_widgets.one(st.selectbox, label, key, options, first, resets, width=230))
 
 
-def terms(label: str, key: str, options: Sequence[str], placeholder: str) -> list[str]:
-    """A choice of terms. It offers the first of ``options``, and the others can be typed."""
-    return url_widgets.several(
-        label, key, options[:_OFFERED], placeholder=placeholder, accept_new_options=True
+def terms(label: str, key: str, papers: Selection, field: str, placeholder: str) -> list[str]:
+    """A choice of the field's terms. It offers the commonest, and the others can be typed."""
+    chosen = url_widgets.several(
+        label,
+        key,
+        papers.commonest(field, _OFFERED),
+        placeholder=placeholder,
+        accept_new_options=True,
+        format_func=partial(schema.term_label, field),
     )
+    if absent := [name for name in chosen if not papers.terms_named(field, name)]:
+        text.note(
+            f"Left out, since no paper has it under {field_label(field)}: {', '.join(absent)}."
+        )
+    return chosen
 
 
 def tasks(page: Page) -> list[str]:
@@ -48,7 +67,7 @@ def tasks(page: Page) -> list[str]:
     found = figures.tasks_of(page.papers)
     if not found:
         text.notice(
-            "None of the selected papers has a task. Widen the filters in the sidebar.", "neutral"
+            "None of the selected papers has a task. Clear a filter to see more.", "neutral"
         )
         st.stop()
     return found
@@ -108,9 +127,13 @@ def file_of(upload: Any) -> File:
 
 
 def offered_models() -> list[str] | None:
-    """Ollama's models, or None once the page has said why there is no server."""
+    """Ollama's models, or None once the page has said why there is none."""
     try:
-        return runs.installed_models()
+        models = runs.installed_models()
     except AtlasError as error:
         text.problem(str(error).partition(", or name yours")[0])
         return None
+    if not models:
+        text.notice("Ollama is running, but has no models. Pull one, then reload:", "neutral")
+        st.code(f"ollama pull {runs.RECOMMENDED_MODEL}", language="bash")
+    return models or None

@@ -1,5 +1,6 @@
 """Download buttons. Files are made only when a button is pressed, and on another thread."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -32,7 +33,9 @@ def table_buttons(
         ]
     if papers is not None:
         offered.append(("BibTeX", "bib", "application/x-bibtex", papers.bibtex))
-    buttons(name, label, offered)
+    tasks = papers.filters.task if papers is not None else ()
+    subject = re.findall(r"\w+", tasks[0].lower()) if len(tasks) == 1 else []
+    buttons(name, label, offered, "-".join([name, *subject]))
 
 
 def buttons(name: str, label: str, offered: Sequence[Button], file_name: str = "") -> None:

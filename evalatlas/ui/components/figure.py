@@ -1,95 +1,40 @@
-"""A chart with all that makes it citable: what it counts, its downloads, and its papers."""
+"""A chart with all that makes it citable: what it counts, how far to trust it, and its papers."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from html import escape
 from typing import Any
-from urllib.parse import urlencode
 
 import pandas as pd
 import streamlit as st
 
+from evalatlas import Selection, figures
 from evalatlas.figures import Drilldown, Figure
-from evalatlas.schema import LABELS, UNKNOWN
 from evalatlas.ui.charts.style import Chart, image
-from evalatlas.ui.components import captions, downloads, sidebar, text
+from evalatlas.ui.components import captions, downloads, links, paper_list, text
 
 _ROUND = "clicks closed"
-_PAGE_SIZE = 20
-_QUOTES = 2
 _PICK = {"name": "pick", "select": {"type": "point", "fields": ["key"], "toggle": False}}
+# style.css has a rule for each: under this many pixels, the chart scrolls sideways.
+_MIN_WIDTHS = (300, 480, 640, 820)
 
 
-def round_number() -> int:
+def _round() -> int:
     """Part of every chart's key: Streamlit clears a selection only when its chart is replaced."""
     return int(st.session_state.get(_ROUND, 0))
 
 
 def _close() -> None:
-    st.session_state[_ROUND] = round_number() + 1
+    st.session_state[_ROUND] = _round() + 1
 
 
 @st.dialog("The papers behind this", width="large", on_dismiss=_close)
-def open_list(label: str, behind: Drilldown) -> None:
+def _open_list(label: str, behind: Drilldown) -> None:
     text.plain(label)
     if behind.papers:
-        listed(behind, "selection")
+        paper_list.show(behind, "selection", str(_round()))
     else:
         text.note("No paper is counted here.")
-
-
-def listed(behind: Drilldown, name: str) -> None:
-    """The papers with their quotes, a page at a time."""
-    papers = behind.papers
-    heading = captions.count(len(papers), "paper")
-    downloads.table_buttons(name, heading, papers.table, papers)
-    start = paged(len(papers), _PAGE_SIZE, f"{name}-{round_number()}")
-    _paper_list(behind._replace(papers=papers[start : start + _PAGE_SIZE]))
-
-
-def paged(total: int, size: int, key: str) -> int:
-    """Offers pages where there are several, and returns the position at which to start."""
-    pages = -(-total // size)
-    return (st.pagination(pages, key=f"page-{key}-{total}") - 1) * size if pages > 1 else 0
-
-
-def paper_link(paper_id: str, words: str) -> str:
-    """A link that opens the Paper page in a new tab, so that this one stays as it is."""
-    query = urlencode(sidebar.parameters() | {"paper": [paper_id]}, doseq=True)
-    return f'<a href="Paper?{escape(query)}" target="_blank">{escape(words)}</a>'
-
-
-def _paper_list(behind: Drilldown) -> None:
-    quotes = defaultdict(list)
-    for row in behind.quotes().groupby(["paper_id", "field"]).head(_QUOTES).itertuples():
-        quotes[row.paper_id].append(row)
-    items = []
-    for paper in behind.papers.records(
-        "paper_id", "title", "venue", "year", "text_hash"
-    ).itertuples():
-        title = paper.paper_id if pd.isna(paper.title) else paper.title
-        facts = [UNKNOWN if pd.isna(fact) else str(fact) for fact in (paper.venue, paper.year)]
-        own = quotes[paper.paper_id]
-        if not own and pd.isna(paper.text_hash):
-            facts.append("no quote stored; open it to fetch its evidence")
-        items.append(
-            f"<li>{paper_link(paper.paper_id, title)}"
-            f' <span class="note">{escape(" · ".join(facts))}</span>'
-            f"{''.join(map(_quote, {q.quote: q for q in own}.values()))}</li>"
-        )
-    st.html(f'<ul class="atlas papers">{"".join(items)}</ul>')
-
-
-def _quote(row: Any) -> str:
-    place = [LABELS[row.field], row.section, None if pd.isna(row.page) else f"page {row.page}"]
-    if row.inferred:
-        place.append(f"{row.value} is inferred from this")
-    source = " · ".join(part for part in place if isinstance(part, str) and part)
-    cell = [part for part in (row.row_label, row.column_header) if isinstance(part, str) and part]
-    quote = f"{', '.join(cell)}: {row.quote}" if cell else row.quote
-    caption = "" if pd.isna(row.table_caption) else f"<div>{escape(row.table_caption)}</div>"
-    return f"<blockquote>{escape(quote)}{caption}<cite>{escape(source)}</cite></blockquote>"
 
 
 def show_figure(
@@ -101,51 +46,103 @@ def show_figure(
     chart: Callable[[pd.DataFrame], Chart],
     which: str,
     reading: str = "",
+    method: str = "",
     columns: int = 1,
+    over_years: bool = False,
+    lead: str = "",
 ) -> None:
     """Draws a figure. ``drawn`` adds columns to its table for the chart, ``label`` among them.
 
     With a ``panel`` column there is a chart for each of its values, in so many ``columns``.
-    ``which`` completes "Counts the 12 selected papers ...", and ``reading`` explains the marks.
+    ``which`` completes "Counts the 12 selected papers ...". ``reading`` says how to read the marks,
+    and ``method`` goes behind a help mark. A figure with a ``lead`` sentence is drawn as a card.
     """
-    st.subheader(title, anchor=False)
+    text.heading(title, method)
+    if lead:
+        text.plain(lead, "lead")
     if figure.table.empty:
         empty(which)
         return
+    warning = _warn_of_mix(figure.counted, is_brief=False) if over_years and not lead else ""
+    if reading:
+        text.note(reading)
     rows = figure.table.assign(**drawn, key=figure.table.index)
     parts = rows.groupby("panel", sort=False) if "panel" in rows else [("", rows)]
     panels = {str(heading): chart(part) for heading, part in parts}
     picked = [key for key in _draw(name, panels, columns) if key in rows.index]
-    counts = (
-        f"Counts the {captions.count(len(figure.counted), 'selected paper')} {which}."
-        f" {captions.cautions(figure.counted, figure.smallest)}"
-    )
-    text.note(counts)
-    if reading:
-        text.note(reading)
+    if over_years and lead:  # Below the chart, so that the cards' charts stand level.
+        warning = _warn_of_mix(figure.counted, is_brief=True)
+    counts = captions.counts(figure, which, with_readers=not lead)
+    accuracy, details = captions.accuracy(figure, is_brief=bool(lead))
+    with st.container(gap="xxsmall"):
+        text.note(counts)
+        text.note(accuracy, details)
     filters = f"Filters: {figure.counted.filters.describe() or 'none'}."
-    picture = partial(image, panels, columns, title, f"{counts} {reading} {filters}")
-    downloads.table_buttons(name, "Download", lambda: figure.table, figure.counted, picture)
+    note = captions.sentences(lead, counts, warning, reading, method, accuracy, filters)
+    picture = partial(image, panels, columns, title, note)
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        picked += _choose_mark(name, rows["label"])
+        with (
+            st.popover("Download", type="tertiary", icon=":material/download:")
+            if lead
+            else st.container()
+        ):
+            downloads.table_buttons(name, "", lambda: figure.table, figure.counted, picture)
     for key in picked[:1]:
-        open_list(rows.loc[key, "label"], figure.drilldown(key))
+        _open_list(rows.loc[key, "label"], figure.drilldown(key))
+
+
+def _warn_of_mix(papers: Selection, is_brief: bool) -> str:
+    """Warns where a trend may come from the mix of collections, and returns the warning."""
+    if not (names := figures.uneven_collections(papers)):
+        return ""
+    words = "The mix of collections differs by year"
+    words += "." if is_brief else ", so a change here may be no real trend."
+    alone = ", ".join(links.link(links.here(collection=name), name) for name in names)
+    style = "note" if is_brief else "notice caution"
+    st.html(f'<p class="atlas {style}" role="note">{escape(words)} See one alone: {alone}.</p>')
+    return words
+
+
+def _choose_mark(name: str, labels: pd.Series) -> list[int]:
+    """The keyboard's way to the papers behind a mark. Returns the key of the chosen row, if any."""
+    key = f"{name}-{_round()}"
+    menu = st.popover(
+        "List papers", icon=":material/list:", type="tertiary", key=f"list-{key}", on_change="rerun"
+    )
+    if not menu.open:
+        return []
+    with menu:
+        words = labels.to_dict()
+        chosen = st.selectbox(
+            "The papers behind",
+            words,
+            None,
+            words.get,
+            f"mark-{key}",
+            width=600,
+            placeholder="Choose or type a part of the chart",
+        )
+    return [] if chosen is None else [chosen]
 
 
 def _draw(name: str, panels: dict[str, Chart], columns: int) -> list[int]:
     """Draws the panels, and returns the keys of the rows that were clicked."""
     picked = []
     places: Sequence[Any] = ()
-    for number, (heading, (spec, rows)) in enumerate(panels.items()):
+    for number, (heading, (spec, rows, min_width)) in enumerate(panels.items()):
         if number % columns == 0:
-            places = st.columns(columns, gap="medium")
+            places = st.columns(columns, gap="medium") if columns > 1 else [st.container()]
         *others, top = spec["layer"]  # A selection on one layer hears clicks on them all.
-        with places[number % columns]:
+        width = next((w for w in _MIN_WIDTHS if w >= min_width), _MIN_WIDTHS[-1])
+        with places[number % columns], st.container(key=f"scroll-{width}-{name}-{number}"):
             if heading:
                 text.plain(heading, "label")
             event = st.vega_lite_chart(
                 rows,
                 spec | {"layer": [*others, top | {"params": [_PICK]}]},
                 width="stretch",
-                key=f"chart-{name}-{number}-{round_number()}",
+                key=f"chart-{name}-{number}-{_round()}",
                 on_select="rerun",
                 selection_mode="pick",
             )
@@ -155,7 +152,7 @@ def _draw(name: str, panels: dict[str, Chart], columns: int) -> list[int]:
 
 def empty(which: str) -> None:
     text.notice(
-        f"There is nothing to draw from the selected papers {which}. Widen the filters in the"
-        " sidebar, or add papers with evalatlas extract.",
+        f"There is nothing to draw: it needs selected papers {which}. Clear a filter, or add"
+        " papers.",
         "neutral",
     )

@@ -9,18 +9,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import NoReturn
 
 import streamlit as st
 
 import evalatlas
 from evalatlas import Atlas, AtlasError, Filters, Selection
 from evalatlas.paths import store_directory
-from evalatlas.ui.components import sidebar, text
-from evalatlas.ui.launch import is_read_only
+from evalatlas.ui import launch
+from evalatlas.ui.components import filters, links, navigation, text
 
 _STYLE = Path(__file__).with_name("style.css")
-_GUARDS = Path(__file__).with_name("guards.js").read_text(encoding="utf-8")
+_SCRIPTS = "".join(
+    Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("guards.js", "links.js")
+)
 STUDY = "study"
 
 
@@ -36,66 +37,87 @@ class Page:
     def require_papers(self) -> None:
         if self.papers:
             return
-        if described := self.filters.describe():
-            advice = "Remove one in the sidebar, or clear them all."
-            text.notice(f"No paper passes these filters ({described}). {advice}", "neutral")
-            st.button("Clear the filters", on_click=sidebar.set_filters)
+        if self.filters.generation_only and (others := self.papers.but(generation_only=False)):
+            text.notice(
+                f"No selected paper generates text. There are {len(others):,} others.", "neutral"
+            )
+            links.show_link(links.here(generation_only="false"), "Count those")
+        elif links.filters():
+            advice = "Remove one above, or clear them all."
+            text.notice(
+                f"No paper passes these filters ({self.filters.describe()}). {advice}", "neutral"
+            )
+            st.button("Clear the filters", on_click=filters.replace_all)
         else:
             advice = "Choose a collection in the sidebar, or add papers on the Add papers page."
             text.notice(f"The store has no real papers. {advice}", "neutral")
         st.stop()
 
-    def open_paper(self, paper_id: str) -> NoReturn:
-        st.switch_page(sidebar.PAPER, query_params=sidebar.parameters() | {"paper": [paper_id]})
 
-
-def frame(title: str, show_title: bool = True, has_search: bool = False) -> Page:
-    """Starts a page that shows stored papers."""
-    with _opening(title, show_title) as (atlas, read_only):
+def frame(title: str, has_sidebar: bool = True, has_own_search: bool = False) -> Page:
+    """Starts a page of stored papers. One with shares counts generation papers by default."""
+    with _opening(title) as atlas:
         if not atlas.collections:
-            empty_store(atlas, read_only)
+            empty_store(atlas)
             st.stop()
-        filters = sidebar.filters(atlas, st.container() if has_search else None)
-        return Page(atlas, filters, read_only, atlas.select(filters))
+        has_shares = title in navigation.GROUPS["Explore"]
+        if has_sidebar:
+            filters.show_sidebar(atlas, has_shares, has_search=not has_own_search)
+        filters.show_active(has_shares)
+        chosen = filters.in_url(has_shares)
+        papers = atlas.select(chosen)
+        with st.empty():  # Always there, so that what follows keeps its position.
+            if kept := papers.kept_by_imports():
+                listed = ", ".join(f"{name} ({n:,})" for name, n in kept.items())
+                text.note(
+                    f"Some papers pass these filters only by their imported answers: {listed}."
+                    " Their records here come from another reader."
+                )
+        return Page(atlas, chosen, is_read_only(), papers)
 
 
 def tool_frame(title: str) -> Page:
     """Starts a page that needs no stored papers, and has no filters."""
-    with _opening(title, show_title=True) as (atlas, read_only):
-        return Page(atlas, Filters(), read_only, atlas.select())
+    with _opening(title) as atlas:
+        return Page(atlas, Filters(), is_read_only(), atlas.select())
+
+
+def is_read_only() -> bool:
+    return launch.is_read_only(st.get_option("server.address"))
+
+
+def shared_atlas() -> Atlas:
+    """The store, shared by all visitors."""
+    return _atlas(store_directory())
 
 
 @st.cache_resource(max_entries=1, show_spinner=False)
 def _atlas(directory: Path) -> Atlas:
-    """The store, shared by all visitors."""
     import_module("scipy.stats")
     gc.freeze()  # The libraries' objects then cost the collector no pauses.
     return evalatlas.open_store(directory, missing_ok=True)
 
 
 @contextmanager
-def _opening(title: str, show_title: bool) -> Iterator[tuple[Atlas, bool]]:
+def _opening(title: str) -> Iterator[Atlas]:
     st.set_page_config(f"{title} · Eval Atlas", page_icon="🧭", layout="wide")
     st.html(_STYLE)
-    st.html(f"<script>{_GUARDS}</script>", unsafe_allow_javascript=True)
-    read_only = is_read_only(st.get_option("server.address"))
-    sidebar.navigation(read_only)
-    if show_title:
-        st.title(title, anchor=False)
+    st.html(f"<script>{_SCRIPTS}</script>", unsafe_allow_javascript=True)
+    navigation.show(title, is_read_only())
     with text.stopping_on_errors():
-        yield _atlas(store_directory()), read_only
+        yield shared_atlas()
 
 
-def empty_store(atlas: Atlas, read_only: bool) -> None:
+def empty_store(atlas: Atlas) -> None:
     st.subheader("This store has no papers yet", anchor=False)
     text.note(str(atlas.directory))
-    if not read_only:
+    if not is_read_only():
         if st.button("Load the starter collection", type="primary"):
             with st.spinner("Loading"):
                 atlas.load_starter()
             st.rerun()
         offer_study(atlas)
-        st.page_link(sidebar.ADD, label="Add your own papers", icon=":material/upload:")
+        links.show_link("Add", "Add your own papers")
     st.markdown("Or read them in a terminal, then reload this page:")
     st.code("evalatlas extract path/to/papers", language="bash")
 
@@ -119,5 +141,5 @@ def offer_study(atlas: Atlas) -> None:
             "bad",
         )
     else:
-        sidebar.set_filters(collection=[STUDY])
+        filters.replace_all(collection=[STUDY])
         st.rerun()

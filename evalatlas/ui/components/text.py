@@ -16,8 +16,16 @@ def plain(text: str, style: str = "") -> None:
     st.html(f'<p class="atlas {style}">{escape(text)}</p>')
 
 
-def note(text: str) -> None:
-    plain(text, "note")
+def note(text: str, details: str = "") -> None:
+    """A line of small print. ``details`` go behind a help mark."""
+    if details:
+        st.caption(literal(text), help=literal(details))
+    else:
+        plain(text, "note")
+
+
+def heading(text: str, details: str = "") -> None:
+    st.subheader(literal(text), anchor=False, help=literal(details) or None)
 
 
 def notice(text: str, tone: Literal["good", "bad", "neutral"], floating: bool = False) -> None:

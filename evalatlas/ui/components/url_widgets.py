@@ -10,7 +10,7 @@ from typing import Any
 
 import streamlit as st
 
-from evalatlas.ui.components import text
+from evalatlas.ui.components import links, text
 
 _TRUE = ("true", "1", "yes", "y", "on")
 _MOST = 100_000
@@ -21,22 +21,28 @@ def _plain(words: str) -> str:
     return re.sub(r"[\W_]+", "", words).casefold()
 
 
-def _bind(key: str, value: Any, written: Callable[[Any], list[str]]) -> dict[str, Any]:
-    """Gives the widget the URL's value, and returns the arguments that write a change back."""
+def _bind(
+    key: str, value: Any, written: Callable[[Any], list[str]], resets: Sequence[str] = ()
+) -> dict[str, Any]:
+    """Gives the widget the URL's value, and returns the arguments that write a change back.
+
+    A change also removes the parameters that it ``resets``.
+    """
 
     def write() -> None:
-        if values := written(st.session_state[key]):
-            st.query_params[key] = values
-        else:
-            st.query_params.pop(key, None)
+        kept = {k: v for k, v in links.parameters().items() if k not in (links.LIST_PAGE, *resets)}
+        kept[key] = written(st.session_state[key])
+        st.query_params.from_dict({name: values for name, values in kept.items() if values})
 
     st.session_state[key] = value
     return {"key": key, "on_change": write}
 
 
-def several(label: str, key: str, options: Sequence[str], **more: Any) -> list[str]:
+def several(
+    label: str, key: str, options: Sequence[str], default: Sequence[str] = (), **more: Any
+) -> list[str]:
     """A multiselect. A link's value stays a choice even if no paper has it."""
-    values = list(dict.fromkeys(filter(None, st.query_params.get_all(key))))
+    values = list(dict.fromkeys(filter(None, st.query_params.get_all(key)))) or list(default)
     offered = list(dict.fromkeys([*options, *values]))
     st.multiselect(label, offered, select_all=False, **_bind(key, values, list), **more)
     return values
@@ -48,6 +54,7 @@ def one(
     key: str,
     options: Mapping[str, str],
     default: str | None,
+    resets: Sequence[str] = (),
     **more: Any,
 ) -> Any:
     """A choice of one. ``options`` has each value's words, and a link may give either."""
@@ -59,14 +66,18 @@ def one(
         and value == default
         and not (default and _plain(asked) in (_plain(default), _plain(options[default])))
     ):
-        text.notice(f"{label}: there is no “{asked}” here.", "bad")
-    binding = _bind(key, value, lambda chosen: [chosen] if chosen else [])
+        text.notice(f"{label}: there is no “{asked}” here.", "neutral")
+    binding = _bind(key, value, lambda chosen: [chosen] if chosen else [], resets)
     widget(label, list(options), format_func=options.get, **binding, **more)
     return value
 
 
+def is_on(key: str, default: bool = False) -> bool:
+    return (st.query_params.get(key) or str(default)).lower() in _TRUE
+
+
 def switch(label: str, key: str, default: bool = False, help_text: str | None = None) -> bool:
-    value = st.query_params.get(key, str(default)).lower() in _TRUE
+    value = is_on(key, default)
     st.toggle(
         label,
         help=help_text,
@@ -89,4 +100,18 @@ def number(label: str, key: str, **more: Any) -> int | None:
     st.number_input(
         label, 1, _MOST, None, **_bind(key, value, lambda n: [str(n)] if n else []), **more
     )
+    return value
+
+
+def list_page(pages: int) -> int:
+    """Offers a list's pages where there are several, and returns the chosen one, from 1."""
+    asked = st.query_params.get(links.LIST_PAGE, "")
+    value = min(max(int(asked[:9]), 1), pages) if asked.isdecimal() else 1
+    if pages > 1:
+        key = f"page-{value}-{pages}"  # It takes no value but its default.
+
+        def write() -> None:
+            st.query_params[links.LIST_PAGE] = str(st.session_state[key])
+
+        st.pagination(pages, default=value, key=key, on_change=write, width=330)
     return value

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 from PIL import ImageDraw, ImageOps
@@ -24,8 +24,16 @@ _MARK = (255, 210, 0, 90)
 _LEAST_LIKENESS = 80
 
 
-def marked_page(path: Path, number: int, quote: str, before: str = "") -> tuple[bytes, bool]:
-    """A PNG of the page, counted from 1, and whether the quote was found on it.
+class PageImage(NamedTuple):
+    """``mark`` is how far down the image the quote starts, from 0 to 1, if it was found."""
+
+    png: bytes
+    size: tuple[int, int]
+    mark: float | None
+
+
+def marked_page(path: Path, number: int, quote: str, before: str = "") -> PageImage:
+    """The page, counted from 1, with the quote marked.
 
     A table's cell is too short to be found alone, so ``before`` is its row up to there.
     """
@@ -41,11 +49,13 @@ def marked_page(path: Path, number: int, quote: str, before: str = "") -> tuple[
     pen = ImageDraw.Draw(image, "RGBA")
     for x0, y0, x1, y1 in boxes:
         pen.rectangle((min(x0, x1), min(y0, y1) - 2, max(x0, x1), max(y0, y1) + 2), _MARK)
+    top = min(boxes[0][1], boxes[0][3]) if boxes else 0
     if printed := ImageOps.invert(image).getbbox():  # Without its margins, it can be shown larger.
         image = ImageOps.expand(image.crop(printed), _MARGIN, "white")
+        top += _MARGIN - printed[1]
     file = io.BytesIO()
     image.save(file, "PNG", compress_level=3)
-    return file.getvalue(), bool(boxes)
+    return PageImage(file.getvalue(), image.size, top / image.height if boxes else None)
 
 
 def _boxes(page: Any, quote: str, before: str) -> Iterator[tuple[float, float, float, float]]:
