@@ -21,7 +21,7 @@ from benchmarks.large_store import COLLECTIONS, large_store
 from evalatlas.ui.components.navigation import GROUPS
 
 _PAPERS = 14_171
-_ROUNDS = 3
+_ROUNDS = 2
 _SWITCH = "a change of collection or reader"
 _TARGETS = {"any other click": 0.7, _SWITCH: 2.0}
 _CLOCK = """() => {
@@ -36,7 +36,10 @@ _QUIET = """() => document.querySelector("[data-test-script-state=notRunning]")
 
 
 def _option(page: Page, label: str, value: str) -> Locator:
-    page.get_by_role("combobox", name=label, exact=True).click()
+    box = page.get_by_test_id("stSidebar").get_by_role("combobox", name=label, exact=True)
+    box.scroll_into_view_if_needed()
+    page.wait_for_timeout(300)  # Scrolling would close the list again.
+    box.click()
     return page.get_by_role("option", name=value, exact=True)
 
 
@@ -65,9 +68,10 @@ def _clicks(page: Page, chance: random.Random) -> Iterator[tuple[str, Locator]]:
             if views.count():
                 yield "view", views.nth(number)
             yield from _filter_changes(page, chance)
-    for label, value in (("Collection", chance.choice(COLLECTIONS)), ("Reader", "builtin")):
+    for label, value in (*(("Collection", name) for name in COLLECTIONS), ("Reader", "builtin")):
         if not page.get_by_role("combobox", name=label, exact=True).is_visible():
             page.get_by_text("More filters").click()
+            page.wait_for_timeout(1000)
         yield _SWITCH, _option(page, label, value)
         yield _SWITCH, page.get_by_role("link", name=f"Clear the filter {label}")
     yield "page", _link(page, "Groups of pages", "Papers")
@@ -84,7 +88,7 @@ def _seconds(page: Page, target: Locator) -> float:
     page.wait_for_function(_QUIET, polling=200, timeout=120_000)
     if page.get_by_test_id("stException").count():
         raise SystemExit(page.get_by_test_id("stException").inner_text())
-    page.keyboard.press("Escape")
+    page.evaluate("document.activeElement.blur()")  # Closes a list of options.
     return float(page.evaluate("clock.painted - clock.clicked")) / 1000
 
 
@@ -102,6 +106,8 @@ def _measure(url: str) -> dict[str, list[float]]:
         for number in range(1 + _ROUNDS):
             for kind, target in _clicks(page, chance):
                 taken = _seconds(page, target)
+                if taken > _TARGETS["any other click"]:
+                    print(f"Round {number}: {taken:.2f} s for {kind}, to {page.url}", flush=True)
                 if number or kind == _SWITCH:  # A first change of reader is the slow one.
                     seconds[kind].append(taken)
     return seconds

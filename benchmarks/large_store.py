@@ -72,7 +72,9 @@ def _read(
 
     if document:
         source = {"paper_id": name, "path": name, "file_hash": name, "format": "markdown"}
-        yield document_entry(document) | {"sources": [source | {"text_hash": document.hash}]}
+        yield document_entry(document) | {
+            "sources": [source | {"text_hash": document.hash, "sketch": []}]
+        }
     answers = tuple(_varied(a, chance, size, quote) for a in paper.readings[-1].answers)
     yield reading_entry(
         name, Reading(reader="builtin", kind="builtin", signature=name, answers=answers)

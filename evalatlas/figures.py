@@ -142,7 +142,8 @@ def _in_year(papers: Papers, year: Any) -> Papers:
 
 
 def _smallest(counts: Any) -> int | None:
-    return int(np.min(counts.to_numpy(int))) if counts.size else None
+    values = counts.to_numpy(float, na_value=np.nan)
+    return int(np.nanmin(values)) if np.isfinite(values).any() else None
 
 
 def _terms(selection: Selection, fields: Iterable[str], names: Sequence[str]) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,8 @@ ALL_VALUES = "All values"
 _MOST_GROUPS = 10
 _PARTS = ("statistic", "criterion", "judge_model", "value", "dataset", "level", "family")
 _STATED = re.compile(r"(.+?) ?= ?(-?\d*\.?\d+)")
+# A page asks for the same selection's values several times.
+_VALUES: WeakKeyDictionary[Papers, dict[str, pd.DataFrame]] = WeakKeyDictionary()
 
 
 def judge_agreement(papers: Papers, confidences: Mapping[tuple[str, str], float]) -> pd.DataFrame:
@@ -36,6 +39,13 @@ def reported_values(papers: Papers, field: str) -> pd.DataFrame:
 
     ``item`` is the value as the record has it, and ``position`` is its paper's index in ``papers``.
     """
+    known = _VALUES.setdefault(papers, {})
+    if field not in known:
+        known[field] = _reported_values(papers, field)
+    return known[field].copy()
+
+
+def _reported_values(papers: Papers, field: str) -> pd.DataFrame:
     names, matrix = papers.terms(field)
     entries = matrix.tocoo()
     positions, items = (np.repeat(axis, entries.data) for axis in entries.coords)
@@ -72,17 +82,17 @@ def summaries(values: pd.DataFrame, by: list[str], per_paper: bool = True) -> pd
 
     ``per_paper`` first averages each paper's values.
     """
-    values = values.assign(value=values["value"].astype(float))
-    table = values.groupby(by).agg(n_papers=("position", "nunique"), n_values=("value", "size"))
-    votes = (
-        values.groupby([*by, "position"])["value"].mean()
-        if per_paper
-        else values.set_index(by)["value"]
-    )
-    groups = votes.groupby(level=by)
-    spread = {name: groups.quantile(q) for name, q in (("q1", 0.25), ("median", 0.5), ("q3", 0.75))}
-    figures = pd.DataFrame({"mean": groups.mean(), **spread})
-    return table.join(figures[table["n_papers"] >= LEAST_PAPERS]).reset_index()
+    numbers, papers = values["value"].to_numpy(float), values["position"].to_numpy()
+    rows = []
+    # With so few groups, a loop is faster than pandas' grouped quantiles.
+    for key, own in sorted(values.groupby(by).indices.items()):
+        _, paper_of, sizes = np.unique(papers[own], return_inverse=True, return_counts=True)
+        votes = np.bincount(paper_of, numbers[own]) / sizes if per_paper else numbers[own]
+        spread = [votes.mean(), *np.quantile(votes, [0.25, 0.5, 0.75])]
+        shown = spread if len(sizes) >= LEAST_PAPERS else [np.nan] * len(spread)
+        rows.append([*(key if len(by) > 1 else [key]), len(sizes), len(own), *shown])
+    table = pd.DataFrame(rows, columns=[*by, "n_papers", "n_values", "mean", "q1", "median", "q3"])
+    return table.astype(values.dtypes[by].to_dict())
 
 
 def grouped(values: pd.DataFrame, by: str) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -32,6 +33,7 @@ class Snapshot:
     def __init__(self, directory: Path) -> None:
         self.directory = directory
         self._tables: dict[str, pa.Table] = {}
+        self._keys: dict[tuple[Path, str], tuple[Any, Any]] = {}
         while True:
             self.manifest = read_manifest(directory)
             try:
@@ -78,16 +80,27 @@ class Snapshot:
             table = self._tables[name]
             return table.filter(pc.is_in(table[column], wanted))
         parts = [SCHEMAS[name].empty_table()]
-        for path, content in self._files[name].items():
+        for path, content in self._files[name].items() if len(wanted) else ():
+            keys, starts = self._key_column(path, content, column)
+            rows = np.flatnonzero(pc.is_in(keys, wanted))
+            if not len(rows):
+                continue
+            groups = np.searchsorted(starts, rows, side="right") - 1
             with open_parquet(path, content) as file:
-                matches = pc.is_in(file.read([column])[column], wanted)
-                offset = 0
-                for group in range(file.num_row_groups if pc.any(matches).as_py() else 0):
-                    mask = matches.slice(offset, file.metadata.row_group(group).num_rows)
-                    offset += len(mask)
-                    if pc.any(mask).as_py():
-                        parts.append(file.read_row_group(group).filter(mask))
+                for group in np.unique(groups):
+                    parts.append(
+                        file.read_row_group(group).take(rows[groups == group] - starts[group])
+                    )
         return pa.concat_tables(parts)
+
+    def _key_column(self, path: Path, content: pa.Buffer, column: str) -> tuple[Any, Any]:
+        """A file's column, and the row at which each row group starts. Both are cached."""
+        if (path, column) not in self._keys:
+            with open_parquet(path, content) as file:
+                sizes = (file.metadata.row_group(n).num_rows for n in range(file.num_row_groups))
+                keys = file.read([column])[column].combine_chunks()
+                self._keys[path, column] = keys, np.cumsum([0, *sizes])
+        return self._keys[path, column]
 
     def query(self, sql: str, parameters: Sequence[Any] = (), **extra: pa.Table) -> pa.Table:
         """Run SQL over the store's tables and ``extra``. Values go in ``parameters`` only."""

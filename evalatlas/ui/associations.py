@@ -226,11 +226,18 @@ def show_heatmap(figure: figures.Heatmap, name: str, title: str, adjusted: bool 
             _METHOD, is_adjustable and _TASK_METHOD, f"q allows for having tested {tested}."
         ),
     )
-    _table(named, len(sides) > 1, is_adjustable)
-    with st.expander("Every pair, for download"):
+    table = st.expander(
+        "The cells as a table, and every pair", key=f"cells-{name}", on_change="rerun"
+    )
+    if not table.open:  # The table takes longer to draw than the chart.
+        return
+    with table:
+        _table(named, len(sides) > 1, is_adjustable)
         for side in sides.values():
             downloads.table_buttons(
-                f"associations-{side.field}", field_label(side.field), side.pairs.copy
+                f"associations-{side.field}",
+                f"Every pair with {field_label(side.field)}",
+                side.pairs.copy,
             )
 
 
@@ -240,7 +247,7 @@ def _of(heading: str) -> str:
 
 def _table(cells: pd.DataFrame, has_sides: bool, is_adjustable: bool) -> None:
     beside = ", with the task-adjusted LR beside the pooled one" if is_adjustable else ""
-    text.plain(f"The same cells, strongest evidence first{beside}", "label")
+    text.plain(f"Strongest evidence first{beside}", "label")
     config = {
         name: st.column_config.NumberColumn(heading, format="%.3f" if name == "q" else "%.2f")
         if cells[name].dtype == float

@@ -10,6 +10,7 @@ from evalatlas.findings import Finding
 from evalatlas.schema import LABELS, METHODS, UNKNOWN
 from evalatlas.ui import judges
 from evalatlas.ui.charts import shares as charts
+from evalatlas.ui.charts.lines import lines
 from evalatlas.ui.charts.style import METHOD_COLOURS, colour_of, every_year
 from evalatlas.ui.components import captions, downloads, frame, links, text, url_widgets
 from evalatlas.ui.components.figure import show_figure
@@ -156,7 +157,7 @@ def _adoption_by_year(page: Page) -> None:
             ],
         },
         chart=partial(
-            charts.lines,
+            lines,
             years=every_year(years),
             colours={LABELS[method]: colour for method, colour in METHOD_COLOURS.items()},
             height=340,

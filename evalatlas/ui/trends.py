@@ -7,6 +7,7 @@ import streamlit as st
 from evalatlas import Selection, figures
 from evalatlas.schema import LABELS, METHODS, QCET_FIELDS, field_label, term_label
 from evalatlas.ui.charts import shares as charts
+from evalatlas.ui.charts.lines import lines
 from evalatlas.ui.charts.shares import bump
 from evalatlas.ui.charts.style import METHOD_COLOURS, colour_of, every_year
 from evalatlas.ui.components import captions, controls, downloads, text
@@ -52,7 +53,7 @@ def methods_by_task(page: Page) -> None:
             ],
         },
         chart=partial(
-            charts.lines,
+            lines,
             years=_years(page.papers),
             colours={LABELS[method]: METHOD_COLOURS[method] for method in METHODS},
             height=310,
@@ -175,9 +176,7 @@ def terms_by_year(page: Page) -> None:
             "series": field,
             "label": [f"{name}, {r.year}: {captions.share_of(r)}" for name, r in rows],
         },
-        chart=partial(
-            charts.lines, years=_years(papers), colours={field: colour_of(field)}, height=220
-        ),
+        chart=partial(lines, years=_years(papers), colours={field: colour_of(field)}, height=220),
         which=f"that {captions.population(field)}",
         method=captions.PALE_BARS,
         over_years=True,

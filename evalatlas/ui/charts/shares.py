@@ -1,9 +1,8 @@
-"""Counts, shares and ranks: over the years, as bars, and as a table of tiles."""
+"""Counts, shares and ranks as bars, columns, tiles, arrows and a bump chart."""
 
 import json
 import re
 import textwrap
-from collections.abc import Mapping
 from typing import Any
 
 import altair as alt
@@ -15,8 +14,8 @@ from evalatlas.schema import UNKNOWN
 from evalatlas.ui.charts.style import (
     GREY,
     INK,
+    YEAR_WIDTH,
     Chart,
-    Layer,
     backdrop,
     clickable,
     decoration,
@@ -26,147 +25,11 @@ from evalatlas.ui.charts.style import (
 )
 
 _ROW = 25
-_BESIDE = 9
 _CARD = 170
-_LEGEND: dict[str, Any] = {
-    "orient": "top",
-    "title": None,
-    "symbolOpacity": 1,
-    "symbolSize": 70,
-    "labelFontSize": 12,
-    "columnPadding": 8,
-    "padding": 0,
-    "offset": 6,
-}
-_PERCENT = alt.Axis(format="%", values=[0, 0.25, 0.5, 0.75, 1])
-# The pixels that a year needs for its labels, and that the axis and legend take.
-_YEAR = 38
-_AXES = 70
-_LABEL = 12
 _RANK_ROW = 42
 _LINE = 11
 # The plot has room for about this many letters side by side.
 _LETTERS = 138
-
-
-def lines(
-    rows: pd.DataFrame,
-    years: list[str],
-    colours: Mapping[str, str],
-    height: int,
-    as_counts: bool = False,
-) -> Chart:
-    """A line for each ``series``, with its value and its Wilson interval at each point."""
-    names = list(colours)
-    in_a_row = alt.ExprRef(f"containerSize()[0] < {130 * len(names)} ? 2 : {len(names)}")
-    legend = alt.Legend(**_LEGEND, columns=in_a_row) if len(names) > 1 else None
-    scale = alt.Scale(domain=names, range=list(colours.values()))
-    shared: dict[str, Any] = {
-        "x": year_axis(years).scale(domain=years, type="point", padding=0.5),
-        "color": alt.Color("series:N", scale=scale, legend=legend),
-    }
-    is_corrected = "corrected" in rows and bool(rows["corrected"].count()) and not as_counts
-    # Side by side, so that equal values do not hide each other.
-    step = 2 * _BESIDE if is_corrected else 7
-    offsets = rows["series"].map(
-        {n: step * (i - (len(names) - 1) / 2) for i, n in enumerate(names)}
-    )
-    rows = rows.assign(offset=offsets, beside=offsets + _BESIDE)
-    shared["xOffset"] = alt.XOffset("offset:Q", scale=None)
-    value, top = ("n_yes", max(rows["n_yes"].max(), 1)) if as_counts else ("share", 1)
-    y = alt.Y(
-        f"{value}:Q",
-        title="Papers" if as_counts else "Share of papers",
-        axis=alt.Axis(tickMinStep=1, tickCount=4) if as_counts else _PERCENT,
-        scale=alt.Scale(domain=[0, 1.1 * top], nice=False),
-    )
-    values = rows[value].astype(float)
-    rows = rows.assign(
-        **_halfway(rows, values, years),
-        text=values.map("{:,.0f}".format if as_counts else "{:.0%}".format),
-        rise=_label_rises(
-            rows["year"], values * (height - _AXES - (0 if legend is None else 30)) / (1.1 * top)
-        ),
-    )
-    interval = backdrop().mark_rule(strokeWidth=5, opacity=0.3, aria=False)
-    label = decoration().mark_text(
-        dy=alt.expr("datum.rise"), fontSize=11, fontWeight="bold", aria=False
-    )
-    points = clickable().mark_point(filled=True, size=80, opacity=1, cursor="pointer")
-    shape = alt.Shape("series:N", scale=alt.Scale(domain=names), legend=legend)
-    return layered(
-        rows,
-        height,
-        *(_half_line(side, len(years)).encode(y=y, **shared) for side in ("before", "after")),
-        *([] if as_counts else [interval.encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q"), **shared)]),
-        *(_corrections(shared) if is_corrected else []),
-        label.encode(y=y, text=alt.Text("text:N"), **shared),
-        points.encode(y=y, shape=shape, **shared),
-        min_width=_AXES + _YEAR * len(years),
-    )
-
-
-def _halfway(rows: pd.DataFrame, values: pd.Series, years: list[str]) -> dict[str, pd.Series]:
-    """The height of each point's line halfway to the year before, and to the year after."""
-    places = rows["year"].map({year: n + (year == UNKNOWN) for n, year in enumerate(years)})
-    at = dict(zip(zip(rows["series"], places, strict=True), values, strict=True))
-    return {
-        side: (
-            values + [at.get(p, np.nan) for p in zip(rows["series"], places + step, strict=True)]
-        )
-        / 2
-        for side, step in (("before", -1), ("after", 1))
-    }
-
-
-def _half_line(side: str, years: int) -> Layer:
-    """Each point draws its own half of the line, so that a click there opens the nearest year."""
-    reach = f"datum.offset {'-' if side == 'before' else '+'} width / {2 * years}"
-    return (
-        alt.Chart()
-        .transform_filter(f"isValid(datum.{side})")
-        .mark_rule(
-            strokeWidth=2.5,
-            strokeCap="round",
-            x2Offset=alt.expr(reach),
-            cursor="pointer",
-            aria=False,
-        )
-        .encode(x2=alt.X2("year:O"), y2=alt.Y2(f"{side}:Q"), tooltip=alt.Tooltip("label:N"))
-    )
-
-
-def _label_rises(years: pd.Series, heights: pd.Series) -> pd.Series:
-    """How far above its point each label stands, so that it covers no other label or point."""
-    rises = {}
-    for _, own in heights.sort_values(ascending=False).groupby(years):
-        taken = list(own)
-        for key, height in own.items():
-            steps = (height + _LABEL * n for n in (1, -1, *range(2, 3 * len(own))))
-            place = next(
-                p
-                for p in steps
-                if p > -_LABEL / 2 and all(abs(p - other) > _LABEL - 2 for other in taken)
-            )
-            taken.append(place)
-            rises[key] = height - place
-    return pd.Series(rises)
-
-
-def _corrections(shared: dict[str, Any]) -> list[Layer]:
-    """A ring with its interval beside each point that has a corrected share."""
-    base = (
-        alt.Chart()
-        .transform_filter("isValid(datum.corrected)")
-        .encode(tooltip=alt.Tooltip("label:N"), **shared)
-    )
-    base = base.encode(xOffset=alt.XOffset("beside:Q", scale=None))
-    interval = base.mark_rule(strokeWidth=1.5, aria=False)
-    ring = base.mark_point(size=45, opacity=1, cursor="pointer", aria=False)
-    return [
-        interval.encode(y=alt.Y("corrected_low:Q"), y2=alt.Y2("corrected_high:Q")),
-        ring.encode(y=alt.Y("corrected:Q")),
-    ]
 
 
 def bars(rows: pd.DataFrame, colour: str) -> Chart:
@@ -224,7 +87,7 @@ def columns(
         .mark_text(dy=-8, fontSize=11, color=INK, aria=False)
         .encode(x=x, y=y, text=alt.Text(f"{value}:Q", format=form)),
         clickable().mark_bar(color=colour, cursor="pointer").encode(x=x, y=y),
-        min_width=_YEAR * len(years),
+        min_width=YEAR_WIDTH * len(years),
     )
 
 

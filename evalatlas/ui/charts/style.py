@@ -20,6 +20,8 @@ METHOD_COLOURS = dict(zip(PRACTICES, ("#2E8BC9", "#E69F00", "#009E73", "#CC79A7"
 GREY = "#8A8F9C"
 # The page's text colour, in either theme.
 INK = "currentColor"
+# The pixels that a year needs for its labels.
+YEAR_WIDTH = 38
 Layer = Any
 _WIDTH = 900
 _MARGIN = 170

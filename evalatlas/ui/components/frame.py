@@ -22,6 +22,7 @@ _STYLE = Path(__file__).with_name("style.css")
 _SCRIPTS = "".join(
     Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("guards.js", "links.js")
 )
+_WIDE_PAGES = ("Papers", "Paper")
 STUDY = "study"
 
 
@@ -102,6 +103,8 @@ def _atlas(directory: Path) -> Atlas:
 def _opening(title: str) -> Iterator[Atlas]:
     st.set_page_config(f"{title} · Eval Atlas", page_icon="🧭", layout="wide")
     st.html(_STYLE)
+    if title in _WIDE_PAGES:
+        st.html('<style>div[data-testid="stMainBlockContainer"] { max-width: none; }</style>')
     st.html(f"<script>{_SCRIPTS}</script>", unsafe_allow_javascript=True)
     navigation.show(title, is_read_only())
     with text.stopping_on_errors():
