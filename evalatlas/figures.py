@@ -71,6 +71,7 @@ _IN_USE = (*EVALUATION_FIELDS, "judge_models", "human_methods", "judge_methods")
 _SIZES = ("human_evaluators", "human_items")
 _PANELS = 4
 _RECENT_YEARS = 2
+_LEAST_PER_PERIOD = 10
 # The study plots the metrics that are in more than ten papers.
 _STUDY_MINIMUM = 11
 _MOST_DOTS = 300
@@ -598,11 +599,15 @@ def in_use(selection: Selection, most: int = 8) -> Figure:
 
 
 def rising_and_fading(selection: Selection, tested: int = 40, most: int = 5) -> Figure:
-    """Of each field's ``tested`` commonest terms, those that rose or fell most in recent years."""
+    """Of each field's ``tested`` commonest terms, those that rose or fell most in recent years.
+
+    A field is left out unless it has ten papers in each period.
+    """
     papers = selection._papers.having("year", *trends.known_years(selection._papers))
     parts = []
     for name in EVALUATION_FIELDS:
         table = trends.changes(papers, name, recent_years(selection), tested).assign(field=name)
+        table = table[table[["n_earlier", "n_recent"]].min(axis=1) >= _LEAST_PER_PERIOD]
         parts += [table[table["change"] > 0].head(most), table[table["change"] < 0].tail(most)]
     table = pd.concat(parts)
     return Figure(

@@ -35,7 +35,8 @@ def tasks_diverge(selection: Selection) -> Finding:
     """The share of recent papers with an LLM judge, in each of the commonest tasks."""
     field, recent = "uses_llm_judge", figures.recent(selection)
     papers = recent._papers.answered(field)
-    parts = {task: papers.having("tasks", task) for task in papers.commonest("tasks", _TASKS)}
+    tasks = figures.tasks_of(recent.answered(field))[:_TASKS]
+    parts = {task: papers.having("tasks", task) for task in tasks}
     rows = [(task, len(own), len(own.naming(field))) for task, own in parts.items()]
     table = _with_shares(rows, "task").sort_values("share", ascending=False, kind="stable")
     figure = Figure(
@@ -97,11 +98,10 @@ def judges_validated(selection: Selection) -> Finding:
     if table.empty or table["n"].iloc[0] < _LEAST_PAPERS:
         return Finding("Are judges validated?", "Too few selected papers use one to tell.", figure)
     row = table.iloc[0]
-    headline = "About half of the judges are validated"
+    headline = "Are most judges validated? Too close to tell"
     if row.high < 0.5:
-        headline = (
-            "Judges are rarely validated" if row.share < 1 / 3 else "Most judges are not validated"
-        )
+        is_rare = row.share < 1 / 3
+        headline = "Judges are rarely validated" if is_rare else "Most judges are not validated"
     elif row.low > 0.5:
         headline = "Most judges are validated"
     return Finding(

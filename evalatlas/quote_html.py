@@ -160,7 +160,9 @@ def quotations(
         elif any(start <= (first["start"] or 0) < end for start, end in captions):
             continue
         elif document and document.text[first["start"] : first["end"]] == first["quote"]:
-            content = _passage(first, None if beside else document)
+            content = (
+                beside.link(first, _passage(first, None)) if beside else _passage(first, document)
+            )
         else:
             content = _passage(first, None)
             place.append("as imported, not checked against the paper")

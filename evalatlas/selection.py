@@ -89,6 +89,14 @@ class Selection:
 
         return self._then(step)
 
+    def with_text_first(self) -> "Selection":
+        """The papers that can have quotes, and then the others."""
+        return self._then(
+            lambda papers: papers.where(
+                papers.column("text_hash").isna().to_numpy().argsort(kind="stable")
+            )
+        )
+
     def sorted_by(self, field: str, descending: bool = False) -> "Selection":
         """The papers in the order of a column. Those without a value come last."""
         self._check(field)

@@ -110,7 +110,8 @@ def grouped(values: pd.DataFrame, by: str) -> pd.DataFrame:
     ranks = sizes.groupby(level="statistic").rank(method="first", ascending=False)
     is_kept = ((ranks <= _MOST_GROUPS) & (sizes >= LEAST_PAPERS)).rename("is_kept")
     kept = values.join(is_kept, on=["statistic", "group"])["is_kept"].astype(bool)
-    return values.assign(group=values["group"].where(kept, _OTHERS))
+    is_alone = values["group"].mask(kept).groupby(values["statistic"]).transform("nunique") == 1
+    return values.assign(group=values["group"].where(kept | is_alone, _OTHERS))
 
 
 def totals(values: pd.DataFrame) -> pd.DataFrame:

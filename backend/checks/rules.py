@@ -140,7 +140,7 @@ CHECKS = {
         "No exact version of the judge model was found",
         "The judge model's exact version",
         "a dated snapshot, such as gpt-4o-2024-08-06, or an open model's size",
-        "The model behind a name changes. Give the snapshot or checkpoint.",
+        "One name can mean several versions. Give the snapshot or checkpoint.",
     ),
     "judge_prompt": Check(
         "The judge's prompt was not found",

@@ -154,7 +154,7 @@ class Filters:
     @property
     def names_terms(self) -> bool:
         """Whether any filter asks for terms."""
-        return bool(self.where or any(getattr(self, name) for name in TERM_FILTERS))
+        return bool(self.where or self.search or any(getattr(self, name) for name in TERM_FILTERS))
 
     def reader_for(self, collections: Mapping[str, Collection]) -> str:
         """The reader whose answers are shown. Raises UsageError for an unknown collection."""
@@ -280,7 +280,10 @@ def named_among(used: Mapping[str, TermKind], wanted: Iterable[str]) -> list[str
         for name in (t, everyday_name(kind, t))
     }
     return [
-        t for t, k in used.items() if t.casefold() in exact or (loose and identity(k, t) in loose)
+        term
+        for term, kind in used.items()
+        if term.casefold() in exact
+        or (loose and identity(kind, everyday_name(kind, term)) in loose)
     ]
 
 

@@ -29,6 +29,10 @@ _STUDY_NAMES = {
 
 def everyday_name(kind: TermKind, spelling: str) -> str:
     """Our name for one of the study's criteria. Any other spelling stays as it is."""
+    if kind == "agreement":
+        reported = ReportedValue.model_validate_json(spelling)
+        ours = _STUDY_NAMES.get(plain_key(reported.criterion or ""))
+        return reported.model_copy(update={"criterion": ours}).encode() if ours else spelling
     return _STUDY_NAMES.get(plain_key(spelling), spelling) if kind == "criterion" else spelling
 
 

@@ -45,7 +45,7 @@ def current_quotes(snapshot: Snapshot, records: Records, papers: pd.DataFrame) -
     A reading that came with places for quotes has them attached, if the store has the paper's text.
     Where the chosen reading has no quote for a value (it was imported, or a correction added the
     value), the newest other reading that has one speaks for it. A sentence that a person attached
-    to a correction comes before them all.
+    to a correction comes before them all, unless it came with a whole list.
     """
     readings = snapshot.lookup("readings", "paper_id", papers["paper_id"].tolist())
     seqs = readings["seq"].to_pylist()
@@ -69,8 +69,13 @@ def current_quotes(snapshot: Snapshot, records: Records, papers: pd.DataFrame) -
     current = set(_current_values(papers, fields))
     speaker: dict[tuple[str, str, str], int] = {}
     rows: dict[tuple[Any, ...], dict[str, Any]] = {}
-    given = _quotes_of_corrections(snapshot, records, papers)
-    for row in [*given, *_attached_quotes(snapshot, records, papers), *quotes.to_pylist()]:
+    given = list(_quotes_of_corrections(snapshot, records, papers))
+    for row in [
+        *(row for row in given if not row["is_of_list"]),
+        *_attached_quotes(snapshot, records, papers),
+        *quotes.to_pylist(),
+        *(row for row in given if row["is_of_list"]),
+    ]:
         if row["field"] in questionnaire.details:
             row["value"] = records.naming.name(row["field"], row["value"], row["keep_terms"])
         claim = (row["paper_id"], row["field"], row["value"])
@@ -162,13 +167,18 @@ def _quotes_of_corrections(
     snapshot: Snapshot, records: Records, papers: pd.DataFrame
 ) -> Iterator[dict[str, Any]]:
     text_hashes = dict(zip(papers["paper_id"], papers["text_hash"].fillna(""), strict=True))
-    own = in_force([entry for entry in records.log if entry.paper_id in text_hashes])
-    quoted = [entry for entry in reversed(own) if entry.quote and entry.op != "remove"]
+    last: dict[tuple[str, str, str], Correction] = {}
+    for entry in in_force([entry for entry in records.log if entry.paper_id in text_hashes]):
+        # A later edit of a single value replaces the earlier one, and its sentence.
+        is_item = entry.op in ("add", "remove")
+        last[entry.paper_id, entry.field, entry.value if is_item else ""] = entry
+    quoted = [entry for entry in last.values() if entry.quote and entry.op != "remove"]
     documents = load_documents(snapshot, {text_hashes[entry.paper_id] for entry in quoted})
     for entry in quoted:
         origin = {"paper_id": entry.paper_id, "seq": -1, "keep_terms": False, INFERRED: False}
         origin |= quote_of(entry, documents.get(text_hashes[entry.paper_id]))
-        yield from (origin | {"field": entry.field, "value": v} for v in claims(entry.value))
+        origin |= {"field": entry.field, "is_of_list": isinstance(entry.value, list)}
+        yield from (origin | {"value": value} for value in claims(entry.value))
 
 
 def _claims_of(reading: Reading) -> Iterator[tuple[str, Answer | Term]]:

@@ -14,7 +14,10 @@ from evalatlas.ui.components.frame import Page
 from evalatlas.ui.validation import choose_sample
 
 _MISTAKES = 200
-_CHANCE = "κ is Cohen's and α Krippendorff's; both are undefined where every answer is the same."
+_CHANCE = (
+    "Cohen's κ and Krippendorff's α measure agreement beyond chance: 0 is chance and 1 is perfect."
+    " Both are undefined where every answer is the same."
+)
 
 
 def against_a_sample(page: Page) -> None:
@@ -68,7 +71,7 @@ def _scores(scores: Scores, scope: str) -> None:
     if len(between := scores.annotators):
         st.subheader("Agreement between annotators", anchor=False)
         _table("annotator-agreement", between, agreement_in_words(between))
-        text.note(f"Counts the papers that both labelled, before any was resolved. {_CHANCE}")
+        text.note("Counts the papers that both labelled, before any was resolved.", _CHANCE)
 
 
 def _mistakes(table: pd.DataFrame) -> None:
@@ -128,8 +131,8 @@ def between_readers(page: Page) -> None:
     else:
         _table("reader-agreement", table, agreement_in_words(table))
         text.note(
-            "Counts the selected papers that both answered. “all” leaves out the vote and the"
-            f" verifier. {_CHANCE}"
+            "Counts the selected papers that both answered.",
+            f"A row for “all” leaves out readers that build on others, such as a vote. {_CHANCE}",
         )
     if len(rates := labels.yes_rates(page.papers)):
         st.subheader("How often each says yes", anchor=False)

@@ -24,7 +24,7 @@ _METHOD = (
     " paper on that side has the term."
 )
 _SIDES_KEY = "LLM judges' criteria are on the left, and people's on the right."
-_TASK_KEY = "In a dashed cell, the papers' task explains the link."
+_TASK_KEY = "A dashed link mostly disappears within a task."
 _TASK_METHOD = (
     "A cell is dashed if at least half of the log LR goes when only papers on the same tasks are"
     " compared."
@@ -129,8 +129,9 @@ def judge_or_human(page: Page) -> None:
         },
         chart=partial(scatter, column=column),
         which="that were read for metrics, judges and human evaluation",
-        reading="Each dot is a metric, sized by its number of papers. One to the right is usual"
-        " beside human evaluation, and one higher up beside a judge. That does not make it valid.",
+        reading="Each dot is a metric, sized by its number of papers. Further right, it is commoner"
+        " in papers with human evaluation; higher up, in those with a judge. That does not make it"
+        " valid.",
         method=captions.sentences(
             "Each axis is a likelihood ratio (LR): the metric's share in papers with that method,"
             " divided by its share in those without.",

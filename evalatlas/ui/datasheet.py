@@ -48,7 +48,7 @@ def show(page: Page) -> None:
         else "Each answer is saved in the store as you leave its box."
     )
     st.html(
-        f'<p class="atlas note">{escape(datasheets.CREDIT)} Files work in their'
+        f'<p class="atlas note">{escape(datasheets.CREDIT)} Files also open in the'
         f' <a href="{datasheets.OFFICIAL_FORM}" target="_blank" rel="noopener">official form</a>;'
         f" the wording here is ours. {saving}</p>"
     )

@@ -62,9 +62,11 @@ def _in_use(task: Task) -> None:
                 f"{LABELS[r.field]}, {r.term}: {captions.share_of(r)}" for r in table.itertuples()
             ],
         },
-        chart=lambda rows: charts.bars(rows, colour_of(rows["field"].iloc[0])),
+        chart=lambda rows: charts.bars(rows, colour_of(rows["field"].iloc[0]), table["high"].max()),
         which=f"on {task.name} from {task.period}",
-        method=f"Criteria are counted among the papers that name one. {captions.WHISKERS}",
+        reading="A criterion counts among the papers that name one, and any other term among those"
+        " whose reader records it.",
+        method=captions.WHISKERS,
         columns=2,
     )
 
@@ -77,7 +79,10 @@ def _rising_and_fading(task: Task) -> None:
         name="rising-and-fading",
         title=f"What is rising and what is fading{task.subject}",
         drawn={
-            "panel": table["field"].map(LABELS),
+            "panel": [
+                f"{LABELS[r.field]} ({r.n_earlier:,} earlier papers, {r.n_recent:,} recent)"
+                for r in table.itertuples()
+            ],
             "firm": table["q"] < SIGNIFICANT,
             "label": [
                 f"{r.term}. Earlier:"
@@ -126,7 +131,7 @@ def _raters(task: Task) -> None:
             "name": names,
             "label": [f"{LABELS[r.field]}, {name}: {captions.share_of(r)}" for name, r in rows],
         },
-        chart=partial(charts.bars, colour=colour_of("uses_human_eval")),
+        chart=partial(charts.bars, colour=colour_of("uses_human_eval"), top=table["high"].max()),
         which=f"on {task.name} in which a number of raters or items was found",
         reading="Readers often get these numbers wrong, so check the quotes. A usual size may still"
         " be too small to tell your systems apart.",

@@ -15,7 +15,7 @@ from evalatlas.ui.components.frame import Page
 
 _STEPS = {
     "uses_llm_judge": "use an LLM judge",
-    "uses_human_eval": "of them also ask people",
+    "uses_human_eval": "of them also have a human evaluation",
     "validates_judge": "of those compare the two",
 }
 _FAMILIES = {
@@ -28,7 +28,7 @@ _FAMILIES = {
 _GROUPS: dict[str, Any] = {"Criterion": "criterion", "Judge model": "judge_model", "Year": "year"}
 # Their statistics have no common scale.
 _UNBOUNDED = ("error", "other")
-_NOT_FOUND = "Readers miss values, so papers report more than are drawn here."
+_NOT_FOUND = "Extraction misses some values, so papers report more than these."
 
 
 def show(page: Page) -> None:
@@ -70,14 +70,17 @@ def judge_values(papers: Selection, subject: str = "") -> None:
             family = controls.segments("Statistics", "family", {_FAMILIES[f]: f for f in present})
             help_text = "Otherwise a paper with many values outweighs the others."
             per_paper = url_widgets.switch("Count each paper once", "per_paper", True, help_text)
-    title = f"How well judges agree with people{subject}"
     named = [*(criteria or papers.filters.criterion), *papers.filters.judge_model]
+    subject += f": {', '.join(named)}" if named else ""
+    title = f"How well judges agree with people{subject}"
     wanted = f"value for {', '.join(named)}" if named else "value"
     which = f"in which a {wanted} was found"
     if not present:
         text.heading(title)
         missing = f"No {wanted} was found in these papers."
-        text.notice(f"{missing} They may still report some, since readers miss values.", "neutral")
+        text.notice(
+            f"{missing} They may still report some, since extraction misses values.", "neutral"
+        )
         return
     values = partial(
         figures.judge_agreement, papers, family, criteria=criteria, per_paper=per_paper
@@ -85,9 +88,13 @@ def judge_values(papers: Selection, subject: str = "") -> None:
     _show(values(), "judge-agreement", title, which, per_paper)
     by = controls.segments("Break down by", "by", _GROUPS)
     heading = next(name for name, group in _GROUPS.items() if group == by).lower()
-    _show(
-        values(by), "judge-agreement-groups", f"Agreement by {heading}{subject}", which, per_paper
-    )
+    groups = values(by)
+    if groups.table.groupby("statistic")["group"].nunique().max() > 1:
+        _show(
+            groups, "judge-agreement-groups", f"Agreement by {heading}{subject}", which, per_paper
+        )
+    else:
+        text.note(f"These values are too few or too alike to break down by {heading}.")
 
 
 def rater_values(papers: Selection, subject: str) -> None:
@@ -115,7 +122,8 @@ def _show(figure: figures.Values, name: str, title: str, which: str, per_paper: 
         },
         chart=partial(strips, colour=colour_of(figure.fields[0])),
         which=which,
-        reading=f"Each dot is one value, and the diamond is the mean. {_NOT_FOUND}",
+        reading=f"Each dot is one value. With {figures.LEAST_PAPERS} papers or more, a diamond"
+        f" marks the mean and a band the middle half. {_NOT_FOUND}",
         method=f"The diamond is the mean, and the band the middle half, of {votes}. A row needs"
         f" {figures.LEAST_PAPERS} papers for them, and smaller groups are pooled as “All others”."
         " Papers differ in data, level and raters, so this is no ranking.",

@@ -19,7 +19,7 @@ from evalatlas.ui.components.frame import Page
 _TILE: dict[str, Any] = {"border": True, "delta_color": "off", "delta_arrow": "off"}
 _ABOUT = (
     "Eval Atlas records how NLP papers evaluate generated text (with automatic metrics, LLM judges"
-    " or people), and the sentence that shows it."
+    " or people), and the sentence that shows it. Click any bar or point to list its papers."
 )
 _FINDING = (
     "This is one of three findings of the study, Yang et al. 2026, whose questions Eval Atlas asks."
@@ -163,14 +163,13 @@ def _adoption_by_year(page: Page) -> None:
             height=340,
         ),
         which="that were read" if page.filters.generation_only else "on any topic that were read",
-        reading="Click any point, bar or cell in this dashboard to list its papers and their"
-        " quotes." + captions.corrections_note(page.atlas, table),
+        reading=captions.corrections_note(page.atlas, table),
         method=captions.PALE_BARS,
         columns=2 if is_apart else 1,
         over_years=not is_apart,
     )
     if is_mixed:
-        url_widgets.switch("Draw each collection apart", "apart")
+        url_widgets.switch("One chart per collection", "apart")
 
 
 def _study_offer(page: Page) -> None:

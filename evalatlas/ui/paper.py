@@ -73,8 +73,7 @@ def _choose(page: Page) -> None:
     offered = page.papers
     if page.filters == Filters():  # The examples belong here: they have quotes to show.
         offered = page.atlas.select(collection=page.atlas.collections)
-    rows = offered.records("paper_id", "title", "text_hash")
-    first = rows.iloc[rows["text_hash"].isna().to_numpy().argsort(kind="stable")[:_SUGGESTED]]
+    first = offered.with_text_first()[:_SUGGESTED].records("paper_id", "title")
     titles = dict(zip(first["paper_id"], first["title"].fillna(""), strict=True))
     chosen = st.selectbox(
         "Choose a paper", list(titles), index=None, format_func=lambda p: f"{titles[p]} ({p})"
@@ -130,7 +129,7 @@ def _neighbours(page: Page, paper: Paper) -> Iterator[str]:
     place = ids.index(paper.id)
     if place:
         yield links.link(links.here(paper=ids[place - 1], at=None), "← Previous", rel="prev")
-    yield links.link(papers.address_of_row(place), f"{place + 1:,} of {len(ids):,}")
+    yield links.link(papers.address_of_row(place), f"{place + 1:,} of {len(ids):,} in the list")
     if place + 1 < len(ids):
         yield links.link(links.here(paper=ids[place + 1], at=None), "Next →", rel="next")
 
@@ -143,7 +142,7 @@ def _summary(page: Page, paper: Paper) -> None:
         text.notice(f"Failed ({origin}): {failure['reason']}", "bad")
     text.plain(paper.summary, "lead")
     origins = dict.fromkeys(f"{r.credit}." for r in paper.chosen.values() if r.source and r.credit)
-    advice = "Click a term or a quote's source to see it in the paper." if paper.quotes else ""
+    advice = "Click a term or a quote to see it in the paper." if paper.quotes else ""
     if origins or advice:
         text.note(
             captions.sentences(*origins, advice),
@@ -164,7 +163,7 @@ def _readings(paper: Paper) -> None:
         _comparison(dict(zip(names, paper.readings, strict=True)), paper.questionnaire.questions)
     if verified := next((reading for reading in paper.readings if reading.changes), None):
         _changes(verified)
-    with st.expander("One reading's own answers and evidence"):
+    with st.expander("One reader's own answers and evidence"):
         name = st.selectbox("Reading", names, key=f"reading-{paper.id}-{len(names)}")
         st.html(block(paper.readings[names.index(name)].html_parts()))
 

@@ -95,7 +95,11 @@ def _table(papers: Selection, columns: Sequence[str]) -> str:
     opening = links.to("Paper", sort=st.query_params.get("sort"), paper="-").removesuffix("-")
     rows = []
     for paper in papers.records(dict.fromkeys(["paper_id", *columns])).to_dict("records"):
-        title = paper["paper_id"] if pd.isna(paper["title"]) else paper["title"]
+        title = (
+            f"{paper['paper_id']} (no title on record)"
+            if pd.isna(paper["title"])
+            else paper["title"]
+        )
         cells = "".join(_cell(name, paper[name]) for name in columns[1:])
         link = links.link(opening + quote(paper["paper_id"]), title)
         rows.append(

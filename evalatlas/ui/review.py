@@ -95,7 +95,13 @@ def _buttons(page: Page, paper: Paper, question: Question, value: str) -> None:
         if not page.read_only:
             decide = partial(_decide, page, paper, question.name)
             confirm = partial(decide, "confirm", value)
-            actions.button("Confirm", f"confirm-{key}", confirm, type="primary", shortcut="A")
+            actions.button(
+                f"Confirm {text.literal(value)}",
+                f"confirm-{key}",
+                confirm,
+                type="primary",
+                shortcut="A",
+            )
             others = [choice for choice in question.choices if choice != value]
             for number, choice in enumerate(others[:_SHORTCUTS], 1):
                 actions.button(

@@ -105,8 +105,9 @@ def distinct_terms(page: Page) -> None:
         chart=lambda rows: charts.columns(rows, years, colour_of(rows["field"].iloc[0])),
         which="that were read",
         reading=captions.sentences(
-            "More papers bring more terms, and readers miss many rare ones.",
-            absent and f"No {absent} were found in these papers.",
+            "More papers bring more terms, and extraction misses many rare ones. A year without a"
+            " column was not recorded.",
+            absent and f"Not found in these papers: {absent}.",
         ),
         columns=3,
         over_years=True,
@@ -124,7 +125,8 @@ def _volumes(papers: Selection) -> None:
     labels = {"venue": "Venue", "year": "Year", "papers": "Papers", "generation": "Generate text"}
     text.table(rows.rename(columns=LABELS | labels), "volumes", wraps=False)
     text.note(
-        "Counts papers on any topic. Each column of terms says how many different ones occur."
+        "Counts the stored papers on any topic, but the study lists only its generation papers."
+        " Each column of terms says how many different ones occur."
     )
     downloads.table_buttons("volumes", "This table", lambda: table)
 
@@ -150,7 +152,7 @@ def top_terms(page: Page) -> None:
             "name": names,
             "label": [f"{name} in {r.task}: {captions.share_of(r)}" for name, r in rows],
         },
-        chart=partial(charts.bars, colour=colour_of(field)),
+        chart=partial(charts.bars, colour=colour_of(field), top=table["high"].max()),
         which=f"that {captions.population(field)}",
         reading=advice,
         method=captions.WHISKERS,
@@ -202,7 +204,7 @@ def rankings(page: Page) -> None:
         },
         chart=lambda rows: bump(rows, years, colour_of(rows["field"].iloc[0])),
         which=f"of any task, {len(own):,} of them on {task}",
-        reading="The higher a term, the more typical it is of this task. A larger mark is in more"
+        reading="The higher a term, the more typical it is of this task. A larger mark means more"
         " of its papers, a triangle is rarer here than elsewhere, and a hollow mark may be chance.",
         method=f"Each year's {_TOP} commonest terms in the task are ranked by their likelihood"
         " ratio (LR): their share in the task, divided by their share in the other papers. A mark"

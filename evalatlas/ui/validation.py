@@ -44,7 +44,7 @@ def _samples(page: Page) -> None:
     st.markdown(
         "Label a random sample to learn how often the readers are right, and to correct the"
         " trends for their errors. Annotators see neither the readers' answers nor each other's."
-        " Labels change no record."
+        " Labels do not alter the stored answers."
     )
     if page.atlas.labels.samples() and (sample := choose_sample(page)):
         _sample(page, sample)

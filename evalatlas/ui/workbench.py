@@ -239,8 +239,8 @@ def _rated_sheets(table: File) -> tuple[File, ...]:
 
 def _rescale(page: Page) -> None:
     file = _chosen_file(
-        "One label covers many opinions. A model reads each explanation with your rubric, and gives"
-        " that annotator's score from 0 to 100.",
+        "Turns coarse labels into scores from 0 to 100. A model reads each annotator's explanation"
+        " with your rubric, and gives the score.",
         "item_id, annotator, label and explanation",
         workbench.EXAMPLE_JUDGMENTS,
     )
@@ -289,7 +289,7 @@ def _score_chart(rows: pd.DataFrame) -> None:
 
 def _judge(page: Page) -> None:
     file = _chosen_file(
-        "A model lists each output's errors, and code sets aside those that cannot be right. With"
+        "A model lists each output's errors, and those that the text disproves are dropped. With"
         " an Ollama model, this is InstructScore's method and not its authors' fine-tuned model.",
         "item_id, system, output, and reference or source; report for InstructScore's own reports",
         workbench.EXAMPLE_OUTPUTS,

@@ -118,7 +118,7 @@ def test_sparse_groups_are_pooled(mixed):
         for by in ("statistic", "criterion")
     )
     assert pooled.statistic.is_unique
-    assert grouped.query("group != 'All others'").n_papers.min() >= figures.LEAST_PAPERS
+    assert grouped[grouped.n_papers < figures.LEAST_PAPERS].statistic.is_unique
     assert grouped.n_values.sum() == pooled.n_values.sum()
 
 
@@ -156,3 +156,21 @@ def test_a_year_that_no_reader_recorded_is_no_zero(mixed):
     table = figures.distinct_terms(mixed.select()).table
     assert "2020" not in set(table.year[table.field == "datasets"])
     assert figures.volumes(mixed.select()).query("year == '2020'").datasets.isna().all()
+
+
+def test_our_name_for_a_criterion_finds_the_studys(mixed):
+    ours, theirs = (
+        mixed.select(collection="study", criterion=c) for c in ("Factuality", "Factual Truth")
+    )
+    assert set(ours) >= set(theirs)
+    assert len(mixed.select(search="Factual Truth")) >= len(theirs)
+    assert "Factual Truth" not in set(mixed.judge_agreement().criterion)
+
+
+def test_one_chosen_task_does_not_diverge_from_its_papers_other_tasks(mixed):
+    assert "Too few" in findings.tasks_diverge(mixed.select(task="Machine Translation")).sentence
+
+
+def test_a_field_without_a_measured_accuracy_says_so(mixed):
+    app = run_page(mixed.directory, "Associations", view="any-pair", columns="outputs")
+    assert "Not measured: outputs." in shown(app)

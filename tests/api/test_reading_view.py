@@ -105,3 +105,16 @@ def test_an_ollama_without_models_says_what_to_pull(store, monkeypatch):
     app = run_page(store, "Workbench", view="judge", example="true")
     app.radio[0].set_value("An Ollama model").run()
     assert app.code[0].value.startswith("ollama pull ")
+
+
+def test_an_attached_sentence_stands_only_for_its_own_value(atlas, store, examples):
+    tide = atlas.paper(examples["Tide"])
+    sentence = tide.sentences("is_nlg")[0]
+    atlas.correct(tide, "metrics", ["BLEU", "COMET"], quote=sentence)
+    atlas.correct(tide, "uses_llm_judge", "yes", quote=sentence)
+    atlas.correct(tide, "uses_llm_judge", "no")
+    atlas.correct(tide, "uses_llm_judge", "yes")
+    assert atlas.evidence().query("reader == 'correction'").value.tolist() == ["COMET"]
+    atlas.correct(tide, "uses_llm_judge", "yes", quote=sentence)
+    atlas.correct(tide, "is_nlg", "no")
+    assert "attached to a correction" not in shown(run_page(store, "Paper", paper=tide.id))

@@ -20,7 +20,8 @@ KILLS_PER_STORE = 25
 METRICS = ["BLEU", "ROUGE", "METEOR", "BERTScore", "chrF"]
 
 # Forks for each call that it is sent, since a start-up would take longer than the call. The fork
-# dies some time after its n-th use of the store's files. SIGALRM ends it as SIGKILL would.
+# dies some time after its n-th use of the store's files. SIGALRM ends it as SIGKILL would. If it
+# lives, its exit status is its number of uses, which is above the 1 of an exception.
 VICTIM = """
 import json, multiprocessing, operator, os, signal, sys
 import backend.pipeline.preloaded, evalatlas.atlas
@@ -31,16 +32,17 @@ for line in sys.stdin:
     store, method, arguments, uses, delay = json.loads(line)
     if not (child := os.fork()):
         atlas, own = evalatlas.open_store(store, missing_ok=True), os.getpid()
+        used = 0
         def count(event, details):
-            global uses
+            global used
             is_use = event in ("open", "os.rename", "os.remove", "sqlite3.connect")
             if is_use and os.getpid() == own and str(details[0]).startswith(store):
-                uses -= 1
-                if uses == 0:
+                used += 1
+                if used == uses:
                     signal.setitimer(signal.ITIMER_REAL, delay)
         sys.addaudithook(count)
         operator.attrgetter(method)(atlas)(*arguments)
-        os._exit(0)
+        os._exit(min(used, 255))
     print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
 """
 
@@ -145,24 +147,29 @@ def live_a_life(folder, seed, kills, victim, outcomes):
     chance, store, model = random.Random(seed), folder / "store", Model()
     calls, atlas = Calls(chance, folder), evalatlas.open_store(store, missing_ok=True)
     kinds = [calls.extract, calls.import_results, calls.correct, calls.merge, calls.undo]
+    totals = {}
     while kills:
         if not (drawn := chance.choice(kinds)(model, atlas)):
             continue
         method, arguments, steps = drawn
-        uses = chance.randint(1, {"extract": 40, "import_results": 20}.get(method, 3))
-        fate = [uses, 10 ** chance.uniform(-5, -2)]
+        total = totals.get(method, 0)  # Writes come last, so half of the kills aim there.
+        uses = chance.choice([total, chance.randint(min(total, 1), total)])
+        fate = [uses, 10 ** chance.uniform(-4.5, -2)]
         print(json.dumps([str(store), method, arguments, *fate]), file=victim.stdin, flush=True)
         code = int(victim.stdout.readline())
-        assert code <= 0, (seed, drawn)
-        possible = [model, *steps] if code else steps[-1:]
+        assert code not in (0, 1), (seed, drawn)
+        is_killed = code < 0
+        if not is_killed:
+            totals[method] = code
+        possible = [model, *steps] if is_killed else steps[-1:]
         found = [state for state in possible if is_like(store, state)]
         assert found, (seed, drawn, atlas.papers()[["paper_id", "metrics"]])
-        if code:
+        if is_killed:
             kills -= 1
             done = "all" if found[0] is steps[-1] else "none" if found[0] is model else "some"
             outcomes[method, done] += 1
         model = found[0]
-        if code and method == "extract":
+        if is_killed and method == "extract":
             assert not atlas.extract(*arguments).failures
             model = steps[-1]
             assert is_like(store, model), (seed, drawn)

@@ -58,7 +58,7 @@ def test_filter_open_correct_see_the_chart_change_and_download(visit, examples, 
     assert [row["uses_human_eval"] for row in csv.DictReader(table.splitlines())] == ["false"]
 
     go(page, "Paper")
-    page.get_by_role("button", name="Undo").click()
+    page.get_by_role("button", name="Undo").first.click()
     expect(page.get_by_text("Undone by")).to_be_visible()
     go(page, "Associations")
     expect(page.get_by_label("BLEU with Fluency (People): 1 paper.")).to_be_visible()

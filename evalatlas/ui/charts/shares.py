@@ -32,12 +32,12 @@ _LINE = 11
 _LETTERS = 138
 
 
-def bars(rows: pd.DataFrame, colour: str) -> Chart:
-    """A bar for each ``name``: its share, with its interval and its count."""
+def bars(rows: pd.DataFrame, colour: str, top: float) -> Chart:
+    """A bar for each ``name``, with its interval and count. ``top`` sets the scale."""
     y = names_axis("name", list(rows["name"]), 170)
     # The last part of the axis is for the counts.
-    scale = alt.Scale(domain=[0, 1.7 * rows["high"].max()], nice=False)
-    ticks = [t / 100 for t in range(0, 101, 25 if rows["high"].max() > 0.5 else 10)]
+    scale = alt.Scale(domain=[0, 1.7 * top], nice=False)
+    ticks = [t / 100 for t in range(0, 101, 25 if top > 0.5 else 10)]
     axis = alt.Axis(format="%", values=ticks, labelOverlap=True)
     rows = rows.assign(count=[f"{r.n_yes:,} of {r.n:,}" for r in rows.itertuples()])
     return layered(
@@ -124,7 +124,7 @@ def arrows(rows: pd.DataFrame, colour: str) -> Chart:
     y = names_axis("term", list(rows["term"]))
     opacity = alt.Opacity("strength:Q", scale=None)
     rows = rows.assign(
-        strength=rows["firm"].map({True: 1.0, False: 0.35}),
+        strength=rows["firm"].map({True: 1.0, False: 0.45}),
         head=(rows["change"] >= 0).map({True: "triangle-right", False: "triangle-left"}),
     )
     axis = alt.Axis(format="%", tickCount=6, grid=True)

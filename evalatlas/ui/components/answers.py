@@ -41,8 +41,9 @@ def _answer(page: Page, paper: Paper, question: Question, beside: Beside | None)
         st.html(block([chip(value, " ".join(style for style, holds in styles.items() if holds))]))
         editor(page, paper, name)
     quotes = paper.quotes_of(name).get(value, [])
-    own = [edit for edit in paper.edits if edit.entries[-1].field == name and not edit.undone_by]
-    if not quotes and own and (attached := paper.quote_of(own[-1])):
+    last = _last_edit(paper, name)
+    holds = last and shown(name, last.entries[-1].value) == value
+    if not quotes and last and holds and (attached := paper.quote_of(last)):
         quotes = [attached]  # A no has no evidence of its own.
     st.html(
         block(
@@ -52,6 +53,12 @@ def _answer(page: Page, paper: Paper, question: Question, beside: Beside | None)
             ]
         )
     )
+
+
+def _last_edit(paper: Paper, field: str) -> Edit | None:
+    """The field's last edit that still holds."""
+    own = (edit for edit in reversed(paper.edits) if edit.entries[-1].field == field)
+    return next((edit for edit in own if not edit.undone_by), None)
 
 
 def _remarks(paper: Paper, question: Question) -> Iterator[str]:
@@ -81,7 +88,7 @@ def _row(page: Page, paper: Paper, field: str, beside: Beside | None) -> None:
 def _not_found(page: Page, paper: Paper, fields: list[str]) -> None:
     recorded = [field for field in fields if paper.is_recorded(field)]
     others = [field for field in fields if field not in recorded]
-    for words, own in (("Not found:", recorded), ("Its reader never records:", others)):
+    for words, own in (("Not found:", recorded), ("Not recorded by its reader:", others)):
         if own and page.read_only:
             text.note(f"{words} {', '.join(LABELS[field].lower() for field in own)}.")
         elif own:
@@ -96,13 +103,16 @@ def editor(page: Page, paper: Paper, field: str, label: str = "Correct") -> None
         return
     # With the last entry in the key, a form never carries an old value over a newer correction.
     key = f"{field}-{paper.id}-{paper.version(field)}-{actions.stable_key(paper.record[field])}"
-    with st.container(key=f"edit-{field}", width="content"):
+    with st.container(key=f"edit-{field}", width="content", horizontal=True):
         popover = st.popover(
             label, icon=":material/edit:", type="tertiary", key=f"open-{key}", on_change="rerun"
         )
+        if last := _last_edit(paper, field):
+            undo = partial(_undo, page, last.entries[-1])
+            actions.button("Undo", f"undo-{key}", undo, type="tertiary", icon=":material/undo:")
     if not popover.open:  # Thirty forms would take longer than the rest of the page.
         return
-    with popover, st.form(key, border=False, width=380):
+    with popover, st.form(key, border=False, width=560):
         _input(paper, field, key)
         if paper.document:
             st.selectbox(
@@ -113,12 +123,10 @@ def editor(page: Page, paper: Paper, field: str, label: str = "Correct") -> None
                 placeholder="Type some of its words",
                 filter_mode="contains",
             )
-        st.text_input("Why (optional)", key=f"{key}-why", max_chars=schema.MAX_LENGTH)
-        st.text_input(
-            "Your name (optional)",
-            st.session_state.get(actions.WHO, ""),
-            key=f"{key}-who",
-            max_chars=100,
+        why, who = st.columns([3, 2])
+        why.text_input("Why (optional)", key=f"{key}-why", max_chars=schema.MAX_LENGTH)
+        who.text_input(
+            "Your name", actions.who(), 100, f"{key}-who", placeholder="Default: the login name"
         )
         save = partial(_save, page, paper, field, key)
         actions.button("Save", f"save-{key}", save, in_form=True, type="primary")
@@ -190,7 +198,7 @@ def history(page: Page, edits: list[Edit]) -> None:
         entry = edit.entries[-1]
         words, button = st.columns([4, 1], vertical_alignment="center")
         with words, st.container(gap=None):
-            text.plain(describe_edit(edit.entries))
+            text.plain(describe_edit(edit.entries), "undone" if edit.undone_by else "")
             undone = [f"Undone by {_signed(edit.undone_by)}"] if edit.undone_by else []
             quote = [f"<blockquote>{escape(entry.quote)}</blockquote>"] if entry.quote else []
             st.html(block([*quote, *map(remark, [f"By {_signed(entry)}", *undone])]))

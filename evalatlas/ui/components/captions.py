@@ -13,10 +13,12 @@ FEW_PAPERS = 30
 WHISKERS = "Each line is the range in which the share probably lies (a 95% Wilson interval)."
 PALE_BARS = "A pale bar is the range in which the share probably lies (a 95% Wilson interval)."
 _ACCURACY = (
-    "F1 runs from 0 to 1, and falls with both wrong and missed answers. The builtin reader and the"
-    " study were scored against whole papers labelled by a large model. The starter holds those"
-    " labels, so its figure only says how often a second labelling gives the same. To measure a"
-    " reader on your own papers, label a sample on the Validation page."
+    "A reader is the source of a paper's answers: the builtin reader, a model, the study's"
+    " published results, or the starter, which comes with Eval Atlas. F1 runs from 0 to 1, and"
+    " falls with both wrong and missed answers. The builtin reader and the study were scored"
+    " against whole papers labelled by a large model. The starter holds those labels, so its"
+    " figure only says how often a second labelling gives the same. To measure a reader on your"
+    " own papers, label a sample on the Validation page."
 )
 _NAMED_FIELDS = 3
 
@@ -107,21 +109,28 @@ def counts(figure: figures.Figure, which: str, with_readers: bool) -> str:
 def accuracy(figure: figures.Figure, is_brief: bool) -> tuple[str, str]:
     """One line on how accurate the figure's readers are, and the details of that."""
     by_reader: dict[str, dict[str, float]] = {}
+    known = set()
     for reader, field, f1 in measured(figure.counted, figure.fields).itertuples(index=False):
         scores = by_reader.setdefault(reader, {})
         if pd.notna(f1):
             scores[LABELS[field]] = f1
+            known.add(field)
     parts, details = [], []
     for reader, scores in by_reader.items():
         ends = dict.fromkeys(f"{end(scores.values(), default=0):.2f}" for end in (min, max))
-        remark = " (repeatability)" if reader == STARTER else ""
+        remark = " (a model's labels against its own second try)" if reader == STARTER else ""
         parts.append(f"{reader} {'–'.join(ends)}{remark}" if scores else f"{reader} not measured")
         if scores:
             details.append(f"{reader}: {', '.join(f'{f} {f1:.2f}' for f, f1 in scores.items())}.")
-    topics = list(dict.fromkeys(map(_in_sentence, figure.fields)))
-    is_named = len(topics) <= _NAMED_FIELDS and not is_brief
+    fields = dict.fromkeys(QCET_FIELDS.get(field, field) for field in figure.fields)
+    topics = [_in_sentence(field) for field in fields if field in known]
+    is_named = 0 < len(topics) <= _NAMED_FIELDS and not is_brief
     subject = f" on {', '.join(topics)}" if is_named else ""
-    line = f"Reader accuracy{subject} (F1, best is 1): {'; '.join(parts) or 'not measured'}."
+    line = (
+        f"Accuracy of the answers{subject} (F1, best is 1): {'; '.join(parts) or 'not measured'}."
+    )
+    if known and (others := [_in_sentence(field) for field in fields if field not in known]):
+        line += f" Not measured: {', '.join(others)}."
     return line, "\n\n".join([*details, _ACCURACY])
 
 

@@ -6,12 +6,19 @@ import streamlit as st
 
 from evalatlas import Atlas, AtlasError, Paper, Selection
 from evalatlas.ui.components import actions, captions, links, text
-from evalatlas.ui.components.frame import Page
+from evalatlas.ui.components.frame import STUDY, Page
+
+_REPLACES = (
+    "Once a paper is fetched, the builtin reader's answers are shown instead, and they are often"
+    " less accurate. The study's stay under the collection “study”."
+)
 
 
 def offer_one(page: Page, paper: Paper) -> None:
     with st.container(border=True):
         st.markdown("The store does not have this paper's text, so it has no quotes from it.")
+        if paper.record["reader"] == STUDY and not page.read_only:
+            text.note(f"These are the study's answers. {_REPLACES}")
         if page.read_only or not st.button(
             "Fetch the paper and show its evidence", type="primary", icon=":material/download:"
         ):
@@ -37,16 +44,19 @@ def offer_all(atlas: Atlas, papers: Selection, name: str) -> None:
         links.show_link("Add", "A run is under way. Follow it")
         return
     minutes = captions.count(max(round(len(missing) / 60), 1), "minute")
-    actions.button(
-        f"Fetch the {captions.count(len(missing), 'paper')} without text",
-        f"fetch-{name}",
-        partial(_start, atlas, missing),
-        icon=":material/cloud_download:",
-        help="Downloads them from the ACL Anthology, so that they get quotes. At one a second,"
-        f" that takes about {minutes}. It goes on if you close this tab.",
-    )
+    label = f"Fetch the {captions.count(len(missing), 'paper')} without text"
+    with st.popover(label, icon=":material/cloud_download:", key=f"fetching-{name}"):
+        text.plain(
+            f"This downloads them from the ACL Anthology, so that they get quotes. At one a second,"
+            f" it takes about {minutes}, and goes on if you close this tab."
+        )
+        if imported := len(missing.having("reader", STUDY)):
+            text.notice(f"The study answers for {imported:,} of them. {_REPLACES}", "neutral")
+        actions.button(
+            "Fetch them", f"fetch-{name}", partial(_start, atlas, missing), type="primary"
+        )
 
 
 def _start(atlas: Atlas, missing: Selection) -> str:
     atlas.background.fetch(missing)
-    return f"Fetching {captions.count(len(missing), 'paper')}. Add papers shows the progress."
+    return f"Fetching {captions.count(len(missing), 'paper')}. The Add papers page follows it."

@@ -80,7 +80,7 @@ def show_figure(
     filters = f"Filters: {figure.counted.filters.describe() or 'none'}."
     note = captions.sentences(lead, counts, warning, reading, method, accuracy, filters)
     picture = partial(image, panels, columns, title, note)
-    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+    with st.container(horizontal=True, gap="small"):
         picked += _choose_mark(name, rows["label"])
         with (
             st.popover("Download", type="tertiary", icon=":material/download:")

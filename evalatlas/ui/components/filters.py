@@ -52,7 +52,7 @@ def show_sidebar(atlas: Atlas, generation_by_default: bool, has_search: bool) ->
     fictional = any(collection.fictional for collection in atlas.collections.values())
     with st.sidebar:
         st.html('<p class="atlas label">Filters</p>')
-        _several("collection", options, "All but the examples" if fictional else "All")
+        _several("collection", options, "All real papers" if fictional else "All")
         for key in _MAIN[1:]:
             _several(key, options)
         with st.container(gap="xsmall"):
@@ -105,6 +105,8 @@ def show_active(generation_by_default: bool) -> None:
     if len(chips) > 1 and links.filters():
         chips.append(links.link(links.here(**dict.fromkeys(links.FILTERS)), "Reset all"))
     content = "".join(chips) or '<span class="note">none</span>'
+    if generation_by_default and not url_widgets.is_on(GENERATION, True):
+        content += '<span class="note">· Papers that generate no text are counted too.</span>'
     st.html(f'<div class="atlas filters"><span class="note">Filters:</span>{content}</div>')
 
 
@@ -112,8 +114,6 @@ def _active(generation_by_default: bool) -> Iterator[tuple[str, str]]:
     """Each filter in words, with the address that lacks it."""
     if generation_by_default and url_widgets.is_on(GENERATION, True):
         yield _SWITCHES[GENERATION], links.here(generation_only="false")
-    elif generation_by_default:
-        yield "Also papers that generate no text", links.here(generation_only=None)
     for key, values in links.filters().items():
         if key not in _SWITCHES:
             for value in dict.fromkeys(values):

@@ -26,7 +26,7 @@
       const pane = mark.closest(".pane");
       const [inner, outer] = [mark, pane].map((element) => element.getBoundingClientRect());
       pane.scrollTop += inner.top - outer.top - outer.height / 3;
-      pane.scrollLeft += Math.max(0, inner.right - outer.right);
+      if (!mark.matches("tr")) pane.scrollLeft += Math.max(0, inner.right - outer.right);
       if (followed?.showsQuote && innerWidth < STACKED_PX) pane.scrollIntoView();
       if (mark.matches("tr") && !followed) mark.querySelector("a").focus({ preventScroll: true });
     }

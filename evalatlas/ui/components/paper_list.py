@@ -8,16 +8,19 @@ import pandas as pd
 import streamlit as st
 
 from evalatlas.figures import Drilldown
+from evalatlas.formatting import shown
+from evalatlas.quote_html import chip
 from evalatlas.schema import LABELS, UNKNOWN
 from evalatlas.ui.components import actions, captions, downloads, fetching, frame, links
 
 _PAGE_SIZE = 20
 _QUOTES = 2
+_VALUES = "judge_agreement"
 
 
 def show(behind: Drilldown, name: str, key: str = "") -> None:
     """The papers, a page at a time. A new ``key`` starts again at the first."""
-    papers = behind.papers
+    papers = behind.papers.with_text_first()
     actions.show_outcome()
     downloads.table_buttons(name, captions.count(len(papers), "paper"), papers.table, papers)
     if not frame.is_read_only():
@@ -34,17 +37,19 @@ def _items(behind: Drilldown) -> None:
     for row in behind.quotes().groupby(["paper_id", "field"]).head(_QUOTES).itertuples():
         quotes[row.paper_id].append(row)
     items = []
-    for paper in behind.papers.records(
-        "paper_id", "title", "venue", "year", "text_hash"
-    ).itertuples():
+    counted = {term for field, term in behind.claims if field == _VALUES}
+    columns = ("paper_id", "title", "venue", "year", "text_hash", _VALUES)
+    for paper in behind.papers.records(columns).itertuples():
         title = paper.paper_id if pd.isna(paper.title) else paper.title
         facts = [UNKNOWN if pd.isna(fact) else str(fact) for fact in (paper.venue, paper.year)]
         own = quotes[paper.paper_id]
         if not own and pd.isna(paper.text_hash):
             facts.append("no quotes until it is fetched")
+        values = [chip(shown(_VALUES, v)) for v in paper.judge_agreement if v in counted]
         items.append(
             f"<li>{links.paper_in_new_tab(paper.paper_id, title)}"
             f' <span class="note">{escape(" · ".join(facts))}</span>'
+            f"<div>{''.join(values)}</div>"
             f"{''.join(map(_quote, {q.quote: q for q in own}.values()))}</li>"
         )
     st.html(f'<ul class="atlas papers">{"".join(items)}</ul>')
