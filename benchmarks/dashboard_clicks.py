@@ -79,7 +79,7 @@ def _clicks(page: Page, chance: random.Random) -> Iterator[tuple[str, Locator]]:
     yield "table", page.locator("th a").nth(chance.randrange(4))
     yield "paper", page.locator("tbody a").nth(chance.randrange(5))
     for _ in range(3):
-        yield "paper", page.get_by_role("link", name="Next")
+        yield "paper", page.locator("a[rel=next]")
     yield "page", _link(page, "Groups of pages", "Explore")
 
 

@@ -1,7 +1,8 @@
 """Server time of a filter change on every page and view, and the server's peak memory.
 
 Run as ``python -m benchmarks.dashboard_speed PAPERS`` on an idle machine. Streamlit's own script
-runner runs the pages without a browser. No change can be answered from a cache.
+runner runs the pages without a browser. No change can be answered from a cache. The first search
+prepares the store's terms and an imported collection's records, so it is timed apart.
 """
 
 import os
@@ -81,6 +82,9 @@ def main(size: int) -> None:
             pool.submit(large_store, size, size < _WITHOUT_TEXTS).result()
         )
     chance, worst = random.Random(0), 0.0
+    app = AppTest.from_file(BUNDLE / "app.py", default_timeout=600)
+    print(f"First page {_seconds(app):.1f} s")
+    print(f"First search {_seconds(app.text_input('search').set_value(_WORDS[0])):.1f} s")
     for script, parameters in _views():
         app = AppTest.from_file(BUNDLE / "app.py", default_timeout=600).switch_page(script)
         app.query_params.update(parameters)

@@ -123,13 +123,14 @@ def editor(page: Page, paper: Paper, field: str, label: str = "Correct") -> None
                 placeholder="Type some of its words",
                 filter_mode="contains",
             )
-        why, who = st.columns([3, 2])
+        why, who, button = st.columns([3, 3, 1.3], vertical_alignment="bottom")
         why.text_input("Why (optional)", key=f"{key}-why", max_chars=schema.MAX_LENGTH)
         who.text_input(
             "Your name", actions.who(), 100, f"{key}-who", placeholder="Default: the login name"
         )
         save = partial(_save, page, paper, field, key)
-        actions.button("Save", f"save-{key}", save, in_form=True, type="primary")
+        with button:
+            actions.button("Save", f"save-{key}", save, in_form=True, type="primary")
 
 
 def _input(paper: Paper, field: str, key: str) -> None:
