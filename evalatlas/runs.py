@@ -19,7 +19,7 @@ from evalatlas.selection import Selection
 from extraction.errors import UsageError
 from extraction.questionnaire import CustomQuestion, parse_questions
 from extraction.readers.base import Context
-from extraction.readers.model.ollama_client import installed_models
+from extraction.readers.model.ollama_client import RECOMMENDED_MODEL, installed_models
 from extraction.schema import QUESTIONS
 
 __all__ = [
@@ -32,8 +32,6 @@ __all__ = [
     "State",
     "installed_models",
 ]
-
-RECOMMENDED_MODEL = "qwen3:4b-instruct"
 
 
 class ExtractOptions(TypedDict, total=False):

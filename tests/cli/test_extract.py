@@ -3,6 +3,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from functools import partial
 
@@ -12,7 +13,7 @@ import evalatlas
 from backend.store.writer import Writer
 from extraction.documents import limits
 from scripts.typeset import typeset
-from tests.support import COMMAND, EXAMPLES, paper, record, run_cli, write
+from tests.support import EXAMPLES, paper, record, run_cli, write
 
 PDF = (EXAMPLES / "papers" / "minutes.pdf").read_bytes()
 
@@ -141,7 +142,12 @@ def many(tmp_path_factory):
 
 def test_a_stopped_run_keeps_its_work_and_resumes(cli, store, many):
     folder, unbroken = many
-    command = [*COMMAND, "extract", str(folder), "--workers=1", f"--store={store}"]
+    # It commits after every paper, or a fast machine would be done before the first commit.
+    script = (
+        "from backend.pipeline import workers; from evalatlas.cli import main;"
+        "workers._COMMIT_EVERY = 0; main()"
+    )
+    command = [sys.executable, "-c", script, "extract", folder, "--workers=1", f"--store={store}"]
     # A shell starts background jobs with Ctrl-C ignored, and children inherit that.
     listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=listen) as process:

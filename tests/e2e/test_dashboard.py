@@ -32,7 +32,7 @@ def test_filter_open_correct_see_the_chart_change_and_download(visit, examples, 
     go(page, "Papers")
     expect(page.get_by_text("1 paper. Click one")).to_be_visible()
     page.get_by_role("link", name="Tide Tables").click()
-    expect(page.get_by_role("heading", name="Tide Tables into Forecasts")).to_be_visible()
+    expect(page.get_by_role("heading", name="Tide Tables into Forecasts", level=1)).to_be_visible()
     expect(page).to_have_url(re.compile(f"paper={examples['Tide']}"))
     expect(page).to_have_url(re.compile(r"year=2021"))
     metrics = page.locator(".st-key-question-uses_metrics")
@@ -111,7 +111,7 @@ def test_a_click_in_a_chart_leads_to_papers_and_quotes(visit, examples, cli):
         expect(dialog).to_have_count(0)
     assert "Filters: year: 2021; metric: BLEU" in download(page, "metrics-and-criteria", "svg")
     page.goto(urljoin(page.url, link))
-    expect(page.get_by_role("heading", name="Tide Tables into Forecasts")).to_be_visible()
+    expect(page.get_by_role("heading", name="Tide Tables into Forecasts", level=1)).to_be_visible()
     expect(page).to_have_url(re.compile("metric=BLEU"))
 
 

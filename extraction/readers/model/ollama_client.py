@@ -21,6 +21,7 @@ from tenacity import RetryError, Retrying, retry_if_result, stop_after_attempt, 
 from extraction.errors import AtlasError, ReaderUnavailableError, UsageError
 
 DEFAULT_HOST = "127.0.0.1:11434"
+RECOMMENDED_MODEL = "qwen3:4b-instruct"
 SAMPLING = {"temperature": 0, "seed": 0}
 # Seconds after which a server that failed gets another call. Each failure doubles them.
 _REST = 300.0
@@ -281,7 +282,7 @@ class Model:
             ) from error
 
 
-_ADVICE = "Update Ollama, or use another model: `ollama pull qwen3:4b-instruct`"
+_ADVICE = f"Update Ollama, or use another model: `ollama pull {RECOMMENDED_MODEL}`"
 
 
 def _is_too_long(response: httpx.Response) -> bool:
