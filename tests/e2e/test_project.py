@@ -79,4 +79,4 @@ def test_the_wheel_works_from_another_folder(tmp_path):
         "print(paths.IS_CHECKOUT, len(page.exception), page.metric[0].value,"
         " (paths.BUNDLE / '.streamlit' / 'config.toml').exists())"
     )
-    assert run(python, "-c", script).stdout.split() == ["False", "0", "1,629", "True"]
+    assert run(python, "-c", script).stdout.split() == ["False", "0", "897", "True"]
