@@ -252,6 +252,39 @@ def test_work_in_open_pages_survives_a_restart(browser, server, atlas, examples)
     assert list(atlas.labels.samples()) == ["check"]
 
 
+@pytest.mark.slow
+def test_terms_check_and_add_write_once_after_a_restart(browser, server, atlas):
+    with ExitStack() as stack:
+        pages = terms, check, add = [stack.enter_context(browser.new_page()) for _ in range(3)]
+        for page, path in zip(pages, ("Terms", "Check?example=true", "Add"), strict=True):
+            page.goto(f"{server.url}/{path}")
+            expect(page.locator(".navigation")).to_be_visible()
+            settle(page)
+        form = terms.locator(".st-key-form-merge")
+        form.get_by_role("combobox").fill("METEOR")
+        terms.get_by_role("option", name="METEOR").click()
+        form.get_by_label("Name").fill("Shooting star")
+
+        server.kill()
+        for page in pages:
+            page.wait_for_selector("[data-test-connection-state=CONNECTED]", state="detached")
+        server.start()
+        for page in pages:
+            page.wait_for_selector("[data-test-connection-state=CONNECTED]", timeout=90_000)
+            settle(page)
+
+        double_click(terms, "Merge or rename", 120)
+        double_click(check, "Start its datasheet", 120)
+        own = {"name": "own.md", "mimeType": "text/plain", "buffer": paper().encode()}
+        add.locator("input[type=file]").set_input_files(own)
+        expect(add.get_by_text("own.md")).to_be_visible()
+        double_click(add, "Start", 120)
+        expect(add.get_by_text("Finished: 1 read")).to_be_visible()
+    assert len(atlas.vocabulary.history("metrics")) == 1
+    assert len(atlas.select(metric="Shooting star")) == 1
+    assert len(atlas.datasheets.names()) == 1
+
+
 def test_the_server_knows_its_own_names_and_outlives_odd_text(browser, server, cli, tmp_path):
     def status(host):
         headers = {
