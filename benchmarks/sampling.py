@@ -19,7 +19,6 @@ from backend.workbench import sampling
 from backend.workbench import table as tables
 from backend.workbench.sampling import Array, Pool
 from backend.workbench.table import read_input
-from backend.workbench.validation import machine_rows
 from benchmarks import samplers
 from training.reference import SHARED
 
@@ -30,7 +29,7 @@ _ITEMS_A_PART = 100
 
 def _tables(split: str) -> Iterator[tuple[str, tables.Table]]:
     for path in sorted((SHARED / "methods" / ("casf" if split == "test" else "mqm")).glob("*.gz")):
-        name, table = path.name.partition(".")[0], machine_rows(read_input(path), [])
+        name, table = path.name.partition(".")[0], read_input(path).without_human_outputs([])
         if split == "test":
             yield name, table
         else:

@@ -1,24 +1,32 @@
-"""Rescaling and judging real rows with an Ollama model, beside their baselines.
+"""The workbench's tools with an Ollama model on real rows, beside their baselines.
 
-Run as ``python -m benchmarks.workbench_model MODEL`` on an idle machine. A second run resumes.
+Run as ``python -m benchmarks.workbench_model MODEL [PART ...]`` on an idle machine. The parts are
+the keys of PARTS. A second run resumes.
 """
 
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
+from itertools import product
+from typing import Any
 
-from backend.analysis.statistics import KENDALL, tau_b
-from backend.workbench import judging, rescaling
-from backend.workbench import table as tables
-from backend.workbench.calls import Caller
+import pandas as pd
+
+from backend.analysis.statistics import BALANCED, KAPPA, KENDALL, SPEARMAN, tau_b
+from backend.workbench import rescaling
 from backend.workbench.rescaling import SCORE, SOURCE, STATIC
-from backend.workbench.table import read_input
-from backend.workbench.validation import Comparison, Request
+from backend.workbench.validation.bias import MEAN_ERROR
+from evalatlas import rubrics, workbench
 from evalatlas.cli.console import progress_bar
-from extraction.readers.base import ServerOptions
 from training.reference import CACHE, SHARED
 
+_METHODS = SHARED / "methods"
 _JUDGMENTS = 300
-_OUTPUTS = 60
+_ROWS = 50
+_SUMMARIES = 2
+_STORIES = 4
+_PAIRS = 42
 # The scores of the rubric of Wadhwa et al.
 _RUBRIC = """\
 100: the answer lacks nothing.
@@ -28,41 +36,117 @@ Below 50: it has less than half of the right information.
 30: nothing in it is right, but it is loosely related.
 0: nothing in it is right, although the article has the answer."""
 
+Options = dict[str, Any]
 
-def _rescale(caller: Caller) -> None:
-    table = rescaling.read_judgments(SHARED / "methods" / "ebr" / "ebr_annotations.csv.gz").sample(
-        _JUDGMENTS, 0
-    )
-    mapping = rescaling.static_mapping(table, (), [])
-    recorded = rescaling.from_record(table, mapping, SCORE)
-    ours, failures = rescaling.from_model(table, mapping, _RUBRIC, caller)
-    for name, scored in (("The recorded scores", recorded), (caller.model, ours)):
-        print(f"\n== {name}")
-        print(rescaling.analyse(scored))
-    asked = ours[SOURCE] != rescaling.RULE
-    print(f"\n== Against the recorded scores: {asked.sum()} rows, {len(failures)} failed")
+
+def _report(outcome: workbench.Outcome, table: pd.DataFrame, group: str | None = None) -> None:
+    print(f"{outcome}\n\n{len(outcome.failures)} failed")
+    validation = workbench.validate(table.drop(columns="rubric", errors="ignore"), group=group)
+    figures = validation.shown
+    wanted = figures["statistic"].isin([KENDALL, SPEARMAN, KAPPA, BALANCED, MEAN_ERROR])
+    figures = figures[wanted & figures["level"].isin(["output", "majority"])]
+    columns = ["metric", "level", "statistic", "value", "low", "high", "n"]
+    print(figures[columns].round(3).to_string(index=False))
+    print(validation.verdicts[["metric", "verdict"]].to_string(index=False))
+
+
+def _rescale(options: Options) -> None:
+    table = workbench.read_judgments(_METHODS / "ebr" / "ebr_annotations.csv.gz")
+    recorded = workbench.rescale(table, limit=_JUDGMENTS)
+    ours = workbench.rescale(table, limit=_JUDGMENTS, rubric=_RUBRIC, **options)
+    print(f"The recorded scores\n{recorded}\n\nThe model's\n{ours}")
+    asked = ours.table[SOURCE] != rescaling.RULE
+    print(f"Against the recorded scores: {asked.sum()} rows, {len(ours.failures)} failed")
     for column in (STATIC, SCORE):
-        x, y = ours[column][asked], recorded[SCORE][asked]
+        x, y = ours.table[column][asked], recorded.table[SCORE][asked]
         print(f"{column}: tau-b {tau_b(x, y):.3f}, mean difference {(x - y).abs().mean():.1f}")
 
 
-def _judge(caller: Caller) -> None:
-    table = read_input(SHARED / "methods" / "mqm" / "wmt22_zhen_instructscore.csv.gz")
-    table = tables.Table(table.name, table.cells.sample(_OUTPUTS, random_state=0))
-    outcome = judging.from_model(table, caller)
-    print(f"\n== Judging {len(table)} outputs, {len(outcome.failures)} failed")
-    print(outcome)
-    judged = tables.Table(table.name, outcome.table.astype("string").fillna("").astype("str"))
-    results = Comparison(judged, Request(), caller.progress).run()
-    results = results[(results["statistic"] == KENDALL) & (results["level"] == "output")]
-    print(results[["metric", "value", "low", "high", "n"]].round(3).to_string(index=False))
+def _errors(rubric: str | None, options: Options) -> None:
+    rows = pd.read_csv(_METHODS / "mqm" / "wmt22_zhen_instructscore.csv.gz")
+    outcome = workbench.judge(rows.sample(_ROWS, random_state=0), rubric=rubric, **options)
+    _report(outcome, outcome.table)
 
 
-def main(model: str) -> None:
-    for part in (_rescale, _judge):
+def _salience(options: Options) -> None:
+    rows = pd.read_csv(_METHODS / "qsalience" / "qsalience.csv.gz").query("split == 'test'")
+    rows = rows.sample(_ROWS, random_state=0).sort_values(["doc", "sentence_id"])
+    outcome = workbench.judge(
+        rows.drop(columns="human_answerability"), rubric="qsalience", **options
+    )
+    _report(outcome, outcome.table)
+
+
+def _coherence(options: Options) -> None:
+    """The first sentences of two random summaries, each judged within its whole summary."""
+    keys = ["doc", "system"]
+    summaries = pd.read_csv(_METHODS / "coherence" / "summaries.csv.gz").dropna(
+        subset="metric_gpt4"
+    )
+    summaries = summaries[summaries["n_sentences"] >= _ROWS // _SUMMARIES]
+    summaries = summaries.sample(_SUMMARIES, random_state=0).rename(columns={"item_id": "doc"})
+    sentences = pd.read_csv(_METHODS / "coherence" / "sentences.csv.gz")
+    sentences = sentences.rename(columns={"output": "sentence", "human_clean": "human_coherence"})
+    rows = (
+        summaries[[*keys, "output"]]
+        .merge(sentences, on=keys)
+        .groupby(keys)
+        .head(_ROWS // _SUMMARIES)
+    )
+    outcome = workbench.judge(rows, rubric="booookscore", **options)
+    _report(outcome, outcome.table.assign(output=outcome.table["sentence"]))
+
+
+def _stories(options: Options) -> None:
+    """Every test of four random stories. The preset has its tests in the authors' order."""
+    stories = pd.read_csv(_METHODS / "ttcw" / "ttcw_stories.csv.gz").dropna(subset="output")
+    outcome = workbench.judge(stories.sample(_STORIES, random_state=0), rubric="ttcw", **options)
+    tests = {f"metric_judge_{name}": n for n, name in enumerate(rubrics.load("ttcw").criteria, 1)}
+    ours = outcome.table.rename(columns={"item_id": "plot"})
+    ours = ours.melt(["plot", "system"], list(tests), "test", "metric_judge")
+    verdicts = pd.read_csv(_METHODS / "ttcw" / "ttcw_verdicts.csv.gz")
+    _report(outcome, verdicts.merge(ours.assign(test=ours["test"].map(tests))))
+
+
+def _example(preset: str, limit: int | None, options: Options) -> None:
+    """A preset that has no real texts to judge, on its fictional example."""
+    outcome = workbench.judge(rubrics.example(preset), rubric=preset, limit=limit, **options)
+    print(f"{outcome}\n\n{len(outcome.failures)} failed")
+
+
+def _revise(options: Options) -> None:
+    """Both pipelines, with and without appraisals, on one fictional reply and two principles."""
+    rows = pd.read_csv(rubrics.example("resort")).tail(1)
+    for pipeline, appraise in product(("iterative", "individual"), (False, True)):
+        ways: Options = {"pipeline": pipeline, "appraise": appraise, **options}
+        criteria = ["responsibility", "emotion_coping"]
+        steps = workbench.revise(rows, rubric="resort", criteria=criteria, **ways).table
+        print(f"{pipeline}, appraise={appraise}")
+        for step in steps.itertuples():
+            print(f"  {step.step} {step.status} [{step.appraisal_rating}] {step.output}")
+
+
+PARTS: dict[str, Callable[[Options], None]] = {
+    "rescale": _rescale,
+    "judge": partial(_errors, None),
+    "instructscore": partial(_errors, "instructscore"),
+    "qsalience": _salience,
+    "booookscore": _coherence,
+    "ttcw": _stories,
+    "resort": partial(_example, "resort", None),
+    "preference": partial(_example, "preference", None),
+    "just-label": partial(_example, "just-label", None),
+    "just-pairs": partial(_example, "just-pairs", _PAIRS),
+    "revise": _revise,
+}
+
+
+def main(model: str, *parts: str) -> None:
+    for part in parts or PARTS:
+        print(f"\n== {part}", flush=True)
         started = time.perf_counter()
         with progress_bar() as progress:
-            part(Caller(CACHE / "workbench-store", model, progress, ServerOptions()))
+            PARTS[part]({"model": model, "store": CACHE / "workbench-store", "progress": progress})
         print(f"{time.perf_counter() - started:.0f} s", flush=True)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from backend.checks.report import Report
-from backend.datasheet import comparison, files, sheet, suggestions
+from backend.datasheet import comparison, files, from_rubric, sheet, suggestions
 from backend.datasheet.documents import DOCUMENTS as FORMATS
 from backend.datasheet.files import MAX_BYTES, Loaded
 from backend.datasheet.sheet import (
@@ -33,8 +33,10 @@ from backend.datasheet.storage import Deleted, SheetStorage
 from backend.datasheet.suggestions import Suggestion
 from backend.exchange.markup import UNSET
 from backend.sources.upload import File
+from evalatlas import rubrics
 from evalatlas.files import FileLike, as_path, as_tuple
 from evalatlas.reading import read
+from evalatlas.rubrics import RubricLike
 from extraction.errors import UsageError
 from extraction.schema import Reading
 
@@ -166,10 +168,14 @@ class Datasheet(Sheet):
 
 
 def new(
-    paper: FileLike | Reading | Report | None = None, criteria: Iterable[str] = ()
+    paper: FileLike | Reading | Report | None = None,
+    criteria: Iterable[str] = (),
+    rubric: RubricLike | None = None,
 ) -> Datasheet:
-    """A new sheet, with answers suggested from a paper if one is given."""
+    """A new sheet. Answers are suggested from a ``paper``, and filled in from a ``rubric``."""
     datasheet = Datasheet()
+    if rubric is not None:
+        from_rubric.prefill(datasheet, rubrics.load(rubric))
     for name in as_tuple(criteria):
         datasheet.add_criterion(name)
     if paper is not None:

@@ -25,6 +25,19 @@ EXAMPLE_OUTPUTS = _EXAMPLES_FOLDER / "workbench" / "outputs.csv"
 EXAMPLE_UNRATED = _EXAMPLES_FOLDER / "workbench" / "unrated.csv"
 EXAMPLE_JUDGMENTS = _EXAMPLES_FOLDER / "workbench" / "judgments.csv"
 EXAMPLE_RUBRIC = _EXAMPLES_FOLDER / "workbench" / "rubric.txt"
+PRESET_EXAMPLES = {
+    preset: _EXAMPLES_FOLDER / "workbench" / f"{name}.csv"
+    for preset, name in {
+        "booookscore": "summaries",
+        "instructscore": "forecasts",
+        "just-label": "senses",
+        "just-pairs": "senses",
+        "preference": "forecasts",
+        "qsalience": "questions",
+        "resort": "replies",
+        "ttcw": "stories",
+    }.items()
+}
 EXAMPLES = Collection(
     "examples",
     "Short fictional papers, written to show evidence quotes. Their results are made up.",

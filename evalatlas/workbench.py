@@ -4,23 +4,41 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import TypedDict, Unpack, get_args
 
 import pandas as pd
 
 from backend.pipeline.job import NoProgress, Progress
 from backend.records.filters import Texts
-from backend.sources.tables import column_name, read_text
+from backend.sources.tables import column_name, path_of, read_text
 from backend.sources.upload import File
-from backend.workbench import judging, rescaling, sampling, validation
+from backend.workbench import judge_bench, judging, rescaling, sampling
 from backend.workbench.calls import Caller
-from backend.workbench.judging import PROBLEMS as ERROR_PROBLEMS
+from backend.workbench.error_spans import PROBLEMS as ERROR_PROBLEMS
+from backend.workbench.outcome import Outcome, Part
 from backend.workbench.rescaling import MAX_RUBRIC
+from backend.workbench.rubrics import grading, revision, sheets
+from backend.workbench.rubrics.grading import RubricOutcome
+from backend.workbench.rubrics.revision import CAUTION as REVISION_CAUTION
+from backend.workbench.rubrics.revision import Pipeline, Revision
 from backend.workbench.sampling import Pool
-from backend.workbench.table import HUMAN, METRIC, Outcome, Table, read_input, unmarked
-from evalatlas.files import PathLike, TableLike, as_source, as_tuple, whole_number
+from backend.workbench.table import HUMAN, METRIC, Table, from_lines, read_input, unmarked
+from backend.workbench.training import metric as metric_files
+from backend.workbench.training import run as training
+from backend.workbench.training.encoder import default_encoder
+from backend.workbench.training.encoder import is_installed as has_encoder
+from backend.workbench.training.metric import Metric
+from backend.workbench.training.run import Training
+from backend.workbench.validation import report
+from backend.workbench.validation.alt_test import DEFAULT_EPSILON
+from backend.workbench.validation.comparison import Request
+from backend.workbench.validation.report import Validation
+from evalatlas import rubrics
+from evalatlas.files import FileLike, PathLike, TableLike, as_source, as_tuple, whole_number
 from evalatlas.paths import store_directory
+from evalatlas.rubrics import RubricLike
 from evalatlas.selection import Selection
 from evalatlas.shipped import (
     EXAMPLE_JUDGMENTS,
@@ -32,6 +50,7 @@ from extraction.errors import UsageError
 from extraction.readers.base import ServerOptions, Think
 
 __all__ = [
+    "DEFAULT_EPSILON",
     "ERROR_PROBLEMS",
     "EXAMPLE_JUDGMENTS",
     "EXAMPLE_OUTPUTS",
@@ -40,24 +59,39 @@ __all__ = [
     "HUMAN",
     "MAX_RUBRIC",
     "METRIC",
+    "NO_ENCODER",
+    "REVISION_CAUTION",
     "Candidates",
+    "Metric",
     "ModelOptions",
     "Outcome",
+    "Part",
+    "Revision",
+    "RubricOutcome",
     "Table",
+    "Training",
+    "Validation",
+    "apply",
     "candidates",
+    "default_encoder",
+    "has_encoder",
     "judge",
     "largest_changes",
+    "load_metric",
     "may_hold_ratings",
     "read_judgments",
     "read_outputs",
     "rescale",
+    "revise",
     "sample",
     "score_counts",
     "static_scores",
+    "train",
     "unmarked",
     "validate",
 ]
 
+NO_ENCODER = "none"
 _SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl")
 
 
@@ -75,7 +109,10 @@ class ModelOptions(TypedDict, total=False):
 
 def read_outputs(table: TableLike | Table) -> Table:
     """A checked table of outputs. Any tool takes it, so a large file is read only once."""
-    return table if isinstance(table, Table) else read_input(as_source(table))
+    if isinstance(table, Table):
+        return table
+    source = as_source(table)
+    return judge_bench.read_table(source) or read_input(source)
 
 
 def read_judgments(table: TableLike | Table) -> Table:
@@ -91,25 +128,38 @@ def validate(
     resamples: int = 1000,
     seed: int = 0,
     keep_human: bool = False,
+    group: str | None = None,
+    epsilon: float = DEFAULT_EPSILON,
+    where: Texts = None,
+    scores: TableLike | Iterable[TableLike] | None = None,
     papers: Selection | None = None,
     criterion: str | None = None,
     progress: Progress | None = None,
-) -> Outcome:
-    """How well each metric_ column agrees with each human_ column.
+) -> Validation:
+    """Whether each metric_ column may be used in place of the human_ ones, and the figures.
 
-    With ``papers``, each figure is set beside what they report for the ``criterion``.
+    ``group`` is a column whose rows are resampled together, and ``epsilon`` the alt-test's
+    allowance. ``where`` keeps rows, as "split=test". ``scores`` are other tables with metric_
+    columns. With ``papers``, each figure is set beside what they report for the ``criterion``.
     """
-    request = validation.Request(
+    if not (isinstance(epsilon, Real) and 0 <= epsilon < 1):
+        raise UsageError(f"epsilon is from 0 to under 1, and usually 0.1 to 0.2; not {epsilon!r}")
+    request = Request(
         as_tuple(human),
         as_tuple(metric),
         whole_number("resamples", resamples, 0),
         whole_number("seed", seed, 0),
         keep_human,
+        group,
+        epsilon,
     )
+    rows, notes = read_outputs(table).matching(as_tuple(where)), list[str]()
+    for other in as_tuple(scores):
+        rows = rows.with_scores(read_outputs(other), notes)
     literature = None if papers is None else papers._papers
-    return validation.validate(
-        read_outputs(table), request, literature, criterion, progress or NoProgress()
-    )
+    validation = report.validate(rows, request, literature, criterion, progress or NoProgress())
+    validation.notes[:0] = notes
+    return validation
 
 
 @dataclass(frozen=True, repr=False)
@@ -150,18 +200,19 @@ def sample(
     criteria: Texts = None,
     scale: tuple[float, float] | str | None = None,
     seed: int = 0,
+    rubric: RubricLike | None = None,
 ) -> Outcome:
     """The next blinded sheet for people to rate, or the rated items once all rounds are done.
 
     ``ratings`` are all the rated sheets so far, or folders of them. ``scale`` is their lowest and
-    highest value, as (1, 5) or "1-5".
+    highest value, as (1, 5) or "1-5". With a ``rubric``, the sheet has a row for each of its
+    questions, and ``criteria`` picks among its own.
     """
-    prepared = candidates(table)
-    own = Path(prepared._pool.table.name)
-    sources = [source for given in as_tuple(ratings) for source in _sheets_in(given, own)]
+    rows = table._pool.table if isinstance(table, Candidates) else read_outputs(table)
+    sources = [s for given in as_tuple(ratings) for s in _sheets_in(given, Path(rows.name))]
     # A file that is named twice, as itself and by its folder, counts once.
     distinct = {s.resolve() if isinstance(s, Path) else n: s for n, s in enumerate(sources)}
-    sheets = [sampling.read_sheet(source) for source in distinct.values()]
+    returned = [sampling.read_sheet(source) for source in distinct.values()]
     design = sampling.Design(
         None if size is None else whole_number("size", size),
         whole_number("rounds", rounds),
@@ -170,7 +221,12 @@ def sample(
         int(seed),
         _scale(scale),
     )
-    return sampling.advance(prepared._pool, design, sheets, [*prepared.notes])
+    if rubric is None:
+        prepared = candidates(table if isinstance(table, Candidates) else rows)
+        return sampling.advance(prepared._pool, design, returned, [*prepared.notes])
+    if scale:
+        raise UsageError("a rubric has its own scales, so leave out --scale")
+    return sheets.advance(rows, rubrics.load(rubric).only(design.criteria), design, returned)
 
 
 def _scale(given: tuple[float, float] | str | None) -> tuple[float, float] | None:
@@ -272,12 +328,27 @@ def judge(
     *,
     model: str | None = None,
     reports: str | None = None,
+    rubric: RubricLike | None = None,
+    criteria: Texts = None,
+    name: str | None = None,
     limit: int | None = None,
     seed: int = 0,
     **options: Unpack[ModelOptions],
 ) -> Outcome:
-    """Each output's errors and score, from a ``model`` or a column of InstructScore's reports."""
+    """Each output's errors and score, from a ``model`` or a column of InstructScore's reports.
+
+    With a ``rubric``, the model answers its ``criteria`` instead, which gives a RubricOutcome.
+    The judge's ``name`` then goes into the columns, as in metric_NAME_fluency.
+    """
     rows = read_outputs(table)
+    if rubric is not None:
+        chosen = rubrics.load(rubric).only(as_tuple(criteria))
+        if reports or not model:
+            raise UsageError("--rubric needs --model, and takes no --reports")
+        caller = _caller(model, options)
+        return grading.grade(rows, chosen, caller, name or grading.DEFAULT_NAME, limit, seed)
+    if criteria or name:
+        raise UsageError("--criterion and --name go with --rubric")
     if (model and reports) or not (model or reports or judging.REPORT in rows):
         raise UsageError(
             "give either --model, or --reports with a column of InstructScore's reports"
@@ -286,6 +357,99 @@ def judge(
     if model:
         return judging.from_model(rows, _caller(model, options))
     return judging.from_reports(rows, column_name(reports or judging.REPORT))
+
+
+def revise(
+    table: TableLike | Table,
+    *,
+    rubric: RubricLike,
+    model: str,
+    pipeline: Pipeline = "iterative",
+    appraise: bool = False,
+    criteria: Texts = None,
+    limit: int | None = None,
+    seed: int = 0,
+    **options: Unpack[ModelOptions],
+) -> Revision:
+    """Each output revised by the rubric's principles, with every step. It is not counselling.
+
+    The iterative ``pipeline`` takes the principles one after another, and the individual one takes
+    each alone. With ``appraise``, the model first rates the case, and revises in the light of that.
+    """
+    if pipeline not in get_args(Pipeline):
+        raise UsageError(f"the pipelines are {' and '.join(get_args(Pipeline))}; not {pipeline!r}")
+    rows, chosen = read_outputs(table).sample(limit, seed), rubrics.load(rubric)
+    caller = _caller(model, options)
+    return revision.revise(rows, chosen.only(as_tuple(criteria)), caller, pipeline, appraise)
+
+
+def train(
+    table: TableLike | Table,
+    *,
+    ratings: str | None = None,
+    features: Texts = None,
+    name: str = "trained",
+    encoder: PathLike | None = None,
+    group: str | None = None,
+    where: Texts = None,
+    folds: int = 5,
+    resamples: int = 1000,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Training:
+    """A small metric, learned from a column of ``ratings`` or else from the references alone.
+
+    ``features`` are columns of numbers that a metric of ratings may use beside the text.
+    It is validated on scores from ``folds`` that keep each item or ``group`` together. ``encoder``
+    is a model of the Hugging Face Hub, a folder, or "none". A .txt file has one reference a line.
+    """
+    if not 0 < len(name := column_name(name).removeprefix(METRIC)) <= 80:
+        raise UsageError("the metric's name takes 1 to 80 letters and digits")
+    request = Request(
+        resamples=whole_number("resamples", resamples, 0),
+        seed=whole_number("seed", seed, 0),
+        group=group,
+    )
+    encoder = str(encoder or default_encoder())
+    plan = training.Plan(
+        name,
+        ratings,
+        [*dict.fromkeys(map(column_name, as_tuple(features)))],
+        None if encoder.lower() == NO_ENCODER else encoder,
+        whole_number("folds", folds, 2),
+        request,
+    )
+    rows = read_outputs(table) if ratings else _references(table)
+    return training.train(rows.matching(as_tuple(where)), plan, progress or NoProgress())
+
+
+def _references(table: TableLike | Table) -> Table:
+    if (
+        not isinstance(table, Table)
+        and path_of(source := as_source(table)).suffix.lower() == ".txt"
+    ):
+        return from_lines(source, "reference")
+    return read_outputs(table)
+
+
+def load_metric(metric: FileLike | Metric) -> Metric:
+    """The metric in a file that ``train`` wrote. Raises UsageError."""
+    if isinstance(metric, Metric):
+        return metric
+    source = as_source(metric)
+    return metric_files.parse(read_text(source), path_of(source))
+
+
+def apply(
+    metric: FileLike | Metric,
+    table: TableLike | Table,
+    *,
+    encoder: PathLike | None = None,
+    progress: Progress | None = None,
+) -> Outcome:
+    """The table with a trained metric's scores. ``encoder`` says where its encoder now is."""
+    loaded, place = load_metric(metric), None if encoder is None else str(encoder)
+    return training.apply(loaded, read_outputs(table), place, progress or NoProgress())
 
 
 def _caller(model: str, options: ModelOptions) -> Caller:

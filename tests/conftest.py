@@ -24,6 +24,7 @@ gc.set_threshold(50_000)  # As the command does.
 def pytest_collection_modifyitems(items):
     """Marks each test with what its fixtures need from outside Python."""
     needs = {"browser": "browser", "shared": "corpus", "host": "ollama", "compiled": "latex"}
+    needs["encoder"] = "encoder"
     for item in items:
         for fixture in needs.keys() & set(item.fixturenames):
             item.add_marker(needs[fixture])
@@ -50,6 +51,17 @@ def shared():
     if not (folder / "corpus").is_dir():
         missing_tool("the reference corpus is absent; set EVALATLAS_SHARED to its folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    """The default encoder, downloaded if need be."""
+    from backend.workbench.training.encoder import Encoder, default_encoder
+
+    try:
+        return Encoder(default_encoder())
+    except evalatlas.AtlasError as error:
+        missing_tool(str(error))
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """Correlations and agreement between two columns, and resampling them by item."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,10 +15,12 @@ Measure = Callable[[Array], Figures]
 PEARSON = "Pearson r"
 SPEARMAN = "Spearman ρ"
 KENDALL = "Kendall τ"
+CORRELATIONS = (PEARSON, SPEARMAN, KENDALL)
 KAPPA = "Cohen's κ"
 WEIGHTED_KAPPA = "Weighted κ"
 ALPHA = "Krippendorff's α"
 AGREEMENT = "Agreement"
+BALANCED = "Balanced accuracy"
 LEAST = 3
 
 
@@ -33,19 +35,20 @@ def tau_b(x: Any, y: Any) -> float:
     return float(stats.kendalltau(x[both], y[both])[0]) if _varies(x[both], y[both]) else np.nan
 
 
-def correlations(x: Array, y: Array) -> Measure:
+def correlations(x: Array, y: Array, names: Sequence[str] = CORRELATIONS) -> Measure:
     # Sorted once, so that a resample needs only to count.
     codes = [np.unique(column, return_inverse=True)[1] for column in (x, y)]
 
     def measure(rows: Array) -> Figures:
         a, b = (column[rows] for column in codes)
         if len(rows) < LEAST or not _varies(a, b):
-            return dict.fromkeys((PEARSON, SPEARMAN, KENDALL), np.nan)
-        return {
-            PEARSON: np.corrcoef(x[rows], y[rows])[0, 1],
-            SPEARMAN: np.corrcoef(_ranks(a), _ranks(b))[0, 1],
-            KENDALL: stats.kendalltau(a, b, method="asymptotic")[0],
+            return dict.fromkeys(names, np.nan)
+        formulas: dict[str, Callable[[], float]] = {
+            PEARSON: lambda: np.corrcoef(x[rows], y[rows])[0, 1],
+            SPEARMAN: lambda: np.corrcoef(_ranks(a), _ranks(b))[0, 1],
+            KENDALL: lambda: stats.kendalltau(a, b, method="asymptotic")[0],
         }
+        return {name: formulas[name]() for name in names}
 
     return measure
 
@@ -69,7 +72,10 @@ def by_system(x: Array, y: Array, systems: Array) -> Measure:
 
 
 def agreement(x: Array, y: Array, is_ordered: bool) -> Measure:
-    """Raw agreement, kappa and alpha. ``x`` and ``y`` hold labels as small whole numbers from 0."""
+    """Raw agreement, kappa, alpha, and the balanced accuracy of ``x`` if ``y`` is the truth.
+
+    Both hold labels as small whole numbers from 0.
+    """
     from sklearn.metrics import cohen_kappa_score  # Slow to import.
 
     size = max(x.max(), y.max()) + 1
@@ -80,11 +86,14 @@ def agreement(x: Array, y: Array, is_ordered: bool) -> Measure:
         pair = np.array([x[rows], y[rows]])
         figures = {AGREEMENT: float(np.mean(pair[0] == pair[1]))}
         if not _varies(pair.ravel()):
-            return figures | dict.fromkeys([*weights, ALPHA], np.nan)
+            return figures | dict.fromkeys([*weights, ALPHA, BALANCED], np.nan)
         counts = np.bincount(pair[0] * size + pair[1], minlength=size**2)
         for name, kind in weights.items():
             figures[name] = cohen_kappa_score(*cells, weights=kind, sample_weight=counts)
-        return figures | {ALPHA: krippendorff_alpha(pair, is_ordered)}
+        table = counts.reshape(size, size)
+        is_given = (totals := table.sum(axis=0)) > 0
+        recalls = table.diagonal()[is_given] / totals[is_given]
+        return figures | {ALPHA: krippendorff_alpha(pair, is_ordered), BALANCED: recalls.mean()}
 
     return measure
 
@@ -105,6 +114,16 @@ def krippendorff_alpha(ratings: Array, is_ordered: bool = False) -> float:
     observed = (counts / (counts.sum(axis=1, keepdims=True) - 1)).T @ counts
     expected = np.outer(totals, totals) / (totals.sum() - 1)
     return float(1 - (observed * distances).sum() / (expected * distances).sum())
+
+
+def interval_alpha(ratings: pd.Series, items: pd.Series) -> float:
+    """Krippendorff's alpha for numbers on an interval scale. ``items`` says what each rates."""
+    sizes = ratings.groupby(items).transform("size")
+    ratings, items, sizes = (column[sizes > 1] for column in (ratings, items, sizes))
+    if not _varies(ratings.to_numpy()):
+        return np.nan
+    within = (ratings - ratings.groupby(items).transform("mean")) ** 2 * sizes / (sizes - 1)
+    return float(1 - within.mean() / ratings.var())
 
 
 def resamples(items: pd.Series, count: int, seed: int) -> Iterator[Array]:

@@ -13,7 +13,8 @@ from backend.analysis.statistics import tau_b
 from backend.sources.upload import File
 from backend.sources.values import parse_decimal
 from backend.workbench import calls
-from backend.workbench.table import Outcome, Part, Table, format_number, label_of, read_input
+from backend.workbench.outcome import Outcome, Part, format_number
+from backend.workbench.table import Table, label_of, read_input
 from extraction.errors import UsageError
 
 SCORE = "ebr_score"

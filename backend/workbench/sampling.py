@@ -18,16 +18,8 @@ from numpy.typing import NDArray
 from backend.sources.tables import column_name
 from backend.sources.upload import FRAME_NAME, File
 from backend.workbench import table
-from backend.workbench.table import (
-    HUMAN,
-    METRIC,
-    TEXTS,
-    UNSPACED,
-    Outcome,
-    Part,
-    Table,
-    format_number,
-)
+from backend.workbench.outcome import Outcome, Part, format_number
+from backend.workbench.table import HUMAN, METRIC, TEXTS, UNSPACED, Table
 from extraction.errors import UsageError
 from extraction.readers.signature import digest
 
@@ -262,6 +254,30 @@ def read_sheet(source: Path | File) -> Table:
     return table.read_input(source, KEY)
 
 
+def rounds_of(sheet: Table) -> pd.Series:
+    """The round of each row of a returned sheet. Raises UsageError."""
+    sheet.require_filled(ROUND)
+    numbers = sheet.numbers(ROUND)
+    if (is_wrong := ~((numbers >= 1) & (numbers % 1 == 0))).any():
+        raise sheet.error(is_wrong.idxmax(), ROUND, "it takes a whole number from 1")
+    return numbers.astype(int)
+
+
+def check_names(sheets: Sequence[Table]) -> None:
+    names = [sheet.name for sheet in sheets]
+    if twice := [name for name in names if names.count(name) > 1 and name != FRAME_NAME]:
+        raise _same_name(twice[0])
+
+
+def note_unused(rounds: set[int], notes: list[str]) -> None:
+    """Adds a note on the returned rounds that do not follow from the earlier ones."""
+    if rounds:
+        notes.append(
+            f"The sheet of round {min(rounds)} is not used. Give every earlier round's sheet, and"
+            " the same options each time."
+        )
+
+
 def collect(pool: Pool, sheets: Sequence[Table], design: "Design", notes: list[str]) -> Returned:
     """Reads the ratings from returned sheets. Several ratings of one output are averaged."""
     _check_sheets(sheets, design, notes)
@@ -270,15 +286,12 @@ def collect(pool: Pool, sheets: Sequence[Table], design: "Design", notes: list[s
     ratings, skips = [pd.DataFrame(index=index)], [pd.DataFrame(index=index)]
     checked: list[tuple[Table, pd.DataFrame]] = []
     for sheet in sheets:
-        sheet.require_filled(ROUND)
-        found, numbers = sheet.cells[KEY].str.lower().map(places), sheet.numbers(ROUND)
+        found, numbers = sheet.cells[KEY].str.lower().map(places), rounds_of(sheet)
         for row, place in found.items():
             if pd.isna(place):
                 raise sheet.error(
                     row, KEY, f"no row of {pool.table.name} has it; was that changed?"
                 )
-            if not (numbers[row] >= 1 and numbers[row] % 1 == 0):
-                raise sheet.error(row, ROUND, "it takes a whole number from 1")
             if rounds.setdefault(int(pool.item_of[int(place)]), int(numbers[row])) != numbers[row]:
                 raise sheet.error(row, ROUND, "another row has this item in another round")
         cells = sheet.cells[[name for name in sheet.starting(HUMAN) if not _REMARKS.search(name)]]
@@ -301,9 +314,7 @@ def collect(pool: Pool, sheets: Sequence[Table], design: "Design", notes: list[s
 
 def _check_sheets(sheets: Sequence[Table], design: "Design", notes: list[str]) -> None:
     """Raises UsageError for sheets that cannot be told apart, or whose ratings would be lost."""
-    names = [sheet.name for sheet in sheets]
-    if twice := [name for name in names if names.count(name) > 1 and name != FRAME_NAME]:
-        raise _same_name(twice[0])
+    check_names(sheets)
     asked = design.columns
     for sheet in sheets:
         filled = [c for c in sheet.cells if c in sheet and c not in _SHEET_COLUMNS]
@@ -436,11 +447,7 @@ def advance(pool: Pool, design: Design, returned: Sequence[Table], notes: list[s
     rounds = choose(pool, design, ratings, is_done, back.rounds)
     round_of = {item: number for number, items in enumerate(rounds, 1) for item in items}
     numbers = pd.Series(pool.item_of, ratings.index).map(round_of)
-    if unused := sorted({n for item, n in back.rounds.items() if item not in round_of}):
-        notes.append(
-            f"The sheet of round {unused[0]} is not used. Give every earlier round's sheet, and the"
-            " same options each time."
-        )
+    note_unused({n for item, n in back.rounds.items() if item not in round_of}, notes)
     counts, last = design.counts(len(pool.items)), len(rounds)
     waiting = ratings.index[numbers.notna() & ~is_done]
     if not len(waiting):

@@ -1,33 +1,39 @@
-"""The workbench's input table, and the result that each tool returns."""
+"""The workbench's input: a user's table of outputs, ratings and scores."""
 
 import random
 import re
-import textwrap
 import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from backend.exchange.markup import aligned
-from backend.sources.tables import column_name, path_of, read_table
+from backend.sources.tables import column_name, path_of, read_table, read_text
 from backend.sources.upload import File
 from backend.sources.values import parse_decimal
 from extraction.errors import UsageError
 
 HUMAN = "human_"
 METRIC = "metric_"
+# Of a row that is a sentence or a pair: the item that it comes from.
+PARENT = "parent_id"
+# The rubric whose criteria a table's columns are named after.
+RUBRIC = "rubric"
+# Stands in for the outputs in a table that may not hold them.
+OUTPUT_WORDS = "output_words"
 MAX_ROWS = 200_000
 TEXTS = ("source", "output", "reference")
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "-")
 # Thai, Lao, Japanese and Chinese, as ranges for a pattern.
 UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"
-_TRUTH = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}
-_NAMES = ("item_id", "system", "explanation", *TEXTS)
+TRUTH = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}
+_NAMES = ("item_id", PARENT, "system", "explanation", "sentence", "output_a", "output_b", *TEXTS)
+_WORD_COUNTS = {"output": OUTPUT_WORDS, "output_a": "words_a", "output_b": "words_b"}
+_VALUES_SHOWN = 8
 _DECIMAL_COMMA = re.compile(r"[-+−]?(?:\d*,(?:\d{1,2}|\d{4,})|0,\d+)")
 
 
@@ -50,6 +56,57 @@ class Table:
 
     def where(self, kept: Any) -> Self:
         return replace(self, cells=self.cells[kept])
+
+    def matching(self, conditions: Iterable[str]) -> Self:
+        """The rows that meet conditions such as split=test. Of one column's, any will do."""
+        wanted: dict[str, set[str]] = {}
+        for condition in conditions:
+            name, equals, value = condition.partition("=")
+            if not equals:
+                raise UsageError(f"a condition is COLUMN=VALUE, such as split=test; not {name!r}")
+            self.require(column := column_name(name))
+            if label_of(value) not in set(self.cells[column].drop_duplicates().map(label_of)):
+                known = ", ".join(self.cells[column].unique()[:_VALUES_SHOWN])[:200]
+                raise UsageError(
+                    f"no row of {self.name} has {condition}; its values include {known}"
+                )
+            wanted.setdefault(column, set()).add(label_of(value))
+        table = self
+        for column, values in wanted.items():
+            table = table.where(table.cells[column].map(label_of).isin(values))
+        if not len(table):
+            raise UsageError(f"no row of {self.name} meets all the conditions")
+        return table
+
+    def with_scores(self, other: "Table", notes: list[str]) -> Self:
+        """The table with another's metric columns, matched by item and system."""
+        keys = [key for key in ("item_id", "system") if key in self and key in other]
+        if not (names := other.chosen(METRIC)):
+            raise UsageError(f"{other.name} has no filled column that starts with {METRIC}")
+        names += [
+            name for name in other.cells if name.endswith(("_ab", "_ba")) and name not in names
+        ]
+        scores = other.cells[[*keys, *names]].drop_duplicates()
+        if (again := scores.duplicated(keys)).any():
+            message = f"an earlier row has this {' and '.join(keys)}, with other scores"
+            raise other.error(again.idxmax(), keys[-1], message)
+        cells = self.making_room(names, notes).cells.drop(columns=names, errors="ignore")
+        cells = cells.join(scores.set_index(keys), on=keys)
+        if cells[names[0]].isna().all():
+            raise UsageError(f"{other.name} has no {' and '.join(keys)} that {self.name} has")
+        return replace(self, cells=cells.fillna(""))
+
+    def without_human_outputs(self, notes: list[str]) -> Self:
+        """The table without the rows marked ``is_human``.
+
+        A human translation that is also the reference would flatter every metric.
+        """
+        if "is_human" not in self:
+            return self
+        is_human = self.numbers("is_human") == 1
+        if is_human.any():
+            notes.append(f"Left out: {is_human.sum():,} rows marked is_human.")
+        return self.where(~is_human)
 
     def require(self, *columns: str) -> None:
         if missing := [column for column in columns if column not in self]:
@@ -90,6 +147,28 @@ class Table:
             return by_item.transform("first").where(by_item.transform("nunique") == 1, texts)
         return texts
 
+    def lengths(self, column: str = "output") -> pd.Series:
+        """Each text's length, from the text or else from a column of word counts.
+
+        A blank text has no length, since it may only have been withheld.
+        """
+        if column == "output" and PARENT in self and "sentence" in self:
+            texts = self.texts("sentence").where(self.cells["sentence"] != "", self.texts(column))
+        else:
+            texts = self.texts(column)
+        lengths = word_counts(texts).where(texts != "")
+        counts = _WORD_COUNTS[column]
+        return lengths.fillna(self.numbers(counts)) if counts in self else lengths
+
+    def groups(self, column: str | None) -> pd.Series:
+        """Each row's group: the rows that depend on each other, and are resampled together."""
+        name = column_name(column) if column else PARENT if PARENT in self else "item_id"
+        self.require_filled(name)
+        groups = self.cells[name]
+        if (is_apart := groups != groups.groupby(self.cells["item_id"]).transform("first")).any():
+            raise self.error(is_apart.idxmax(), name, "another row has this item in another group")
+        return groups
+
     def labels(self, column: str) -> pd.Series:
         """A column's labels, normalised for letter case and the kind of space."""
         labels = self.cells[column].map(label_of)
@@ -99,8 +178,8 @@ class Table:
         """Whether the column holds word labels. A word among many numbers is taken for a typo."""
         cells = self.cells[column].str.lower()
         cells = cells[~cells.isin(MISSING)]
-        is_word = cells.str.contains(r"[^\W\de]|^e") & ~cells.isin(_TRUTH)
-        return bool(is_word.any() and (is_word.mean() > 0.5 or cells.isin(_TRUTH).any()))
+        is_word = cells.str.contains(r"[^\W\de]|^e") & ~cells.isin(TRUTH)
+        return bool(is_word.any() and (is_word.mean() > 0.5 or cells.isin(TRUTH).any()))
 
     def numbers(self, column: str) -> pd.Series:
         """A column as numbers, with NaN for a missing value and 1 for yes.
@@ -113,7 +192,7 @@ class Table:
         values = dict.fromkeys(MISSING, np.nan)
         for row, cell in cells[~cells.isin(MISSING)].drop_duplicates().items():
             try:
-                values[cell] = parse_decimal("it", _TRUTH.get(cell) or cell.removesuffix("."))
+                values[cell] = parse_decimal("it", TRUTH.get(cell) or cell.removesuffix("."))
             except UsageError as error:
                 raise self.error(row, column, str(error)) from error
         return cells.map(values).astype(float)
@@ -153,7 +232,7 @@ class Table:
         for column in frame.columns.difference(_NAMES):
             is_score = column.startswith((HUMAN, METRIC))
             if frame[column].str.fullmatch(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?").all() or (
-                is_score and not frame[column].str.lower().isin(_TRUTH).any()
+                is_score and not frame[column].str.lower().isin(TRUTH).any()
             ):
                 with suppress(UsageError):
                     frame[column] = self.numbers(column).convert_dtypes()
@@ -174,8 +253,7 @@ def read_input(
 ) -> Table:
     """A user's table of outputs or ratings. Raises UsageError."""
     path, rows = path_of(source), read_table(source, [key], synonyms, only_one=True)
-    if not 0 < len(rows) <= MAX_ROWS:
-        raise UsageError(f"{path} has {len(rows):,} rows; a table takes 1 to {MAX_ROWS:,}")
+    check_rows(path, len(rows))
     cells = pd.DataFrame([row.cells for row in rows], [row.number for row in rows], dtype="str")
     for column in cells.columns.intersection(["item_id", "system", "annotator"]):
         cells[column] = cells[column].str.normalize("NFC")
@@ -184,6 +262,27 @@ def read_input(
     for column in ("system", "annotator"):
         _check_spellings(table, column)
     return table
+
+
+def check_rows(origin: object, count: int) -> None:
+    if not 0 < count <= MAX_ROWS:
+        raise UsageError(f"{origin} has {count:,} rows; a table takes 1 to {MAX_ROWS:,}")
+
+
+def from_lines(source: Path | File, column: str) -> Table:
+    """A text file as a table, with an item for each line."""
+    lines = enumerate(re.split(r"\r\n?|\n", read_text(source)), 1)
+    texts = pd.Series({number: line.strip() for number, line in lines if line.strip()}, dtype="str")
+    check_rows(path_of(source), len(texts))
+    return Table(
+        str(path_of(source)), pd.DataFrame({"item_id": texts.index.astype("str"), column: texts})
+    )
+
+
+def from_frame(name: str, frame: pd.DataFrame) -> Table:
+    """A tool's result as another tool's input."""
+    cells = frame.astype("string").fillna("").astype("str")
+    return Table(name, cells.set_axis(range(2, len(cells) + 2)))
 
 
 def _check_spellings(table: Table, column: str) -> None:
@@ -204,39 +303,3 @@ def word_counts(outputs: pd.Series) -> pd.Series:
     words, characters = outputs.str.split().str.len(), outputs.str.len()
     is_unspaced = outputs.str.count(f"[{UNSPACED}]").sum() > characters.sum() / 2
     return (characters if is_unspaced else words).astype(float)
-
-
-class Part(NamedTuple):
-    """A piece of a summary. ``table`` is in words, ready to print."""
-
-    heading: str
-    text: str = ""
-    table: pd.DataFrame | None = None
-
-    def __str__(self) -> str:
-        heading = [self.heading, "-" * len(self.heading)] if self.heading else []
-        rows = [] if self.table is None else aligned(self.table)
-        return "\n".join([*heading, *textwrap.wrap(self.text, 100), *rows])
-
-
-@dataclass(repr=False)
-class Outcome:
-    """A workbench tool's result: its ``table``, and a ``summary`` in words.
-
-    ``failures`` has a reason for each row that a model could not answer. ``round`` is set only by
-    the sampler, while ``table`` is a sheet that people still have to rate.
-    """
-
-    table: pd.DataFrame
-    summary: list[Part]
-    notes: list[str] = field(default_factory=list)
-    failures: list[str] = field(default_factory=list)
-    round: int | None = None
-
-    def __repr__(self) -> str:
-        """The summary as plain text."""
-        return "\n\n".join(filter(None, map(str, self.summary)))
-
-
-def format_number(value: float, decimals: int = 3) -> str:
-    return "–" if pd.isna(value) else f"{round(value, decimals) + 0.0:.{decimals}f}"

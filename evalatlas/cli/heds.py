@@ -36,6 +36,7 @@ def new(
     criterion: Annotated[
         list[str] | None, typer.Option(help="Add Section 4 for this criterion. Repeatable.")
     ] = None,
+    rubric: options.Rubric = None,
     name: Annotated[
         str | None, typer.Option(help="Save it in the store, to fill in on the Datasheet page.")
     ] = None,
@@ -51,7 +52,7 @@ def new(
             f"{path} exists, and a new sheet would replace it; name another file"
         )
     chosen = _format(path, format_name)
-    sheet = evalatlas.datasheets.new(paper, criterion or ())
+    sheet = evalatlas.datasheets.new(paper, criterion or (), rubric)
     if paper:
         found = sheet.suggestions
         for suggestion in found:

@@ -53,6 +53,10 @@ StudyScope = Annotated[
         "--study-scope", help="Only the tasks that the study would keep.", rich_help_panel=_FILTERS
     ),
 ]
+Rubric = Annotated[
+    str | None,
+    typer.Option(metavar="PRESET|FILE", help="A rubric. `evalatlas rubric` lists the presets."),
+]
 Hosts = Annotated[
     list[str] | None,
     typer.Option(

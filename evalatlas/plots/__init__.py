@@ -9,11 +9,12 @@ from collections.abc import Callable
 from typing import Any
 
 from evalatlas.plots import associations, counts, guide, judges, overview, trends
-from evalatlas.plots.drawing import IMAGE_FORMATS, Plot
+from evalatlas.plots.drawing import IMAGE_FORMATS, Drawing, Plot
+from evalatlas.plots.results import of_outcome
 from evalatlas.selection import Selection
 from extraction.errors import UsageError
 
-__all__ = ["IMAGE_FORMATS", "PLOTS", "Plot", "plot"]
+__all__ = ["IMAGE_FORMATS", "PLOTS", "Drawing", "Plot", "of_outcome", "plot"]
 
 PLOTS: dict[str, Callable[..., Plot]] = {
     "adoption": overview.adoption,

@@ -16,6 +16,34 @@ IMAGE_FORMATS = {"svg": "image/svg+xml", "png": "image/png", "pdf": "application
 UNEVEN = "The mix of collections differs by year"
 
 
+@dataclass(frozen=True, repr=False)
+class Drawing:
+    """Charts by their headings, in so many ``columns``, under one title and caption."""
+
+    name: str
+    title: str
+    caption: str
+    panels: dict[str, Chart]
+    columns: int = 1
+
+    def __repr__(self) -> str:
+        return f"<Drawing {self.name}: {self.title}>"
+
+    def _repr_svg_(self) -> str:
+        return self.image().decode()
+
+    def image(self, file_format: str = "svg", bare: bool = False) -> bytes:
+        """The chart on white. A ``bare`` one has no title and caption, as a paper sets its own."""
+        if file_format not in IMAGE_FORMATS:
+            raise UsageError(f"a chart is {', '.join(IMAGE_FORMATS)}; not {file_format!r}")
+        heading = None if bare else (self.title, self.caption)
+        return image(self.panels, self.columns, heading, file_format)
+
+    def save(self, path: files.PathLike, bare: bool = False) -> None:
+        """Writes the chart in the format that the path's suffix names."""
+        files.save(self.image(files.as_path(path).suffix.lower().lstrip("."), bare), path)
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Plot:
     """A chart. ``drawn`` adds columns to its figure's table, ``label`` among them.
@@ -76,14 +104,12 @@ class Plot:
         )
 
     def image(self, file_format: str = "svg", bare: bool = False) -> bytes:
-        """The chart on white. A ``bare`` one has no title and caption, as a paper sets its own."""
-        if file_format not in IMAGE_FORMATS:
-            raise UsageError(f"a chart is {', '.join(IMAGE_FORMATS)}; not {file_format!r}")
-        if self.is_empty:
-            raise UsageError(f"there is nothing to draw: it needs selected papers {self.which}")
-        heading = None if bare else (self.title, self.caption)
-        return image(self.panels, self.columns, heading, file_format)
+        return self._drawing().image(file_format, bare)
 
     def save(self, path: files.PathLike, bare: bool = False) -> None:
-        """Writes the chart in the format that the path's suffix names."""
-        files.save(self.image(files.as_path(path).suffix.lower().lstrip("."), bare), path)
+        self._drawing().save(path, bare)
+
+    def _drawing(self) -> Drawing:
+        if self.is_empty:
+            raise UsageError(f"there is nothing to draw: it needs selected papers {self.which}")
+        return Drawing(self.name, self.title, self.caption, self.panels, self.columns)

@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backend.workbench.judging import Error, checked, find, parse_report, score
+from backend.workbench.error_spans import Error, checked, find, score
+from backend.workbench.judging import parse_report
 from backend.workbench.rescaling import parse_reply, violations
 from tests.support import write
 

@@ -93,7 +93,7 @@ def test_the_measured_correlations_are_reproduced(cli, shared):
                 row.kendall_tau_b,
                 row.pearson,
             ]
-            assert set(own.n) == {row.rows}
+            assert set(own.n[["Kendall τ", "Pearson r"]]) == {row.rows}
 
 
 @given(st.integers(0, 99))
@@ -135,6 +135,7 @@ def test_labels_in_words(cli, tmp_path):
         "Agreement": 0.7,
         "Cohen's κ": 0.4,
         "Krippendorff's α": 0.424,
+        "Balanced accuracy": 0.708,
     }
 
 

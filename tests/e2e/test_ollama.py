@@ -14,6 +14,7 @@ import pytest
 
 import evalatlas
 from backend.records.view import View
+from evalatlas import rubrics
 from extraction.readers.base import ServerOptions
 from extraction.readers.ensemble import uncertain_questions
 from extraction.readers.model import client, response_schema
@@ -256,3 +257,60 @@ def test_llama_server_refuses_a_long_prompt(api_base, monkeypatch):
     model = find_model(MODEL, ServerOptions(api_base=api_base))
     with pytest.raises(PromptTooLongError):
         model.chat([{"role": "user", "content": "kettle and teapot " * 3000}], {"type": "object"})
+
+
+RUBRIC = """
+[criteria.polite]
+definition = "Is it polite?"
+answer = "yes/no"
+[criteria.clear]
+definition = "How clear is the sentence?"
+unit = "sentence"
+answer = "scale"
+scale = [-1, 1]
+[criteria.better]
+definition = "Which is better?"
+unit = "pair"
+answer = "labels"
+"""
+OUTPUTS = "item_id,system,output\n1,a,Thank you.\n1,b,Go {{ away.\n"
+
+
+def judged_by_rubric(cli, tmp_path, *server):
+    files = write(tmp_path / "a.csv", OUTPUTS), "--rubric", write(tmp_path / "r.toml", RUBRIC)
+    result = cli("judge", *files, "--model", MODEL, *server, "--format=jsonl")
+    assert result.code == 0, result.err
+    rows = [json.loads(line) for line in result.out.splitlines()]
+    assert sum(row["metric_judge_better"] for row in rows) == 1
+    assert {row["metric_judge_clear"] for row in rows} <= {-1, 0, 1}
+    return rows
+
+
+def test_the_server_takes_a_rubrics_forms_and_gives_probabilities(cli, host, tmp_path):
+    rows = judged_by_rubric(cli, tmp_path, "--host", host)
+    assert len({row["judge_polite_log_odds"] for row in rows}) == 2
+
+
+@pytest.mark.slow
+def test_llama_server_gives_probabilities(cli, api_base, tmp_path, monkeypatch):
+    monkeypatch.setenv("EVALATLAS_API_KEY", KEY)
+    rows = judged_by_rubric(cli, tmp_path, "--api-base", api_base)
+    assert len({row["judge_polite_log_odds"] for row in rows}) == 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("preset", rubrics.PRESETS)
+def test_the_server_takes_each_presets_forms(cli, host, preset, monkeypatch):
+    cut_replies_short(monkeypatch)
+    last = [*rubrics.load(preset).criteria][-1]
+    options = ("--example", "--rubric", preset, "--criterion", last, "--limit=1")
+    result = cli("judge", *options, "--model", MODEL, "--host", host)
+    assert "the answer broke off" in result.err
+
+
+@pytest.mark.slow
+def test_the_server_takes_the_forms_of_a_revision(cli, host, monkeypatch):
+    cut_replies_short(monkeypatch)
+    options = ("--example", "--rubric=resort", "--criterion=values", "--limit=1", "--host", host)
+    for more in ((), ("--appraise",)):
+        assert "the answer broke off" in cli("revise", *options, *more, "--model", MODEL).err

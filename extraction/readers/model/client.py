@@ -3,6 +3,7 @@
 import json
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 from urllib.request import getproxies
@@ -28,6 +29,8 @@ _LONGEST_WAIT = 120.0
 _SMALLEST_WINDOW = 2048
 _REPLY_TOKENS = 2560
 _THINKING_TOKENS = 8192
+# The most that Ollama and OpenAI's API list for a token.
+_ALTERNATIVES = 20
 # JSON is made of repeats, so nothing may penalise them.
 SAMPLING = {"temperature": 0.0, "seed": 0, "presence_penalty": 0, "frequency_penalty": 0}
 # Some models loop when they think at temperature 0.
@@ -55,14 +58,31 @@ class ReplyTooLongError(InvalidReplyError):
     """The answer did not end within its tokens."""
 
 
+class Token(NamedTuple):
+    """A token of a reply, with the log probabilities of the likeliest ones in its place."""
+
+    text: str
+    alternatives: list[tuple[str, float]]
+
+    @classmethod
+    def of(cls, entry: Json) -> "Token":
+        """From an entry of a reply's logprobs, which Ollama and OpenAI's API write alike."""
+        listed = entry.get("top_logprobs") or []
+        return cls(entry["token"], [(other["token"], float(other["logprob"])) for other in listed])
+
+
 class Reply(NamedTuple):
-    """A model's reply to one call. ``seconds`` leave out the server's queue, if it says."""
+    """A model's reply to one call. ``seconds`` leave out the server's queue, if it says.
+
+    It has ``tokens`` if their probabilities were asked for, and the server gives them.
+    """
 
     text: str
     is_complete: bool
     prompt_tokens: int
     output_tokens: int
     seconds: float
+    tokens: Sequence[Token] = ()
 
 
 @dataclass
@@ -81,6 +101,7 @@ class Model(ABC):
     needed: int
     think: Think | None = "off"
     thinking: Think = "off"
+    wants_probabilities: bool = False
 
     chat_path: ClassVar[str]
     # What to do about a server that hangs, stays busy or cannot run the model.
@@ -117,6 +138,11 @@ class Model(ABC):
         if self.thinking == "off":
             return dict(SAMPLING)
         return SAMPLING | {"temperature": THINKING_TEMPERATURE}
+
+    @property
+    def probabilities(self) -> Json:
+        """The part of a request that asks for the probabilities of tokens."""
+        return {"logprobs": True, "top_logprobs": _ALTERNATIVES} if self.wants_probabilities else {}
 
     @property
     def destination(self) -> str | None:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 from extraction.errors import ReaderUnavailableError
 from extraction.readers.base import ServerOptions, Think
 from extraction.readers.model.address import Address
-from extraction.readers.model.client import Json, Model, Reply, cause, refusal
+from extraction.readers.model.client import Json, Model, Reply, Token, cause, refusal
 from extraction.readers.model.hosts import Hosts
 
 RECOMMENDED_MODEL = "qwen3:4b-instruct"
@@ -87,6 +87,7 @@ class OllamaModel(Model):
             "stream": True,
             "truncate": False,
             "shift": False,
+            **self.probabilities,
             **({"think": think} if self.build.can_think else {}),
             "options": {
                 **self.sampling,
@@ -108,6 +109,7 @@ class OllamaModel(Model):
             int(body.get("prompt_eval_count", 0)),
             int(body.get("eval_count", len(events) - 1)),
             sum(durations) * _NANOSECOND if durations else elapsed,
+            [Token.of(entry) for event in events for entry in event.get("logprobs") or ()],
         )
 
     def _check(self, address: Address) -> None:

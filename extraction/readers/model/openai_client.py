@@ -9,7 +9,7 @@ import httpx
 from extraction.errors import ReaderUnavailableError
 from extraction.readers.base import ServerOptions
 from extraction.readers.model.address import Address
-from extraction.readers.model.client import Json, Model, Reply, cause, refusal
+from extraction.readers.model.client import Json, Model, Reply, Token, cause, refusal
 from extraction.readers.model.hosts import Hosts
 from extraction.readers.signature import digest
 
@@ -25,6 +25,7 @@ _OPTIONAL = (
     "frequency_penalty",
     "chat_template_kwargs",
     "stream",
+    "logprobs",
 )
 _MILLISECOND = 1e-3
 
@@ -71,6 +72,8 @@ class OpenAIModel(Model):
             "chat_template_kwargs": {"enable_thinking": self.thinking != "off"},
             **self.sampling,
         }
+        if "logprobs" not in self.refused:
+            request |= self.probabilities
         if "stream" not in self.refused:
             request |= {"stream": True, "stream_options": {"include_usage": True}}
         if "max_tokens" in self.refused:  # Such a model reasons, whatever it is told.
@@ -100,16 +103,15 @@ class OpenAIModel(Model):
         usage = events[-1].get("usage") or {"completion_tokens": len(events) - 1}
         timings = events[-1].get("timings") or {}  # Of llama-server.
         durations = [timings[key] for key in ("prompt_ms", "predicted_ms") if key in timings]
+        choices = [choice for event in events for choice in event.get("choices", ())]
+        entries = [e for c in choices for e in (c.get("logprobs") or {}).get("content") or ()]
         return Reply(
             text,
-            any(
-                c.get("finish_reason") == "stop"
-                for event in events
-                for c in event.get("choices", ())
-            ),
+            any(choice.get("finish_reason") == "stop" for choice in choices),
             int(usage.get("prompt_tokens") or 0),
             int(usage.get("completion_tokens") or 0),
             sum(durations) * _MILLISECOND if durations else elapsed,
+            [Token.of(entry) for entry in entries],
         )
 
     def _advice(self) -> str:

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from extraction.readers.model.client import (
     PromptTooLongError,
     Reply,
     ReplyTooLongError,
+    Token,
 )
 from extraction.readers.model.prompts import Message
 from extraction.readers.model.streaming import is_looping
@@ -26,11 +28,12 @@ _FEWEST_TOKENS_A_PIECE = 0.85
 
 @dataclass
 class Usage:
-    """Tokens and seconds spent, on failed attempts too."""
+    """Tokens and seconds spent, on failed attempts too, and the ``latest`` reply's own tokens."""
 
     prompt_tokens: int = 0
     output_tokens: int = 0
     seconds: float = 0.0
+    latest: Sequence[Token] = ()
 
 
 def ask(
@@ -50,6 +53,7 @@ def ask(
         usage.prompt_tokens += reply.prompt_tokens
         usage.output_tokens += reply.output_tokens
         usage.seconds += reply.seconds
+        usage.latest = reply.tokens
         if _was_cut(plain, reply, model.cut_at):
             raise PromptTooLongError(
                 f"the server cut the prompt, and read {reply.prompt_tokens:,} tokens of it"

@@ -1,0 +1,1 @@
+"""Rubrics: one set of questions for models and for people, and principles to revise by."""
