@@ -25,7 +25,6 @@ _METHODS = SHARED / "methods"
 _JUDGMENTS = 300
 _ROWS = 50
 _SUMMARIES = 2
-_STORIES = 4
 _PAIRS = 42
 # The scores of the rubric of Wadhwa et al.
 _RUBRIC = """\
@@ -39,9 +38,9 @@ Below 50: it has less than half of the right information.
 Options = dict[str, Any]
 
 
-def _report(outcome: workbench.Outcome, table: pd.DataFrame, group: str | None = None) -> None:
+def _report(outcome: workbench.Outcome) -> None:
     print(f"{outcome}\n\n{len(outcome.failures)} failed")
-    validation = workbench.validate(table.drop(columns="rubric", errors="ignore"), group=group)
+    validation = workbench.validate(outcome.table)
     figures = validation.shown
     wanted = figures["statistic"].isin([KENDALL, SPEARMAN, KAPPA, BALANCED, MEAN_ERROR])
     figures = figures[wanted & figures["level"].isin(["output", "majority"])]
@@ -62,10 +61,10 @@ def _rescale(options: Options) -> None:
         print(f"{column}: tau-b {tau_b(x, y):.3f}, mean difference {(x - y).abs().mean():.1f}")
 
 
-def _errors(rubric: str | None, options: Options) -> None:
+def _errors(options: Options) -> None:
     rows = pd.read_csv(_METHODS / "mqm" / "wmt22_zhen_instructscore.csv.gz")
-    outcome = workbench.judge(rows.sample(_ROWS, random_state=0), rubric=rubric, **options)
-    _report(outcome, outcome.table)
+    outcome = workbench.judge(rows.sample(_ROWS, random_state=0), rubric="instructscore", **options)
+    _report(outcome)
 
 
 def _salience(options: Options) -> None:
@@ -74,7 +73,7 @@ def _salience(options: Options) -> None:
     outcome = workbench.judge(
         rows.drop(columns="human_answerability"), rubric="qsalience", **options
     )
-    _report(outcome, outcome.table)
+    _report(outcome)
 
 
 def _coherence(options: Options) -> None:
@@ -94,22 +93,11 @@ def _coherence(options: Options) -> None:
         .head(_ROWS // _SUMMARIES)
     )
     outcome = workbench.judge(rows, rubric="booookscore", **options)
-    _report(outcome, outcome.table.assign(output=outcome.table["sentence"]))
-
-
-def _stories(options: Options) -> None:
-    """Every test of four random stories. The preset has its tests in the authors' order."""
-    stories = pd.read_csv(_METHODS / "ttcw" / "ttcw_stories.csv.gz").dropna(subset="output")
-    outcome = workbench.judge(stories.sample(_STORIES, random_state=0), rubric="ttcw", **options)
-    tests = {f"metric_judge_{name}": n for n, name in enumerate(rubrics.load("ttcw").criteria, 1)}
-    ours = outcome.table.rename(columns={"item_id": "plot"})
-    ours = ours.melt(["plot", "system"], list(tests), "test", "metric_judge")
-    verdicts = pd.read_csv(_METHODS / "ttcw" / "ttcw_verdicts.csv.gz")
-    _report(outcome, verdicts.merge(ours.assign(test=ours["test"].map(tests))))
+    _report(outcome)
 
 
 def _example(preset: str, limit: int | None, options: Options) -> None:
-    """A preset that has no real texts to judge, on its fictional example."""
+    """A preset on its fictional example, which shows only that it runs."""
     outcome = workbench.judge(rubrics.example(preset), rubric=preset, limit=limit, **options)
     print(f"{outcome}\n\n{len(outcome.failures)} failed")
 
@@ -128,11 +116,10 @@ def _revise(options: Options) -> None:
 
 PARTS: dict[str, Callable[[Options], None]] = {
     "rescale": _rescale,
-    "judge": partial(_errors, None),
-    "instructscore": partial(_errors, "instructscore"),
+    "instructscore": _errors,
     "qsalience": _salience,
     "booookscore": _coherence,
-    "ttcw": _stories,
+    "ttcw": partial(_example, "ttcw", None),
     "resort": partial(_example, "resort", None),
     "preference": partial(_example, "preference", None),
     "just-label": partial(_example, "just-label", None),

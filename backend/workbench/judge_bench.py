@@ -144,6 +144,11 @@ def read_rubric(source: Path | File) -> Rubric | None:
     for own in dataset.annotations:
         # The texts are shown above the question, so a slot only points to one.
         prompt = _SLOT.sub(lambda slot: f"[{_column(slot[1])}, above]", own.prompt)
+        if own.category == "continuous" and own.ends[1] - own.ends[0] <= 1:
+            raise UsageError(
+                f"{own.metric} lies between two neighbouring numbers, and a rubric's scale takes"
+                " whole ones. Write your own rubric for it"
+            )
         answer: dict[str, object] = {"answer": "scale", "scale": own.ends}
         if own.category == "categorical":
             answer = {"answer": "labels", "labels": [*map(own.cell, own.labels_list)]}

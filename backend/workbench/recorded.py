@@ -11,9 +11,9 @@ _NUMBER = re.compile(r"[-−]?\d+(?:\.\d+)?(?!\.?\d|\s*(?:-|–|to)\s*\d)")
 
 
 def _openings(reply: str) -> list[str]:
-    """Where an answer may start: within a tag, at the reply's start, or after "Score:"."""
+    """Where an answer may start: within a tag, after "Score:", or at the reply's start."""
     tagged = [found[2] for found in _TAGGED.finditer(reply)]
-    return [text.lstrip(_DECORATION) for text in (*tagged, reply, *_ANNOUNCED.findall(reply))]
+    return [text.lstrip(_DECORATION) for text in (*tagged, *_ANNOUNCED.findall(reply), reply)]
 
 
 def label_in(reply: str, labels: Iterable[str]) -> str | None:

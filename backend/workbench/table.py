@@ -22,7 +22,7 @@ METRIC = "metric_"
 # Of a row that is a sentence or a pair: the item that it comes from.
 PARENT = "parent_id"
 # The rubric whose criteria a table's columns are named after.
-RUBRIC = "rubric"
+RUBRIC = "rubric_signature"
 # Stands in for the outputs in a table that may not hold them.
 OUTPUT_WORDS = "output_words"
 MAX_ROWS = 200_000
@@ -152,17 +152,22 @@ class Table:
 
         A blank text has no length, since it may only have been withheld.
         """
-        if column == "output" and PARENT in self and "sentence" in self:
-            texts = self.texts("sentence").where(self.cells["sentence"] != "", self.texts(column))
-        else:
-            texts = self.texts(column)
+        texts = self.texts(column)
+        if column == "output" and RUBRIC in self and "sentence" in self:
+            pairs = zip(self.texts("sentence"), texts, strict=True)
+            texts[:] = [part if is_part(part, whole) else whole for part, whole in pairs]
         lengths = word_counts(texts).where(texts != "")
         counts = _WORD_COUNTS[column]
         return lengths.fillna(self.numbers(counts)) if counts in self else lengths
 
+    @property
+    def parent_column(self) -> str | None:
+        """The column of the items that the rows are parts of, in a table of a rubric's answers."""
+        return PARENT if PARENT in self and RUBRIC in self else None
+
     def groups(self, column: str | None) -> pd.Series:
         """Each row's group: the rows that depend on each other, and are resampled together."""
-        name = column_name(column) if column else PARENT if PARENT in self else "item_id"
+        name = column_name(column or self.parent_column or "item_id")
         self.require_filled(name)
         groups = self.cells[name]
         if (is_apart := groups != groups.groupby(self.cells["item_id"]).transform("first")).any():
@@ -242,6 +247,11 @@ class Table:
 def unmarked(text: str) -> str:
     """The text without the tags around a rater's errors, which the next rater must not see."""
     return text.replace("<v>", "").replace("</v>", "")
+
+
+def is_part(part: str, whole: str) -> bool:
+    """Whether a text is in another, however either is spaced."""
+    return bool(part) and "".join(part.split()) in "".join(whole.split())
 
 
 def label_of(written: str) -> str:

@@ -246,7 +246,7 @@ def _pair_matrix(scores: pd.DataFrame, down: str, across: str) -> Chart:
 
 
 def _lengths(steps: pd.DataFrame) -> Drawing:
-    steps = steps.dropna(subset="output")
+    steps = steps.dropna(subset="output").drop_duplicates(["item_id", "system", "output"])
     names = steps["step"].astype(str) + " " + steps["criterion"].fillna(ORIGINAL)
     dots = _means(word_counts(steps["output"].astype("str")), names)
     panels = {"": marks.estimates(dots, "Mean words", (0, 0))} if len(dots) else {}

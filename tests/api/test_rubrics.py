@@ -185,13 +185,14 @@ def test_a_preset_is_credited_and_runs_on_its_example(cli, model, preset, tmp_pa
         ('unit = "pair"', 'labels = ["x", "y"]', "a total needs scores for the labels of better"),
         ('unit = "pair"', 'unit = "pair"\nlabels = ["x", "y"]', "first and second"),
         ('"fact"', '"Style"', "differ in more than letter case"),
+        ('"fact"', '"N/A"', "takes the label N/A for a blank cell"),
         ("major = -3", "grave = -3", "a number for each of: major, minor"),
         ("major = -3", "major = nan", "finite"),
         ("[criteria.clear]", "[criteria.POLITE]", "names must differ"),
         ('"Mixed"', "Mixed", "is not TOML"),
         ('"Mixed"', '"Mixed"' + " " * 100_000, "over the limit"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_bad_rubric_is_refused_with_its_place(old, new, message):
     with pytest.raises(UsageError, match=re.escape(message)):
@@ -398,3 +399,35 @@ def test_a_post_without_a_reply_gets_a_first_draft(cli, model, tmp_path):
     steps = pd.read_csv(io.StringIO(cli("revise", posts, "--rubric=resort", "--model=a").out))
     assert steps.status.tolist() == ["written"] + ["revised"] * 5
     assert steps.output.iloc[-1] == "New++++++"
+
+
+def test_a_revision_keeps_each_rating_hides_the_reference_and_can_be_revised(model, faulty_ollama):
+    rows = pd.concat(OUTPUTS[:1].assign(annotator=n, human_x=1, report="Old") for n in "pq")
+    options = {"rubric": "instructscore", **model(appending)}
+    steps = workbench.revise(rows.assign(reference="Secret"), **options).table
+    assert steps.annotator.fillna("").tolist() == ["p", "", "q"]
+    assert steps.report.notna().tolist() == [True, False, True]
+    assert "Secret" not in prompt_of(faulty_ollama.requests[-1])
+    assert workbench.revise(steps[1:2], **options).table.columns.is_unique
+
+
+def test_a_sheet_of_another_wording_is_refused_and_a_person_may_fault_the_reference():
+    rows, options = OUTPUTS[:1].assign(reference=OUTPUTS.output[0]), {"criteria": "faults"}
+    sheet = workbench.sample(rows, rubric=MIXED, **options).table.assign(answer="major: Oak")
+    assert workbench.sample(rows, sheet, rubric=MIXED, **options).table.human_faults.item() == -3
+    reworded = File("r.toml", RUBRIC.replace("is wrong", "is odd").encode())
+    with pytest.raises(UsageError, match="the rubric changed"):
+        workbench.sample(rows, sheet, rubric=reworded, **options)
+
+
+def test_a_pairs_outputs_are_never_shown_as_context():
+    text = 'texts = { output_a = "A", output_b = "B", rubric = "Guide" }\n'
+    text += rubrics.text("preference")
+    rows = pd.DataFrame({"item_id": [1], "output_a": "x", "output_b": "y", "rubric": "Be fair"})
+    rubric = File("r.toml", text.encode())
+    sheet = workbench.sample(rows, rubric=rubric).table
+    assert "output_a" not in sheet
+    assert (
+        workbench.sample(rows, sheet.assign(answer="tie"), rubric=rubric).table.rubric.item()
+        == "Be fair"
+    )

@@ -164,3 +164,10 @@ def test_the_trained_metrics_reach_their_targets(shared, encoder):
     salience = trained_metrics.from_ratings(resamples=0, features="sentence_id")
     assert value(salience["Test set"], "Spearman ρ") >= 0.48
     assert value(salience["By article"], "Spearman ρ") >= 0.45
+
+
+def test_a_failed_validation_does_not_lose_the_metric():
+    rows = rated().assign(metric_old=["oops", *range(79)])
+    training = workbench.train(rows, ratings="quality", encoder="none")
+    assert training.metric.terms
+    assert "not validated: the DataFrame, row 1, column metric_old" in training.notes[0]

@@ -350,6 +350,7 @@ def test_recorded_replies_give_the_recorded_answers(shared):
     [
         ("<score>[4]</score>", 4),
         ("4.0", 4),
+        ("1. It is fluent.\nScore: 4", 4),
         ("1 to 5 is the scale. Score: 3", 3),
         ("45", None),
         ("No", None),
@@ -382,3 +383,42 @@ def test_a_chart_shows_the_figures_with_the_baseline_apart():
     rows = plots.of_outcome(found)[0].panels["accuracy: within items"].rows
     assert rows.is_baseline.tolist() == [False, False, True]
     assert rows.value.iloc[1] == figures(found)["metric_chrf", "item", TAU]
+
+
+def test_a_winner_counts_however_it_is_spelled_and_a_stray_reply_is_blank():
+    rows = pd.DataFrame({"item_id": range(40), "j_ab": ["A", "b"] * 20, "j_ba": ["a", "b"] * 20})
+    rows["human_winner"] = ["model_a", "Model B"] * 19 + ["tie (bothbad)"] * 2
+    rows.loc[0, "j_ab"] = "error"
+    found = validate(rows, resamples=20)
+    assert verdict(found, "metric_j").verdict == "yes"
+    assert figures(found)["metric_j", "output", "Same in both orders"] == 0.975
+    assert "row 1, column j_ab: it is not a, b or tie" in found.notes[0]
+
+
+def test_the_alt_test_does_not_reject_a_metric_for_its_scale():
+    rows = rated(60, 0, 0).replace({"good": 5, "fair": 3, "poor": 1})
+    stars = rows.metric_judge.astype(int)
+    found = validate(
+        rows.assign(metric_judge=stars > 3, metric_near=stars * 0.7 + 0.45), resamples=20
+    )
+    assert found.annotators.metric.unique().tolist() == ["metric_near"]
+    assert found.verdicts.verdict.tolist() == ["yes", "yes"]
+
+
+def test_two_samples_of_a_system_are_two_outputs_and_parent_id_is_just_a_column():
+    rows = rated(40, 0, people=1).assign(system="s", output=lambda own: own.item_id.astype(str))
+    found = validate(rows.assign(item_id=rows.item_id // 2, parent_id=[None, 1] * 20), resamples=0)
+    assert "People's α" not in set(found.table.statistic)
+    assert "on 40 outputs" in found.paragraph
+
+
+def test_a_judge_that_rates_only_the_input_is_no_yes():
+    rows = pd.DataFrame([(n, s, n, n + s / 2) for n in range(40) for s in (0, 1)])
+    rows.columns = ["item_id", "system", "metric_judge", "human_x"]
+    assert verdict(validate(rows, resamples=20)).verdict == "rough guide"
+
+
+def test_a_judges_other_criteria_get_no_verdict():
+    rows = rated(40, 0).rename(columns={"metric_judge": "metric_big_x"})
+    found = validate(rows.assign(metric_big_y="good", metric_other="good"), resamples=0)
+    assert found.verdicts.metric.tolist() == ["metric_big_x", "metric_other"]

@@ -105,3 +105,12 @@ def test_links_between_documents_lead_somewhere():
     ]:
         targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
         assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_rubric_pages_example_is_a_rubric():
+    (_, text), *_ = blocks("rubrics.md", "toml")
+    assert evalatlas.rubrics.load(evalatlas.File("r.toml", text.encode())).units == {
+        "output",
+        "sentence",
+        "pair",
+    }

@@ -48,3 +48,46 @@ def test_each_tool_from_its_example_to_its_download(visit, faulty_ollama):
 
     open_tab(page, "Validate")
     expect(page.get_by_role("row", name="b 3")).to_contain_text("1.000")
+
+
+@pytest.mark.slow
+def test_a_rubric_is_edited_judged_revised_by_and_made_a_datasheet(visit, faulty_ollama):
+    def fault(request):
+        keys = request["format"]["properties"]
+        if "word" not in keys:
+            answer = {name: own.get("enum", ["<i>Words</i>"])[-1] for name, own in keys.items()}
+            return faulty_ollama.says(answer)
+        return None
+
+    faulty_ollama.fault = fault
+    page = visit("Workbench?view=judge&example=true&rubric=just-label")
+    page.get_by_role("button", name="Run").click()
+    expect(page.get_by_role("row", name="All 18")).to_contain_text("0.167")
+    expect(page.get_by_role("heading", name="Confusion matrix")).to_be_visible()
+
+    page.get_by_text("Read, edit or upload the rubric").click()
+    editor = page.get_by_label("Rubric as TOML")
+    editor.fill('[criteria.short]\ndefinition = "Is it <b>short</b>?"\nanswer = "yes/no"')
+    editor.press("Control+Enter")
+    expect(page.get_by_role("cell", name="Is it <b>short</b>?")).to_be_visible()
+    open_tab(page, "Sample")
+    assert "Is it <b>short</b>?" in download(page, "round-1")
+    open_tab(page, "Revise")
+    page.get_by_role("button", name="Run").click()
+    expect(page.get_by_text("<i>Words</i>").first).to_be_visible()
+    page.get_by_role("button", name="Start a datasheet from it").click()
+    page.wait_for_url("**/Datasheet?sheet=rubric")
+
+
+@pytest.mark.slow
+def test_a_metric_is_trained_validated_and_applied(visit, encoder):
+    page = visit("Workbench?view=train&example=true")
+    page.get_by_role("button", name="Train", exact=True).last.click()
+    expect(page.get_by_text("May I use trained for accuracy?")).to_be_visible(timeout=120_000)
+    with page.expect_download() as started:
+        page.locator(".st-key-file-metric-json button").click()
+    metric = started.value.path().read_text()
+    open_tab(page, "Apply a metric")
+    upload(page, 1, "metric.json", metric)
+    page.get_by_role("button", name="Score the table").click()
+    assert pd.read_csv(io.StringIO(download(page, "scored"))).metric_trained.max() <= 0

@@ -49,10 +49,14 @@ def chosen(criterion: Criterion, label: str, is_swapped: bool = False) -> Answer
     return Answer(_SHOWN_AS[is_swapped].get(label, TIE), 1 - score if is_swapped else score)
 
 
-def marked(criterion: Criterion, unit: Unit, errors: list[Error]) -> Answer:
+def marked(
+    criterion: Criterion, unit: Unit, errors: list[Error], by_person: bool = False
+) -> Answer:
     """The answer that lists these errors. Those that the texts disprove do not count."""
-    others = (unit.context.get(column, "") for column in ("reference", "source"))
-    errors = error_spans.checked(errors, unit.sentence or unit.outputs[0], *others)
+    reference, source = (unit.context.get(column, "") for column in ("reference", "source"))
+    if by_person:  # A person may fault an output that equals its reference.
+        reference, source = "", f"{reference}\n{source}"
+    errors = error_spans.checked(errors, unit.sentence or unit.outputs[0], reference, source)
     counted = (error for error in errors if error.counts)
     return Answer(score=error_spans.score(counted, criterion.penalties), errors=errors)
 

@@ -1,5 +1,6 @@
 """Revising outputs by a rubric's principles, as RESORT's pipelines do (Zhan et al. 2024)."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -10,8 +11,7 @@ from backend.workbench.calls import Call, Caller, Reply, chat, quoted
 from backend.workbench.outcome import Outcome, Part, format_number
 from backend.workbench.rubrics.prompts import LONGEST_REASON, WORDS, context_lines
 from backend.workbench.rubrics.rubric import Criterion, Rubric
-from backend.workbench.rubrics.units import headings
-from backend.workbench.table import HUMAN, METRIC, RUBRIC, Table, word_counts
+from backend.workbench.table import HUMAN, METRIC, OUTPUT_WORDS, RUBRIC, Table, word_counts
 from extraction.errors import UsageError
 
 Pipeline = Literal["iterative", "individual"]
@@ -22,6 +22,11 @@ CAUTION = (
 )
 ORIGINAL = "original"
 FAILED = "failed"
+# The columns that describe an output, and so do not hold for a revision of it.
+_OF_THE_ORIGINAL = re.compile(
+    rf"^(?:{HUMAN}|{METRIC}|judge_|rater_)|_(?:errors|reason|label|log_odds)$"
+    rf"|^(?:annotator|explanation|is_human|report|{OUTPUT_WORDS})$"
+)
 _REVISING = WORDS["revising"]
 
 
@@ -126,7 +131,8 @@ def revise(
     table: Table, rubric: Rubric, caller: Caller, pipeline: Pipeline, appraises: bool
 ) -> Revision:
     """The iterative pipeline hands each step's text to the next. The individual one starts anew."""
-    shown = [column for column in headings(rubric) if column in table and column != "output"]
+    # A reference would be copied, so it is shown only if the rubric asks for that.
+    shown = [name for name in rubric.texts or ["source"] if name in table and name != "output"]
     names = dict.fromkeys(["item_id", "system", "output", *shown])
     texts = pd.DataFrame({name: table.texts(name) for name in names}).drop_duplicates()
     if len(empty := texts.index[(texts[["output", *shown]] == "").all(axis=1)]):
@@ -136,7 +142,9 @@ def revise(
             f"{table.name} has no outputs, so the rubric needs a task to write them by"
         )
     drafts: dict[int, str] = texts["output"].to_dict()
-    steps = [Step(row, 0, "", ORIGINAL, draft) for row, draft in drafts.items() if draft]
+    steps = [
+        Step(row, 0, "", ORIGINAL, draft) for row, draft in table.texts("output").items() if draft
+    ]
     reviser = _Reviser(rubric, caller, texts[shown].to_dict("index"), [])
     numbered = list(enumerate(principles(rubric), 1))
     for together in [numbered] if pipeline == "individual" else [[one] for one in numbered]:
@@ -160,23 +168,21 @@ def _tabulated(
     """The steps with their rows' other columns. Each step is a system, to be judged."""
     own = pd.DataFrame(steps).sort_values(["row", "step"]).set_index("row")
     own["is_final"] = own["step"] > 0 if pipeline == "individual" else own["step"] == last
-    stale = [*table.starting(HUMAN), *table.starting(METRIC)]
+    stale = [column for column in table.cells if _OF_THE_ORIGINAL.search(column)]
     if stale:
-        notes.append("Ratings and scores are kept only for step 0, whose text they are of.")
+        notes.append(f"Kept only for step 0, whose text they are about: {', '.join(stale)}.")
     kept = table.making_room(own.columns.drop("output"), notes).typed()
     kept = kept.assign(**{c: table.texts(c) for c in ("source", "reference") if c in table})
-    kept = kept.drop(columns="output", errors="ignore").loc[own.index].reset_index(drop=True)
+    kept = kept.drop(columns=own.columns, errors="ignore").loc[own.index].reset_index(drop=True)
     own = own.reset_index(drop=True).replace("", pd.NA).convert_dtypes()
     kept[stale] = kept[stale].where(own["step"] == 0, axis=0)
-    if "is_human" in kept:
-        kept["is_human"] = kept["is_human"].where(own["step"] == 0)
     suffix = ("step " + own["step"].astype("string") + " " + own["criterion"]).fillna(ORIGINAL)
     system = (kept["system"] + ", " + suffix).fillna(suffix) if "system" in table else suffix
     return pd.concat([kept.assign(system=system), own], axis=1)
 
 
 def _summary(steps: pd.DataFrame) -> Part:
-    rows = []
+    steps, rows = steps.drop_duplicates(["item_id", "system", "output"]), []
     for (number, name), own in steps.groupby(["step", steps["criterion"].fillna(ORIGINAL)]):
         statuses = own["status"].value_counts()
         words = format_number(word_counts(own["output"].dropna().astype("str")).mean(), 0)

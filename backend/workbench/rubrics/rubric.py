@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 
 from backend.sources.tables import column_name
 from backend.workbench.error_spans import PENALTIES
-from backend.workbench.table import label_of
+from backend.workbench.table import MISSING, label_of
 from extraction.errors import UsageError
 from extraction.readers.signature import short_digest
 from extraction.schema import NO, YES, Frozen
@@ -80,6 +80,10 @@ class Criterion(_Section):
             raise ValueError("a pair's labels are first and second, and tie if you allow one")
         if len({label_of(label) for label in self.labels} - {SKIP}) < len(self.labels):
             raise ValueError(f"labels must differ in more than letter case, and none may be {SKIP}")
+        if blank := [label for label in self.labels if label.lower() in MISSING]:
+            raise ValueError(
+                f"a table takes the label {blank[0]} for a blank cell, so spell it out"
+            )
         if self.answer == "labels" and len(self.choices) == 1:
             raise ValueError("there must be at least two labels")
         if self.answer in ("scale", "yes/no") and (odd := set(self.labels) - set(self.choices)):

@@ -58,6 +58,11 @@ def advance(table: Table, rubric: Rubric, design: Design, sheets: Sequence[Table
     ids = {question: _row_id(units, question) for question in units.questions()}
     item_of = {q: table.cells.at[units[q][0].rows[0], "item_id"] for q in ids}
     back, pool = _collect(units, ids, item_of, sheets), _pool(units, notes)
+    if any(rater.turn > 1 for rater in back.answers):
+        notes.append(
+            "Several answers to a question that name no annotator count as different people's. If a"
+            " sheet copies or corrects another, give only one."
+        )
     unfinished = {item_of[question] for question in ids if question not in back.done}
     rounds = sampling.choose(
         pool,
@@ -115,10 +120,11 @@ def _pool(units: Units, notes: list[str]) -> Pool:
 
 def _row_id(units: Units, question: Question) -> str:
     """An opaque id. It starts with a letter, so that no spreadsheet reads it as a number."""
-    unit, cells = units[question][0], units.table.cells
+    (unit, criterion), cells = units[question], units.table.cells
     names = [[cells.at[row, c] for c in ("item_id", "system") if c in cells] for row in unit.rows]
     texts = [text.split() for text in (*unit.outputs, *unit.context.values(), unit.sentence)]
-    return f"r{digest(question.criterion, names, texts, unit.number)[:12]}"
+    asked = [question.criterion, criterion.question.split(), criterion.options.split()]
+    return f"r{digest(asked, names, texts, unit.number)[:12]}"
 
 
 def _is_swapped(row_id: str) -> bool:
@@ -210,7 +216,7 @@ def _check_annotators(back: Returned) -> None:
 def parse_answer(written: str, unit: Unit, criterion: Criterion, is_swapped: bool) -> Answer:
     """A person's answer, however a spreadsheet has saved it. Raises UsageError."""
     if criterion.answer == "spans":
-        answer = answers.marked(criterion, unit, list(_errors(written, criterion)))
+        answer = answers.marked(criterion, unit, list(_errors(written, criterion)), by_person=True)
         if absent := [error for error in answer.errors if error.problem == "location_absent"]:
             raise UsageError(f"“{absent[0].location}” is not in the text; copy the faulty words")
         return answer

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import pandas as pd
 
 from backend.workbench.rubrics.rubric import Criterion, Rubric
-from backend.workbench.table import MAX_ROWS, PARENT, Table
+from backend.workbench.table import MAX_ROWS, PARENT, Table, is_part
 from extraction.documents.sentences import sentence_spans
 from extraction.errors import UsageError
 
@@ -63,7 +63,9 @@ class Units:
         is_split = ("pair" in rubric.units and PAIR_COLUMNS[1] in table) or (
             "sentence" in rubric.units and "sentence" in table
         )
-        shown = [column for column in headings(rubric) if column != "output"]
+        # A pair's outputs are shown in both orders, and so must not be shown as context too.
+        judged = ("output", *(PAIR_COLUMNS if "pair" in rubric.units else ()))
+        shown = [column for column in headings(rubric) if column not in judged]
         if absent := [column for column in shown if column not in table and rubric.texts]:
             notes.append(f"The rubric shows these if the table has them: {', '.join(absent)}.")
         shown = [column for column in shown if column in table]
@@ -81,6 +83,7 @@ class Units:
             units = list(_split(texts, rubric, shown, notes))
         found = cls(table, rubric, [u for u in units if u.kind in rubric.units], same_as, is_split)
         found._check()
+        notes += _remarks(rubric, is_split)
         return found
 
     def _check(self) -> None:
@@ -123,7 +126,12 @@ class Units:
             else:
                 row |= {"output": unit.outputs[0], "sentence": unit.sentence or None}
             rows.append(row)
-        return pd.DataFrame(rows, dtype="string").dropna(axis=1, how="all")
+        frame = pd.DataFrame(rows, dtype="string").dropna(axis=1, how="all")
+        # One system may have several outputs for an item.
+        turn = frame.groupby("item_id").cumcount()
+        return frame.assign(
+            item_id=frame["item_id"] + (" " + (turn + 1).astype(str)).where(turn > 0, "")
+        )
 
 
 def headings(rubric: Rubric) -> dict[str, str]:
@@ -141,6 +149,17 @@ def sentences(text: str) -> list[str]:
             else:
                 found.append(line[start:end])
     return [sentence for sentence in found if any(map(str.isalnum, sentence))]
+
+
+def _remarks(rubric: Rubric, is_split: bool) -> Iterator[str]:
+    for name, criterion in rubric.criteria.items():
+        if criterion.unit == "pair" and not criterion.is_preference and rubric.pairs == "item":
+            yield (
+                f"{name} is taken to have one answer in both orders. To ask which output is better,"
+                ' use answer = "labels".'
+            )
+        if not (criterion.has_scores or criterion.unit == "output" or is_split):
+            yield f"{name} has no scores to add up, so only the table of --answers has it."
 
 
 def _check_count(questions: int) -> None:
@@ -185,7 +204,7 @@ def _as_given(table: Table, texts: pd.DataFrame, shown: list[str]) -> Iterator[U
         elif any(pair):
             raise table.error(row, PAIR_COLUMNS[pair.index("")], "it is empty, and a pair has two")
         elif own["sentence"]:
-            if "".join(own["sentence"].split()) not in "".join(own["output"].split()):
+            if not is_part(own["sentence"], own["output"]):
                 raise table.error(row, "sentence", "it is not a part of the row's output")
             yield Unit("sentence", (row,), context, (own["output"],), own["sentence"])
         elif own["output"]:

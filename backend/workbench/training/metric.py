@@ -33,12 +33,12 @@ class Metric(Frozen, extra="forbid", allow_inf_nan=False):
     highest: float | None = None
     intercept: float = 0
     log_length: float = 0
-    columns: dict[str, float] = Field({})
-    alignment: dict[str, float] = Field({})
+    columns: dict[str, float] = Field(default_factory=dict)
+    alignment: dict[str, float] = Field(default_factory=dict)
     embedding: tuple[float, ...] = ()
-    terms: dict[str, tuple[float, float]] = Field({})
+    terms: dict[str, tuple[float, float]] = Field(default_factory=dict)
     references: _Count = 0
-    token_counts: dict[int, _Count] = Field({})
+    token_counts: dict[int, _Count] = Field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<Metric {self.name}: {self.about}>"

@@ -77,17 +77,27 @@ def train(table: Table, plan: Plan, progress: Progress) -> Training:
     metric, scores = trainer(table, plan, folds, progress, notes)
     table = _with_scores(table, scores, notes)
     caution = _FROM_RATINGS if plan.ratings else _FROM_REFERENCES
-    summary, validation = [Part(f"The metric {metric.name}", f"{metric.about} {caution}")], None
-    if len(scores) and (plan.ratings or table.scores(HUMAN, [])):
-        humans = [plan.ratings] if plan.ratings else list(table.scores(HUMAN, []))
-        validation = validate(table, replace(plan.request, humans=humans), None, None, progress)
+    if metric.encoder:
+        caution += " The default encoder knows only English."
+    summary = [Part(f"The metric {metric.name}", f"{metric.about} {caution}")]
+    if validation := _validated(table, plan, progress, notes):
         text = "Each row is scored by a metric that was trained without the row's item or group."
         summary += [Part("Out of fold", text), *validation.summary]
         notes += validation.notes
-    else:
-        notes.append("The table has no rated outputs, so the metric is not validated.")
     rows = table.typed().reset_index(drop=True)
     return Training(rows, summary, notes, metric=metric, validation=validation)
+
+
+def _validated(table: Table, plan: Plan, progress: Progress, notes: list[str]) -> Validation | None:
+    """The validation of the held-out scores. Where it fails, a note says why."""
+    humans = [plan.ratings] if plan.ratings else list(table.scores(HUMAN, []))
+    try:
+        if not (humans and METRIC + plan.name in table):
+            raise UsageError("the table has no rated outputs")
+        return validate(table, replace(plan.request, humans=humans), None, None, progress)
+    except UsageError as error:
+        notes.append(f"The metric is trained, but not validated: {error}.")
+        return None
 
 
 def _on_references(

@@ -23,16 +23,20 @@ MEAN_DIFFERENCE = "Mean difference"
 MEAN_ERROR = "Mean absolute error"
 TIE = "tie"
 _ORDERS = ("_ab", "_ba")
-_WINNER = rf"^(?:(?:model|output|response)_?)?(a|b|{TIE})$"
+_WINNER = rf"^(?:(?:model|output|response)_?)?(a$|b$|{TIE}(?![a-z]))"
+_LEAST_READABLE = 0.9
 
 
-def _winners(table: Table, column: str) -> pd.Series:
+def winners(table: Table, column: str) -> pd.Series:
     """A column of preferences as a, b or tie. Anything else is missing."""
     return table.labels(column).astype("str").str.extract(_WINNER)[0]
 
 
-def _has_preferences(table: Table, column: str) -> bool:
-    return column in table and 0 < _winners(table, column).count() == table.labels(column).count()
+def has_preferences(table: Table, column: str) -> bool:
+    """Whether nearly all of a column's labels name an output of a pair, or a tie."""
+    if column not in table or not (found := winners(table, column).count()):
+        return False
+    return bool(found >= _LEAST_READABLE * table.labels(column).count())
 
 
 def both_orders(table: Table) -> dict[str, tuple[str, str]]:
@@ -42,7 +46,7 @@ def both_orders(table: Table) -> dict[str, tuple[str, str]]:
         name.removesuffix(_ORDERS[0]) for name in table.cells if name.endswith(_ORDERS[0])
     ):
         ab, ba = (stem + order for order in _ORDERS)
-        if _has_preferences(table, ab) and _has_preferences(table, ba):
+        if has_preferences(table, ab) and has_preferences(table, ba):
             found[METRIC + stem.removeprefix(METRIC)] = (ab, ba)
     return found
 
@@ -51,8 +55,13 @@ def with_verdicts(table: Table, notes: list[str]) -> Table:
     """The table with one verdict for each judge that has only its answers in the two orders."""
     added = {}
     for metric, columns in both_orders(table).items():
+        for column in columns:
+            is_unread = winners(table, column).isna() & table.labels(column).notna()
+            if is_unread.any():
+                message = "it is not a, b or tie, so it counts as blank, like any other such cell"
+                notes.append(f"{table.error(is_unread.idxmax(), column, message)}.")
         if metric not in table:
-            ab, ba = map(table.labels, columns)
+            ab, ba = (winners(table, column) for column in columns)
             added[metric] = ab.where(ab == ba, TIE).where(ab.notna() & ba.notna(), "")
     if added:
         notes.append("A judge whose answer changes with the order counts as calling a tie.")
@@ -63,12 +72,12 @@ def of_preferences(
     table: Table, human: str, orders: tuple[str, str], about: pd.DataFrame, bootstrap: Bootstrap
 ) -> Iterator[Figure]:
     """A missing answer counts as wrong and as inconsistent, and picks nothing."""
-    if not _has_preferences(table, human):
+    if not has_preferences(table, human):
         return
-    people = _winners(table, human)
+    people = winners(table, human)
     rated = people.notna()
     truth = people[rated].to_numpy(object)
-    answers = np.array([_winners(table, name)[rated].fillna("") for name in orders], object)
+    answers = np.array([winners(table, name)[rated].fillna("") for name in orders], object)
     gap = (table.lengths("output_a") - table.lengths("output_b"))[rated].to_numpy()
     longer, first = np.select([gap > 0, gap < 0], ["a", "b"], ""), np.array([["a"], ["b"]])
     is_pick = (answers == "a") | (answers == "b")

@@ -104,11 +104,16 @@ class Comparison:
                 raise UsageError(f"{table.name} has no filled column that starts with {prefix}")
         if "system" in table:
             table.require_filled("system")
+        if RUBRIC in table and "item_a" in table:
+            self.notes.append(
+                "These pairs share texts, so the intervals are too narrow. Cite those that the"
+                " judge printed, which resample the texts."
+            )
         planned = self._plan(humans, metrics)
         self._progress.start("Resampling", sum(map(len, planned.values())))
         found = [one for human, own in planned.items() for one in self._against(human, own)]
         self.notes[:] = dict.fromkeys(self.notes)
-        if not found:
+        if not any(one.is_judged for one in found):
             raise UsageError(f"nothing can be compared. {' '.join(self.notes)}")
         return found
 
@@ -120,14 +125,21 @@ class Comparison:
         owners = {metric: _named_after(metric, self._table.starting(HUMAN)) for metric in metrics}
         if not set(owners.values()) & {None, *humans}:
             owners = dict.fromkeys(metrics)
-        return {
-            human: {
-                metric: owner not in (None, human)
-                for metric, owner in owners.items()
-                if owner in (None, human) or RUBRIC not in self._table
+        plan = {}
+        for human in humans:
+            ending = human.removeprefix(HUMAN)
+            # Beside metric_gpt4_empathy, any other metric_gpt4_ column is about something else.
+            judges = {m.removesuffix(ending) for m in metrics if m.endswith(f"_{ending}")} - {
+                METRIC
             }
-            for human in humans
-        }
+            is_aside = {
+                metric: owner != human if owner else metric.startswith(tuple(judges))
+                for metric, owner in owners.items()
+            }
+            plan[human] = {
+                m: aside for m, aside in is_aside.items() if not (aside and RUBRIC in self._table)
+            }
+        return plan
 
     def _against(self, human: str, metrics: dict[str, bool]) -> list[Assessment]:
         found: list[Assessment] = []
@@ -151,6 +163,9 @@ class Comparison:
         words = [table.has_words(column) for column in (human, metric)]
         read = table.labels if any(words) else table.numbers
         x, y = read(metric), read(human)
+        if any(words) and all(bias.has_preferences(table, name) for name in (metric, human)):
+            # One may spell a winner "model_a" and the other "a". Any other label stays.
+            x, y = bias.winners(table, metric).fillna(x), bias.winners(table, human).fillna(y)
         both = x.notna() & y.notna()
         if words[0] != words[1] and not set(x[both]) & set(y[both]):
             self.notes.append(f"Of {metric} and {human}, one has words and one numbers.")
@@ -166,9 +181,8 @@ class Comparison:
     ) -> Iterator[Figure]:
         """Correlations, each compared with that of length on the outputs that have one."""
         ratings = assessment.ratings
-        told_by = "system" if "system" in self._table else "output"
-        if len(ratings.outputs) < len(ratings.rows) and told_by in self._table:
-            self.notes.append(f"Rows with the same item_id and {told_by} are averaged.")
+        if len(ratings.outputs) < len(ratings.rows):
+            self.notes.append("Several rows of one output are averaged.")
         estimates = self._correlations(ratings)
         measured = ratings.where(ratings.rows["length"].notna())
         if len(measured.outputs) < LEAST:
@@ -213,6 +227,8 @@ class Comparison:
         elif pairs:
             within = pairwise.within_items(outputs)
             found[ITEM] = estimate(within.measure(), within.items, within.items["outputs"].sum())
+            with_tau = within.items.dropna(subset=KENDALL)
+            found[ITEM].fewer[KENDALL] = with_tau["outputs"].sum(), len(with_tau)
             _add_exact(found[ITEM], pairwise.THRESHOLD, within.threshold)
         if pairs and SYSTEM in found and len(names) <= pairwise.MAX_SYSTEMS:
             soft = pairwise.soft_accuracy(outputs, self._request.seed)

@@ -1,7 +1,7 @@
 """One figure of a validation, which is a row of its table, and its bootstrap interval."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -43,17 +43,22 @@ class Figure(NamedTuple):
 
 @dataclass
 class Estimate:
-    """Statistics with their bootstrap draws, which have a row per resample."""
+    """Statistics with their bootstrap draws, which have a row per resample.
+
+    ``fewer`` has the ``n`` and ``items`` of a statistic that skips some.
+    """
 
     values: dict[str, float]
     draws: pd.DataFrame
     n: int
     items: int
+    fewer: dict[str, tuple[int, int]] = field(default_factory=dict)
 
     def figures(self, level: str) -> Iterator[Figure]:
         for name, value in self.values.items():
             low, high = self.draws[name].quantile([0.025, 0.975])
-            yield Figure(level, name, value, low, high, self.n, self.items)
+            n, items = self.fewer.get(name, (self.n, self.items))
+            yield Figure(level, name, value, low, high, n, items)
 
 
 @dataclass(frozen=True)

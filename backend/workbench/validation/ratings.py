@@ -10,6 +10,7 @@ import pandas as pd
 from backend.analysis.statistics import interval_alpha, krippendorff_alpha
 from backend.workbench.table import OUTPUT_WORDS, Table
 
+_TEXTS = ("output", "sentence", "output_a", "output_b", OUTPUT_WORDS)
 _MOST_POINTS = 11
 MOST_LABELS = 50
 # Two people have no majority wherever they differ.
@@ -38,7 +39,7 @@ class Ratings:
         """``about`` is what ``describe_rows`` gives. The two columns have no missing value."""
         rows = about.loc[metric.index].assign(metric=metric, human=human)
         if "system" in table:
-            keys = [rows["system"], table.texts(OUTPUT_WORDS)[metric.index]]
+            keys = [rows["system"], rows["text"]]
         else:
             keys = [_told_apart(table, metric, notes)]
         rows["output"] = rows.groupby([rows["item_id"], *keys]).ngroup()
@@ -87,8 +88,17 @@ class Ratings:
             return self.are_labels
         x, y = self.rows["metric"], self.rows["human"]
         span = np.ptp(y)
-        is_inside = x.between(y.min() - span / 4, y.max() + span / 4).all()
-        return bool(is_inside and (np.ptp(x) >= span / 4 or set(x) <= set(y)))
+        # People may never have used the scale's last point.
+        slack = max(span / 10, 1 if self.has_whole_scores else 0)
+        is_inside = x.between(y.min() - slack, y.max() + slack).all()
+        is_spread = np.ptp(x) >= span / 4 and x.max() > y.min()
+        return bool(is_inside and (is_spread or set(x) <= set(y)))
+
+    @property
+    def has_whole_scores(self) -> bool:
+        """Whether the metric answers as a rater would: in words, or in the people's own steps."""
+        x, y = self.rows["metric"], self.rows["human"]
+        return self.are_words or not (x % 1).any() or set(x) <= set(y)
 
     @cached_property
     def majority(self) -> pd.DataFrame | None:
@@ -113,9 +123,19 @@ class Ratings:
 
 
 def describe_rows(table: Table, group: str | None) -> pd.DataFrame:
-    """For each row of a table: its item, system, annotator, group and output's length."""
-    names = {column: table.texts(column) for column in ("item_id", "system", "annotator")}
-    return pd.DataFrame({**names, "group": table.groups(group), "length": table.lengths()})
+    """For each row of a table: its item, system, annotator and group, and its text and length.
+
+    A text that is written on only one of an output's rows holds for the others.
+    """
+    rows = pd.DataFrame({name: table.texts(name) for name in ("item_id", "system", "annotator")})
+    texts = pd.DataFrame({name: table.texts(name) for name in _TEXTS if name in table}, rows.index)
+    text = pd.Series(["|".join(own).split() for own in texts.to_numpy()], rows.index).map(" ".join)
+    text = text.where((texts != "").any(axis=1)).groupby([rows["item_id"], rows["system"]])
+    return rows.assign(
+        text=text.ffill().fillna(text.transform("first")).fillna(""),
+        group=table.groups(group),
+        length=table.lengths(),
+    )
 
 
 def _told_apart(table: Table, scores: pd.Series, notes: list[str]) -> pd.Series:
@@ -125,6 +145,7 @@ def _told_apart(table: Table, scores: pd.Series, notes: list[str]) -> pd.Series:
     for one output, and any other row is an output of its own.
     """
     cells, texts = table.cells.loc[scores.index], table.texts("output")[scores.index]
+    texts += table.texts("sentence")[scores.index]
     if "annotator" in table:
         turn = scores.groupby([cells["item_id"], cells["annotator"], scores]).cumcount()
         guessed = scores.astype(str) + " " + turn.astype(str)

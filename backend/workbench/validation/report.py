@@ -1,6 +1,6 @@
 """A whole validation: its verdicts, its figures and its write-up."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -36,6 +36,7 @@ class Validation(Outcome):
 def validate(
     table: Table, request: Request, papers: Papers | None, criterion: str | None, progress: Progress
 ) -> Validation:
+    request = replace(request, group=request.group or table.parent_column)
     comparison = Comparison(table, request, progress)
     assessments, notes = comparison.run(), comparison.notes
     judged = [one for one in assessments if one.is_judged]

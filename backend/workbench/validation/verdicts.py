@@ -12,7 +12,14 @@ from backend.workbench.outcome import format_number
 from backend.workbench.validation import alt_test, bias, pairwise
 from backend.workbench.validation.alt_test import AltTest
 from backend.workbench.validation.comparison import PEOPLE_ALPHA, UNCLEAR, WEAKER, Assessment
-from backend.workbench.validation.figures import ITEM, MAJORITY, OUTPUT, SYSTEM, Figure
+from backend.workbench.validation.figures import (
+    ITEM,
+    LEAST_GROUPS,
+    MAJORITY,
+    OUTPUT,
+    SYSTEM,
+    Figure,
+)
 from backend.workbench.validation.ratings import shown
 
 YES = "yes"
@@ -52,8 +59,8 @@ def deciding_figure(assessment: Assessment) -> Figure | None:
     if assessment.ratings.are_categories:
         return assessment.figure(KAPPA, MAJORITY, OUTPUT)
     pooled, within = (assessment.figure(KENDALL, level) for level in (OUTPUT, ITEM))
-    if pooled and within and within.n >= pooled.n / 2 and within.value < pooled.value:
-        return within
+    if pooled and within and within.items >= LEAST_GROUPS and within.n >= pooled.n / 4:
+        return min(pooled, within, key=lambda figure: figure.value)
     return pooled
 
 
@@ -69,10 +76,13 @@ def decide(assessment: Assessment, epsilon: float) -> Verdict:
         return Verdict(UNDECIDED, ["Its values cannot be compared with the people's."])
     answer, reasons, growth = _by_agreement(figure, len(assessment.ratings.outputs))
     if test := assessment.alt_test:
-        if answer == NO:
-            reasons.append(_alt_test_result(test, epsilon))
-        else:
+        if answer != NO and _is_decisive(test, assessment):
             answer, reasons, growth = _by_alt_test(assessment, figure, test, epsilon)
+        else:
+            reasons.append(_alt_test_result(test, epsilon))
+    if answer == YES and _is_no_better_than_ties(assessment) and figure.statistic == KENDALL:
+        answer = ROUGH
+        reasons.append("But it does not tell the outputs of one input apart.")
     if figure.high < 0 and not assessment.ratings.share_a_scale:
         reasons.append("It runs against people. If lower is better, negate it.")
     if figure.vs_length == WEAKER:
@@ -117,7 +127,7 @@ def _by_agreement(figure: Figure, outputs: int) -> Verdict:
     has_interval = not np.isnan(figure.low)
     has_enough = outputs >= alt_test.LEAST_OUTPUTS
     is_below = figure.high < good if has_interval else has_enough and figure.value < good
-    if is_below and figure.value < WEAK:
+    if is_below and (figure.value < WEAK or figure.low <= 0):
         return Verdict(
             NO, [f"It agrees with people too little: {stated}, where {good} is the bar."]
         )
@@ -156,6 +166,19 @@ def _alt_test_result(test: AltTest, epsilon: float) -> str:
     return f"It passes {result}." if test.passes else f"It fails {result}, and needs half."
 
 
+def _is_decisive(test: AltTest, assessment: Assessment) -> bool:
+    """One annotator is too few. A continuous metric may fail only for lying on another scale."""
+    return len(test.annotators) > 1 and (test.passes or assessment.ratings.has_whole_scores)
+
+
+def _is_no_better_than_ties(assessment: Assessment) -> bool:
+    """Whether it orders an item's outputs no better than tying them, if most items have two."""
+    accuracy, floor = (assessment.figure(s, ITEM) for s in (pairwise.ACCURACY, pairwise.ALL_TIES))
+    if not (accuracy and floor) or accuracy.n < len(assessment.ratings.outputs) / 2:
+        return False
+    return accuracy.value <= floor.value < 1
+
+
 def _by_alt_test(assessment: Assessment, figure: Figure, test: AltTest, epsilon: float) -> Verdict:
     reasons = [_alt_test_result(test, epsilon), f"It has {_in_words(figure)}."]
     alpha = assessment.figure(PEOPLE_ALPHA)
@@ -165,7 +188,8 @@ def _by_alt_test(assessment: Assessment, figure: Figure, test: AltTest, epsilon:
         )
         return Verdict(UNDECIDED if test.passes else NO, reasons)
     if not test.passes:
-        return Verdict(NO, reasons, test.growth)
+        is_promising = test.growth and figure.value >= GOOD[figure.statistic]
+        return Verdict(UNDECIDED if is_promising else NO, reasons, test.growth)
     if figure.value < WEAK:
         reasons.append("The test shows little, because that agreement may be chance.")
         return Verdict(UNDECIDED, reasons, _growth(figure))
@@ -177,9 +201,8 @@ def _baselines(assessment: Assessment, deciding: Figure) -> Iterator[str]:
     length = assessment.baseline and assessment.baseline.figure(KENDALL, deciding.level)
     if length and deciding.vs_length == UNCLEAR and length.value >= max(deciding.value, WEAK):
         yield f"Counting an output's words does as well, with τ-b {length.value:.2f}."
-    accuracy, floor = (assessment.figure(s, ITEM) for s in (pairwise.ACCURACY, pairwise.ALL_TIES))
-    if accuracy and floor and accuracy.value <= floor.value and deciding.statistic == KENDALL:
-        yield f"Its pairwise accuracy, {accuracy.value:.2f}, is no better than tying every pair."
+    if deciding.statistic == KENDALL and _is_no_better_than_ties(assessment):
+        yield "Its pairwise accuracy is no better than that of tying every pair."
 
 
 def _remarks(assessment: Assessment) -> Iterator[str]:

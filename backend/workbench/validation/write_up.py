@@ -112,15 +112,13 @@ def latex(assessments: list[Assessment], request: Request) -> str:
         )
     if any(pd.notna(figure.low) for one in shown for figure in one.figures):
         caption.append(f"Brackets give {resampled(request)}.")
-    lines = [
-        latex_text(paragraph(assessments, request)),
-        "",
-        "\\begin{table*}[t]\n\\centering",
-        latex_table(table).decode().rstrip(),
-        f"\\caption{{{latex_text(' '.join(caption))}}}",
-        "\\label{tab:validation}\n\\end{table*}\n",
-    ]
-    return "\n".join(lines)
+    body, words = latex_table(table).decode().rstrip(), latex_text(" ".join(caption))
+    if "\\begin{longtable}" in body:  # A table of several pages cannot float.
+        lines = [body, f"\\noindent {words}"]
+    else:
+        label = f"\\caption{{{words}}}\\label{{tab:validation}}"
+        lines = ["\\begin{table*}[t]\\centering", body, label, "\\end{table*}"]
+    return "\n".join([latex_text(paragraph(assessments, request)), "", *lines, ""])
 
 
 def _row(assessment: Assessment) -> dict[str, object]:
