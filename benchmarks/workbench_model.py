@@ -25,7 +25,7 @@ _METHODS = SHARED / "methods"
 _JUDGMENTS = 300
 _ROWS = 50
 _SUMMARIES = 2
-_PAIRS = 42
+_PAIRS = 21
 # The scores of the rubric of Wadhwa et al.
 _RUBRIC = """\
 100: the answer lacks nothing.

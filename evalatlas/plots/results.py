@@ -121,7 +121,7 @@ def _biases(validation: Validation) -> Drawing:
         for statistic, title, ends, neutral in (
             (bias.PICKS_FIRST, "Share of picks", (0, 1), 0.5),
             (bias.PICKS_LONGER, "Share of picks; the line is the people's", (0, 1), people),
-            (bias.LENGTH_BIAS, "← favours shorter    favours longer →", (-1, 1), 0),
+            (bias.LENGTH_BIAS, "← favours shorter | favours longer →", (-1, 1), 0),
         ):
             if len(figures := own[own["statistic"] == statistic]):
                 mark = None if np.isnan(neutral) else neutral

@@ -132,6 +132,7 @@ def test_a_table_with_ratings_is_validated_beside_the_untrained_alignment(encode
     within = training.validation.shown.query("level == 'item'").metric
     assert {"metric_trained", "metric_untrained_alignment"} <= set(within)
     assert training.table.metric_trained.notna().all()
+    assert training.validation.verdicts.metric[0] == "metric_trained"
 
 
 def test_a_long_text_is_encoded_to_its_end(encoder):

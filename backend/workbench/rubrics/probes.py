@@ -142,7 +142,9 @@ def separation(pairs: pd.DataFrame, rubric: Rubric, name: str, seed: int) -> Ite
         " chance. Pairs share texts, so the interval resamples texts and the test permutes their"
         " labels."
     )
-    yield Part(f"Same or different, by {name}", text, pd.DataFrame(rows).fillna("–"))
+    yield Part(
+        f"Same or different, by the answers to “{name}”", text, pd.DataFrame(rows).fillna("–")
+    )
     means = by_label(pairs).pivot(index="label_a", columns="label_b", values="score")
     table = means.map(format_number, decimals=2).rename_axis("Label").reset_index()
     yield Part("Mean score of each two labels", table=table)

@@ -23,6 +23,7 @@ from extraction.errors import UsageError
 
 UNTRAINED = f"{METRIC}untrained_alignment"
 LEAST_TEXTS = 20
+_FEW_SENTENCES = 500
 MAX_SENTENCES = 5000
 MAX_RATED = 50_000
 MAX_CHARACTERS = 20_000
@@ -79,7 +80,7 @@ def train(table: Table, plan: Plan, progress: Progress) -> Training:
     caution = _FROM_RATINGS if plan.ratings else _FROM_REFERENCES
     if metric.encoder:
         caution += " The default encoder knows only English."
-    summary = [Part(f"The metric {metric.name}", f"{metric.about} {caution}")]
+    summary = [Part(f"The metric “{metric.name}”", f"{metric.about} {caution}")]
     if validation := _validated(table, plan, progress, notes):
         text = "Each row is scored by a metric that was trained without the row's item or group."
         summary += [Part("Out of fold", text), *validation.summary]
@@ -94,7 +95,9 @@ def _validated(table: Table, plan: Plan, progress: Progress, notes: list[str]) -
     try:
         if not (humans and METRIC + plan.name in table):
             raise UsageError("the table has no rated outputs")
-        return validate(table, replace(plan.request, humans=humans), None, None, progress)
+        first = [name for name in (METRIC + plan.name, UNTRAINED) if name in table]
+        request = replace(plan.request, humans=humans, metrics=[*first, *table.chosen(METRIC)])
+        return validate(table, request, None, None, progress)
     except UsageError as error:
         notes.append(f"The metric is trained, but not validated: {error}.")
         return None
@@ -115,6 +118,11 @@ def _on_references(
         raise UsageError(
             f"training needs {LEAST_TEXTS} different references of {_SHORTEST} to {_LONGEST} words,"
             f" and {table.name} has {len(sentences)}"
+        )
+    if len(sentences) < _FEW_SENTENCES:
+        notes.append(
+            f"With only {len(sentences)} references, the metric may learn the wrong thing. Our"
+            " measurements used about 1,500."
         )
     if len(sentences) > MAX_SENTENCES:
         notes.append(f"A random {MAX_SENTENCES:,} of the {len(sentences):,} references were used.")
@@ -210,7 +218,7 @@ def apply(metric: Metric, table: Table, encoder_name: str | None, progress: Prog
     text = f"{metric.about} It is a small model, and flatters the rows that it was trained on."
     columns = {column.removeprefix(METRIC): column for column in scores}
     return Outcome(
-        scored, [Part(f"The metric {metric.name}", text), *mean_scores(scored, columns)], notes
+        scored, [Part(f"The metric “{metric.name}”", text), *mean_scores(scored, columns)], notes
     )
 
 

@@ -42,13 +42,14 @@ def estimates(
     if mark is not None:
         line = decoration().mark_rule(color=INK, strokeDash=[4, 4], opacity=0.6)
         layers.insert(0, line.transform_sample(1).encode(x=alt.XDatum(mark)))
-    return layered(rows, _ROW * rows["name"].nunique() + 60, *layers)
+    return layered(rows, _ROW * rows["name"].nunique() + 85, *layers)
 
 
 def matrix(rows: pd.DataFrame, titles: tuple[str, str]) -> Chart:
     """A cell for each ``row`` and ``column``, with its ``text``, shaded by a ``share`` of 1."""
     down, across = (list(rows[name].unique()) for name in ("row", "column"))
-    across = down if set(across) == set(down) else across
+    # Both sides list every name, so that the diagonal is where it seems to be.
+    down = across = down if set(across) == set(down) else across
     is_small = len(across) <= _MOST_CELL_TEXTS
     angle = 0 if sum(map(len, across)) < 30 else -40
     x = alt.X(
@@ -59,7 +60,7 @@ def matrix(rows: pd.DataFrame, titles: tuple[str, str]) -> Chart:
     )
     y = names_axis("row", down, 160).title(titles[0])
     shade = alt.Color(
-        "share:Q", scale=alt.Scale(domain=[0, 1], range=["#EEF5FA", "#17527A"]), legend=None
+        "share:Q", scale=alt.Scale(domain=[0, 1], range=["#D9E8F3", "#17527A"]), legend=None
     )
     layers = [clickable().mark_rect(stroke="white", strokeWidth=0.5).encode(shade)]
     if is_small:

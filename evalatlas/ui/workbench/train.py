@@ -18,7 +18,7 @@ def show(page: Page) -> None:
     file = chosen_file(
         "Trains a small metric that you can keep, from references alone or from people's ratings."
         " These are small versions of SEScore and QSalience, not their authors' models.",
-        "item_id, output, and reference or human_…",
+        "item_id, output, and a reference or human_… column",
         workbench.EXAMPLE_OUTPUTS,
     )
     if page.read_only:
@@ -56,11 +56,12 @@ def _train(file: File) -> None:
     offer = [("JSON", "json", "application/json", training.metric.to_json())]
     downloads.buttons("metric", "The metric", offer)
     downloads.table_buttons("out-of-fold", "Held-out scores", lambda: training.table)
+    for note in training.notes:
+        if not (training.validation and note in training.validation.notes):
+            text.notice(note, "neutral")
     if training.validation:
         show_parts(training.summary[1:2])
         show_validation(training.validation)
-    else:
-        text.notice(" ".join(training.notes), "neutral")
 
 
 def _chosen_features(table: workbench.Table) -> tuple[str, ...]:
