@@ -17,6 +17,9 @@ from backend.sources.tables import LIKE_A_FORMULA
 from extraction.errors import UsageError
 
 _SHEET_ROWS = 1_048_575
+# A column is as wide as its first rows need, up to so many characters. Longer texts wrap.
+_ROWS_MEASURED = 200
+_WIDEST = 50
 _CELL_CHARACTERS = 32_767
 
 # The control characters and line breaks that JSON lets stand.
@@ -86,6 +89,8 @@ def _parquet(table: pd.DataFrame) -> bytes:
 def _xlsx(table: pd.DataFrame) -> bytes:
     from openpyxl import Workbook  # Slow to import, and most exports are not workbooks.
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Alignment
+    from openpyxl.utils import get_column_letter
 
     if len(table) > _SHEET_ROWS:
         raise UsageError(f"a sheet holds {_SHEET_ROWS:,} rows, not {len(table):,}; use CSV")
@@ -97,12 +102,18 @@ def _xlsx(table: pd.DataFrame) -> bytes:
     book = Workbook(write_only=True)
     sheet = book.create_sheet("Eval Atlas")
     sheet.freeze_panes = "A2"
+    for number, values in enumerate(zip(*rows[:_ROWS_MEASURED], strict=True), 1):
+        longest = max(len(str(value)) for value in values)
+        sheet.column_dimensions[get_column_letter(number)].width = min(longest, _WIDEST) + 2
+    wrapped = Alignment(wrap_text=True)
 
     def cell(value: Any) -> Any:
         if not isinstance(value, str):
             return value
         text = WriteOnlyCell(sheet, without_controls(value))
         text.data_type = "s"
+        if len(value) > _WIDEST:
+            text.alignment = wrapped
         return text
 
     for row in rows:

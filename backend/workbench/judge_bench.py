@@ -24,7 +24,7 @@ _RESERVED = ("item_id", "system", "annotator", "is_human", RUBRIC)
 
 
 class _Part(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
+    model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 
 
 class _Criterion(_Part):
@@ -45,16 +45,20 @@ class _Criterion(_Part):
     def ends(self) -> list[float]:
         return sorted({end for end in (self.worst, self.best) if end is not None})
 
+    @property
+    def labels(self) -> list[str]:
+        return [*map(_whole, self.labels_list)]
+
     def cell(self, value: object) -> str | None:
         """A rating as text. Numbers that name classes get a word, so that none is averaged."""
-        if value is None or value != value:
+        if value is None or (value := _whole(value)).lower() == "nan":
             return None
-        are_codes = len(self.labels_list) > 2 and all(str(x).isdecimal() for x in self.labels_list)
-        return f"class {value}" if are_codes and self.category == "categorical" else str(value)
+        are_codes = len(self.labels_list) > 2 and all(map(str.isdecimal, self.labels))
+        return f"class {value}" if are_codes and self.category == "categorical" else value
 
     def answer_in(self, reply: object) -> str | None:
         if self.category == "categorical":
-            return self.cell(recorded.label_in(str(reply), map(str, self.labels_list)))
+            return self.cell(recorded.label_in(str(reply), self.labels))
         return self.cell(recorded.number_in(str(reply), *self.ends))
 
 
@@ -77,6 +81,7 @@ class _Instance(_Part):
         return {
             _column(name): text if isinstance(text, str) else json.dumps(text, ensure_ascii=False)
             for name, text in named.items()
+            if text is not None
         }
 
 
@@ -84,6 +89,11 @@ class _Dataset(_Part):
     dataset: str = ""
     annotations: list[_Criterion]
     instances: list[_Instance]
+
+
+def _whole(value: object) -> str:
+    """A value as text, with 3.0 as 3."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", str(value))
 
 
 def _column(field: str) -> str:
@@ -123,7 +133,7 @@ def read_table(source: Path | File) -> Table | None:
 
 
 def _rows(instance: _Instance, criteria: list[_Criterion]) -> Iterator[dict[str, str | None]]:
-    shared: dict[str, str | None] = {"item_id": instance.id, **instance.texts}
+    shared: dict[str, str | None] = {"item_id": _whole(instance.id), **instance.texts}
     people = {}
     for criterion in criteria:
         if own := instance.annotations.get(criterion.metric):

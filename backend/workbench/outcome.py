@@ -2,7 +2,7 @@
 
 import textwrap
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import pandas as pd
 
@@ -29,6 +29,8 @@ class Outcome:
     ``failures`` has a reason for each row that a model could not answer. ``round`` is set only by
     the sampler, while ``table`` is a sheet that people still have to rate.
     """
+
+    what_fails: ClassVar[str] = "row"
 
     table: pd.DataFrame
     summary: list[Part]

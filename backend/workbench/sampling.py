@@ -278,6 +278,15 @@ def note_unused(rounds: set[int], notes: list[str]) -> None:
         )
 
 
+def note_sizes(rounds: list[list[int]], counts: list[int], notes: list[str]) -> None:
+    """Adds a note if a returned round is larger than the options now make it."""
+    if any(len(items) > count for items, count in zip(rounds, counts, strict=False)):
+        notes.append(
+            "The rated rounds are larger than these options make them. Give the same --size and"
+            " --rounds each time."
+        )
+
+
 def collect(pool: Pool, sheets: Sequence[Table], design: "Design", notes: list[str]) -> Returned:
     """Reads the ratings from returned sheets. Several ratings of one output are averaged."""
     _check_sheets(sheets, design, notes)
@@ -449,6 +458,7 @@ def advance(pool: Pool, design: Design, returned: Sequence[Table], notes: list[s
     numbers = pd.Series(pool.item_of, ratings.index).map(round_of)
     note_unused({n for item, n in back.rounds.items() if item not in round_of}, notes)
     counts, last = design.counts(len(pool.items)), len(rounds)
+    note_sizes(rounds, counts, notes)
     waiting = ratings.index[numbers.notna() & ~is_done]
     if not len(waiting):
         return _finished(pool, ratings, numbers, notes)

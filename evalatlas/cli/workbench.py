@@ -527,7 +527,9 @@ def _finish(
     for failure in outcome.failures[:_SHOWN]:
         say(f"Failed: {failure}")
     if outcome.failures:
-        say(f"{count(len(outcome.failures), 'row')} failed. --retry-failed asks again.")
+        say(
+            f"{count(len(outcome.failures), outcome.what_fails)} failed. --retry-failed asks again."
+        )
         raise typer.Exit(1)
 
 

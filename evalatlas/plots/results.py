@@ -16,7 +16,14 @@ from backend.workbench.rubrics.rubric import TOTAL, Rubric
 from backend.workbench.table import HUMAN, word_counts
 from backend.workbench.training.run import Training
 from backend.workbench.validation import alt_test, bias, verdicts
-from backend.workbench.validation.figures import BASELINES, ITEM, MAJORITY, OUTPUT, shown_name
+from backend.workbench.validation.figures import (
+    BASELINES,
+    ITEM,
+    MAJORITY,
+    OUTPUT,
+    SYSTEM,
+    shown_name,
+)
 from backend.workbench.validation.report import Validation
 from evalatlas.plots.drawing import Drawing
 from evalatlas.plots.marks import results as marks
@@ -75,7 +82,9 @@ def _by_human(validation: Validation) -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 def _agreement(validation: Validation) -> Drawing:
-    panels = {}
+    drawn = validation.shown[validation.shown["statistic"].isin([KAPPA, KENDALL])]
+    drawn = drawn[drawn["level"] != SYSTEM]
+    panels, ends = {}, (min(0, drawn[["value", "low"]].min(axis=None)), 1)
     for opening, own in _by_human(validation):
         decided = validation.verdicts[validation.verdicts["human"] == own["human"].iloc[0]]
         labelled = decided.loc[decided["statistic"] == KAPPA, "metric"]
@@ -91,9 +100,7 @@ def _agreement(validation: Validation) -> Drawing:
         ):
             if len(figures):
                 bar = verdicts.GOOD[figures["statistic"].iloc[0]]
-                panels[opening + heading] = marks.estimates(
-                    _metric_dots(figures), title, (0, 1), bar
-                )
+                panels[opening + heading] = marks.estimates(_metric_dots(figures), title, ends, bar)
     caption = (
         f"0 is chance, and 1 perfect. The dashed line is the bar of good agreement. {_INTERVALS}"
     )
@@ -129,14 +136,14 @@ def _biases(validation: Validation) -> Drawing:
                     _metric_dots(figures), title, ends, mark
                 )
     caption = f"A judge without the bias lies on the dashed line. {_INTERVALS}"
-    return _drawing("bias", "Position and length bias", caption, panels)
+    return _drawing("bias", "Bias", caption, panels)
 
 
 def _confusions(validation: Validation) -> Drawing:
     pairs = validation.confusion.groupby(["human", "metric"], sort=False)
     return _confusion_drawing(
         {
-            f"{human.removeprefix(HUMAN)}: {shown_name(metric)}": own
+            f"{human.removeprefix(HUMAN)}: {shown_name(metric)} ({own['basis'].iloc[0]})": own
             for (human, metric), own in pairs
         }
     )

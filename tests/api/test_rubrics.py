@@ -5,6 +5,7 @@ import json
 import re
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -150,6 +151,7 @@ def test_an_output_is_asked_about_once_and_a_blank_one_never(model, faulty_ollam
     judged = workbench.judge(
         rows, rubric=MIXED, criteria="better", name="Big One", **model(sensible)
     )
+    assert set(judged.table.rubric_signature) == {rubrics.load(MIXED).signature}
     assert judged.table.metric_big_one_better.fillna(-1).tolist() == [1, 0, 1, 0, -1]
     assert len([request for request in faulty_ollama.requests if prompt_of(request)]) == 2
 
@@ -332,6 +334,8 @@ def test_gaps_come_back_and_a_changed_answer_is_noticed(cli, tmp_path):
     sheet = filled(workbench.sample(OUTPUTS, **options).table, "Ada")
     partial = sheet.assign(answer=["skip", None, *sheet.answer[2:]])
     assert workbench.sample(OUTPUTS, partial, **options).table.row_id.tolist() == [sheet.row_id[1]]
+    done = workbench.sample(OUTPUTS, [sheet, partial.assign(annotator="Bo")], **options)
+    assert "Blank answers in the DataFrame, which others gave: 1." in done.notes
     with pytest.raises(UsageError, match="Ada has another answer"):
         workbench.sample(OUTPUTS, [sheet, sheet.replace({"answer": {"3": "2"}})], **options)
     files = (
@@ -431,3 +435,11 @@ def test_a_pairs_outputs_are_never_shown_as_context():
         workbench.sample(rows, sheet.assign(answer="tie"), rubric=rubric).table.rubric.item()
         == "Be fair"
     )
+
+
+def test_a_sheets_questions_can_be_read_in_a_spreadsheet(cli, tmp_path):
+    cli("sample", "--example", "--rubric=qsalience", "-o", tmp_path / "a.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "a.xlsx").active
+    (question,) = (cell for cell in sheet[1] if cell.value == "question")
+    assert sheet.column_dimensions[question.column_letter].width == 52
+    assert sheet.cell(2, question.column).alignment.wrap_text

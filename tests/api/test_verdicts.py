@@ -213,6 +213,8 @@ def test_balanced_accuracy_the_confusion_matrix_and_the_majority():
     }.items():
         wanted = balanced_accuracy_score(*pair)
         assert ours["metric_judge", level, "Balanced accuracy"] == pytest.approx(wanted, abs=1e-6)
+    assert len(votes) < 80
+    assert f"For judge, on {len(votes)} outputs" in found.paragraph
     counts = found.confusion.set_index(["label", "answer"]).n
     assert counts["good", "poor"] == ((votes == "good") & (said == "poor")).sum()
 
@@ -291,7 +293,12 @@ def judge_bench(**changes):
             "best": 5,
             "prompt": "Rate {{ text }}",
         },
-        {"metric": "kind", "category": "categorical", "labels_list": [1, 2, 3], "prompt": "Which?"},
+        {
+            "metric": "kind",
+            "category": "categorical",
+            "labels_list": [1.0, 2.0, 3.0],
+            "prompt": "Which?",
+        },
     ]
     instances = [
         {

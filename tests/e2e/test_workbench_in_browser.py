@@ -47,7 +47,7 @@ def test_each_tool_from_its_example_to_its_download(visit, faulty_ollama):
     assert pd.read_csv(io.StringIO(download(page, "judged"))).metric_judge.tolist() == [-5, 0, 0]
 
     open_tab(page, "Validate")
-    expect(page.get_by_role("row", name="b 3")).to_contain_text("1.000")
+    expect(page.get_by_role("row", name="b 3").first).to_contain_text("1.000")
 
 
 @pytest.mark.slow

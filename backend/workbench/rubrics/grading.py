@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import pandas as pd
 
@@ -20,7 +20,7 @@ from backend.workbench.validation.ratings import confusion, confusion_in_words
 from extraction.errors import UsageError
 
 DEFAULT_NAME = "judge"
-_MOST_SYSTEMS_PRINTED = 8
+_MOST_SYSTEMS_PRINTED = 60
 
 
 @dataclass(repr=False, kw_only=True)
@@ -30,6 +30,8 @@ class RubricOutcome(Outcome):
     ``scores`` has each criterion's column. By criterion, ``confusion`` counts the model's labels
     against the true ones, and ``pairs`` has the scores of pairs of labelled texts.
     """
+
+    what_fails: ClassVar[str] = "question"
 
     rubric: Rubric
     answers: pd.DataFrame
@@ -49,7 +51,7 @@ def grade(
     units, names = Units.of(table, rubric, notes), Names(f"{METRIC}{name}_", f"{name}_")
     given, failures = _ask(units, caller)
     added = answers.by_row(units, given, names).assign(**{f"{name}_model": caller.model})
-    kept = table.making_room(added.columns.drop(RUBRIC), notes)
+    kept = rubric.making_room(table, added.columns, notes)
     scored = answered = kept.typed().assign(**added).reset_index(drop=True)
     if not units.is_split and rubric.units != {"output"}:
         details = answers.by_unit(units, given, names).convert_dtypes()
@@ -115,18 +117,16 @@ def _answer(value: dict[str, Any], unit: Unit, criterion: Criterion, is_swapped:
 
 
 def mean_scores(table: pd.DataFrame, scores: dict[str, str]) -> Iterator[Part]:
-    """Each criterion's mean score, over all rows and for each of a few systems."""
+    """Each criterion's mean score, over all rows and for each system."""
     numbers = table[list(scores.values())].set_axis(list(scores), axis=1).select_dtypes("number")
     if not numbers.count().sum():
         return
-    means = numbers.astype(float).mean().to_frame("All")
+    means = numbers.astype(float).mean().to_frame("All").T
     if "system" in table and 1 < table["system"].nunique() <= _MOST_SYSTEMS_PRINTED:
-        means = pd.concat([means, numbers.astype(float).groupby(table["system"]).mean().T], axis=1)
-    words = means.map(format_number, decimals=2)
-    words.insert(0, "Rows", numbers.count().map("{:,}".format), allow_duplicates=True)
-    yield Part(
-        "Mean scores", table=words.rename_axis("Criterion").reset_index(allow_duplicates=True)
-    )
+        means = pd.concat([means, numbers.astype(float).groupby(table["system"]).mean()])
+    words = pd.concat([means.map(format_number, decimals=2), numbers.count().to_frame("Rows").T])
+    corner, words = ("Criterion", words.T) if words.shape[1] > len(words) else ("System", words)
+    yield Part("Mean scores", table=words.rename_axis(corner).reset_index(allow_duplicates=True))
 
 
 def _answers_given(units: Units, given: dict[Question, Answer]) -> Iterator[Part]:

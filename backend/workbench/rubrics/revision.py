@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import ClassVar, Literal
 
 import pandas as pd
 from pydantic import BaseModel, Field
@@ -42,6 +42,8 @@ class Text(BaseModel):
 @dataclass(repr=False)
 class Revision(Outcome):
     """``table`` has a row for each step of each output, from step 0, the original."""
+
+    what_fails: ClassVar[str] = "step"
 
 
 @dataclass(frozen=True)

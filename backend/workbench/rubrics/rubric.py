@@ -8,11 +8,11 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Field, PrivateAttr, ValidationError, field_validator, model_validator
 
 from backend.sources.tables import column_name
 from backend.workbench.error_spans import PENALTIES
-from backend.workbench.table import MISSING, label_of
+from backend.workbench.table import MISSING, RUBRIC, Table, label_of
 from extraction.errors import UsageError
 from extraction.readers.signature import short_digest
 from extraction.schema import NO, YES, Frozen
@@ -62,6 +62,13 @@ class Criterion(_Section):
     reason: _Text = ""
     principle: _Text = ""
     appraisal: _Text = ""
+
+    @field_validator("scale", mode="before")
+    @classmethod
+    def _has_two_ends(cls, written: object) -> object:
+        if not (isinstance(written, list | tuple) and len(written) == 2):
+            raise ValueError("write its two ends, as in scale = [1, 5]")
+        return written
 
     @field_validator("labels", mode="before")
     @classmethod
@@ -164,6 +171,8 @@ class Rubric(_Section):
     controls: tuple[_Name, ...] = ()
     criteria: dict[str, Criterion] = Field(min_length=1, max_length=MAX_CRITERIA)
 
+    _whole: str = PrivateAttr("")
+
     def __repr__(self) -> str:
         return f"<Rubric {self.name}: {', '.join(self.criteria)}>"
 
@@ -199,8 +208,15 @@ class Rubric(_Section):
 
     @property
     def signature(self) -> str:
-        """Its name, and a hash that changes with any of its words."""
-        return f"{self.name} ({short_digest(self.model_dump_json(exclude_defaults=True))})"
+        """Its name, and a hash that changes with any of its words. A part has that of the whole."""
+        words = self.model_dump_json(exclude_defaults=True)
+        return self._whole or f"{self.name} ({short_digest(words)})"
+
+    def making_room(self, table: Table, columns: Iterable[str], notes: list[str]) -> Table:
+        """The table ready for these columns and the signature. Another rubric's is kept."""
+        is_ours = (table.texts(RUBRIC) == self.signature).all()
+        taken = [column for column in columns if column != RUBRIC]
+        return table.making_room(taken if is_ours else [*taken, RUBRIC], notes)
 
     def only(self, names: Iterable[str]) -> Self:
         """The rubric with just these criteria, or all if none is named. A part has no total."""
@@ -211,7 +227,9 @@ class Rubric(_Section):
             )
         kept = {name: criterion for name, criterion in self.criteria.items() if name in wanted}
         total = self.total if len(kept) == len(self.criteria) else None
-        return self.model_copy(update={"criteria": kept, "total": total})
+        part = self.model_copy(update={"criteria": kept, "total": total})
+        part._whole = self.signature
+        return part
 
 
 def parse(text: str, origin: str) -> Rubric:

@@ -72,9 +72,13 @@ def advance(table: Table, rubric: Rubric, design: Design, sheets: Sequence[Table
         {pool.items.get_loc(item): number for item, number in back.rounds.items()},
     )
     round_of = {pool.items[i]: number for number, items in enumerate(rounds, 1) for i in items}
+    sampling.note_sizes(rounds, design.counts(len(pool.items)), notes)
     sampling.note_unused({n for item, n in back.rounds.items() if item not in round_of}, notes)
     waiting = [q for q in ids if item_of[q] in round_of and q not in back.done]
     if not waiting:
+        for sheet in sheets:
+            if gaps := (sheet.cells[ANSWER] == "").sum():
+                notes.append(f"Blank answers in {sheet.name}, which others gave: {gaps:,}.")
         return _finished(units, back, round_of, notes)
 
     def order(question: Question) -> tuple[str, str, int]:
@@ -195,7 +199,7 @@ def _collect(
                 message = f"{names[row]} has another answer to it; give only the corrected sheet"
                 raise sheet.error(row, ANSWER, message)
             own |= dict.fromkeys(questions[row_id], answer._replace(reason=reasons[row]))
-    _check_annotators(back)
+    _check_annotators(sheets)
     return back
 
 
@@ -206,11 +210,14 @@ def _annotators(sheet: Table) -> pd.Series:
     return names.mask(names == "", given[0]) if len(given) == 1 else names
 
 
-def _check_annotators(back: Returned) -> None:
+def _check_annotators(sheets: Sequence[Table]) -> None:
     first: dict[str, str] = {}
-    for name, _ in back.answers:
-        if (other := first.setdefault(label_of(name).rstrip("."), name)) != name:
-            raise UsageError(f"the annotator “{name}” looks like “{other}”; spell them alike")
+    for sheet in sheets:
+        for row, name in sheet.texts(ANNOTATOR).drop_duplicates().items():
+            if (other := first.setdefault(label_of(name).rstrip("."), name)) != name:
+                raise sheet.error(
+                    row, ANNOTATOR, f"“{name}” looks like “{other}”; spell them alike"
+                )
 
 
 def parse_answer(written: str, unit: Unit, criterion: Criterion, is_swapped: bool) -> Answer:
@@ -261,7 +268,7 @@ def _finished(units: Units, back: Returned, round_of: dict[str, int], notes: lis
     is_kept = numbers.notna() & (units.same_as == units.same_as.index)
     by_row = {rater: answers.by_row(units, own, _PEOPLE) for rater, own in back.answers.items()}
     taken = {ANNOTATOR, ROUND, *(column for frame in by_row.values() for column in frame)}
-    table = units.table.making_room(sorted(taken - {RUBRIC}), notes).typed()
+    table = rubric.making_room(units.table, sorted(taken), notes).typed()
     base = table.assign(**{ROUND: numbers})[is_kept]
     scored = answered = _by_rater(base, by_row)
     if not units.is_split and rubric.units != {"output"}:
@@ -270,7 +277,7 @@ def _finished(units: Units, back: Returned, round_of: dict[str, int], notes: lis
         answered = _by_rater(units.frame()[is_chosen], by_unit).assign(**{RUBRIC: rubric.signature})
         scored = scored if len(scored) else answered
     scores = score_columns(rubric, _PEOPLE, scored)
-    text = f"The table has a row for each rater and output, on {len(round_of):,} items."
+    text = f"The table has a row for each rater of each output, on {len(round_of):,} items."
     summary = [Part("Every round is rated", text), *mean_scores(scored, scores)]
     return RubricOutcome(
         scored,

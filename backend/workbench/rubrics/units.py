@@ -69,6 +69,10 @@ class Units:
         if absent := [column for column in shown if column not in table and rubric.texts]:
             notes.append(f"The rubric shows these if the table has them: {', '.join(absent)}.")
         shown = [column for column in shown if column in table]
+        if not (shown or rubric.texts):
+            notes.append(
+                "Only the outputs are shown, since there is no column source or reference."
+            )
         if not is_split and ("output" in headings(rubric) or not shown):
             table.require("output")
         names = dict.fromkeys(["item_id", "system", "output", "sentence", *PAIR_COLUMNS, *shown])

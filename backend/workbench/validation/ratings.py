@@ -110,6 +110,11 @@ class Ratings:
         leading = leading.drop_duplicates(["output", "human"]).drop_duplicates("output", keep=False)
         return leading if len(leading) else None
 
+    @property
+    def compared(self) -> int:
+        """The outputs that the main figure counts, which leaves out those with a tied vote."""
+        return len(self.outputs if self.majority is None else self.majority)
+
     def people_alpha(self) -> float:
         """Krippendorff's alpha among the people: nominal for categories, interval for numbers."""
         rows = self.rows[self.rows["output"].duplicated(keep=False)]

@@ -46,7 +46,7 @@ def validate(
     if any(one.is_aside for one in assessments):
         notes.append("A metric named after one criterion is set beside others only in the table.")
     decided = pd.DataFrame([_verdict(one, request) for one in judged], columns=_VERDICT_COLUMNS)
-    paragraph = write_up.paragraph(assessments, request)
+    paragraphs = write_up.paragraphs(assessments, request)
     parts = [*map(_verdict_part, decided.to_dict("records")), *summary.parts(assessments, request)]
     if papers is not None:
         results = literature.with_reported_values(results, papers, criterion)
@@ -57,13 +57,13 @@ def validate(
     results["against"] = results.pop("against")
     return Validation(
         results.round(6),
-        [*parts, Part("For your paper", paragraph)],
+        [*parts, Part("For your paper", paragraphs[0]), *(Part("", p) for p in paragraphs[1:])],
         notes,
         shown=shown.round(6),
         verdicts=decided.astype({"more_ratings": "Int64"}),
         confusion=_stacked({o: summary.confusion_of(o) for o in judged if o.ratings.are_labels}),
         annotators=_stacked({one: one.alt_test.annotators for one in judged if one.alt_test}),
-        paragraph=paragraph,
+        paragraph="\n\n".join(paragraphs),
         latex=write_up.latex(assessments, request),
     )
 

@@ -102,7 +102,8 @@ def confusion_of(assessment: Assessment) -> pd.DataFrame:
     """The confusion matrix against the people's majority, or else against each rating."""
     ratings = assessment.ratings
     rows = ratings.rows if ratings.majority is None else ratings.majority
-    return confusion(rows["human"], rows["metric"])
+    basis = "ratings" if ratings.majority is None else "outputs, by their majority"
+    return confusion(rows["human"], rows["metric"]).assign(basis=basis)
 
 
 def parts(assessments: list[Assessment], request: Request) -> Iterator[Part]:
@@ -116,9 +117,8 @@ def parts(assessments: list[Assessment], request: Request) -> Iterator[Part]:
                 yield Part(f"{opening}, {section.heading}", section.text, table)
         for one in (one for one in own if one.is_judged and one.ratings.are_labels):
             if (counts := confusion_of(one))["answer"].nunique() <= _MOST_LABELS_PRINTED:
-                basis = "ratings" if one.ratings.majority is None else "outputs, by their majority"
                 heading = f"{opening}, confusion matrix of {shown_name(one.metric)}"
-                yield Part(heading, f"It counts {basis}.", confusion_in_words(counts))
+                yield Part(heading, f"It counts {counts['basis'][0]}.", confusion_in_words(counts))
     yield Part("", " ".join(_method(shown, request)))
 
 

@@ -74,7 +74,7 @@ def decide(assessment: Assessment, epsilon: float) -> Verdict:
         return Verdict(NO, list(_constant(assessment)))
     if not (figure := deciding_figure(assessment)):
         return Verdict(UNDECIDED, ["Its values cannot be compared with the people's."])
-    answer, reasons, growth = _by_agreement(figure, len(assessment.ratings.outputs))
+    answer, reasons, growth = _by_agreement(figure, assessment.ratings.compared)
     if test := assessment.alt_test:
         if answer != NO and _is_decisive(test, assessment):
             answer, reasons, growth = _by_alt_test(assessment, figure, test, epsilon)
@@ -217,6 +217,8 @@ def _remarks(assessment: Assessment) -> Iterator[str]:
     if soft := figure(pairwise.SOFT_ACCURACY, SYSTEM):
         yield f"On ranking the {soft.n} systems, its soft pairwise accuracy is {soft.value:.2f}."
     yield from _biases(assessment)
+    if tied := len(ratings.outputs) - ratings.compared:
+        yield f"Outputs with a tied vote are left out of κ: {tied:,}."
     if assessment.unscored:
         yield f"Ratings that it has no answer for are left out: {assessment.unscored:,}."
 

@@ -7,7 +7,7 @@ import pandas as pd
 from backend.analysis.statistics import BALANCED, KAPPA, KENDALL
 from backend.exchange.latex import latex_table
 from backend.exchange.markup import latex_text
-from backend.workbench.outcome import format_estimate, format_number, format_p
+from backend.workbench.outcome import format_estimate, format_p
 from backend.workbench.table import HUMAN
 from backend.workbench.validation import alt_test, bias, pairwise, permutation
 from backend.workbench.validation.comparison import PEOPLE_ALPHA, Assessment, Request
@@ -31,13 +31,13 @@ _OF_BOTH = {
 }
 
 
-def paragraph(assessments: list[Assessment], request: Request) -> str:
-    """What was compared and what came of it, with no figure that the validation lacks."""
-    shown = shown_assessments(assessments)
-    sentences = []
+def paragraphs(assessments: list[Assessment], request: Request) -> list[str]:
+    """For each criterion, what was compared and what came of it. The last ends with the methods."""
+    shown, found = shown_assessments(assessments), []
     for human in dict.fromkeys(one.human for one in shown):
         own = [one for one in shown if one.human == human]
-        sentences += [*_setting(own), *(s for one in own for s in _result(one))]
+        found.append([*_setting(own), *(sentence for one in own for sentence in _result(one))])
+    sentences = found[-1]
     if any(one.alt_test for one in shown):
         sentences.append(
             "The alt-test is the alternative annotator test (Calderon et al., 2025), here with"
@@ -45,7 +45,7 @@ def paragraph(assessments: list[Assessment], request: Request) -> str:
         )
     if any(pd.notna(figure.low) for one in shown for figure in one.figures):
         sentences.append(f"Brackets give {resampled(request)}.")
-    return " ".join(sentences)
+    return [" ".join(own) for own in found]
 
 
 def _name(column: str) -> str:
@@ -66,7 +66,7 @@ def _setting(own: list[Assessment]) -> Iterator[str]:
         + (f", by {people:,} annotators." if people > 1 else ".")
     )
     if alpha := widest.figure(PEOPLE_ALPHA):
-        yield f"Krippendorff's α among the annotators was {format_number(alpha.value, 2)}."
+        yield f"Krippendorff's α among the annotators was {_in_print(alpha)}."
 
 
 def _result(assessment: Assessment) -> Iterator[str]:
@@ -75,11 +75,12 @@ def _result(assessment: Assessment) -> Iterator[str]:
         return _in_print(figure) if figure else ""
 
     ratings = assessment.ratings
-    subject = f"For {_name(assessment.metric)}, on {len(ratings.outputs):,} outputs"
+    subject = f"For {_name(assessment.metric)}, on {ratings.compared:,} outputs"
     if ratings.rows["metric"].nunique() == 1:
-        yield f"{subject}, every answer was the same."
+        if assessment.is_judged:
+            yield f"{subject}, every answer was the same."
     elif ratings.are_categories and (kappa := stated(KAPPA, MAJORITY, OUTPUT)):
-        basis = "the ratings" if ratings.majority is None else "the majority label"
+        basis = "the ratings" if ratings.majority is None else "the majority label (no tied votes)"
         balanced = stated(BALANCED, MAJORITY, OUTPUT)
         yield f"{subject}, Cohen's κ with {basis} was {kappa} and balanced accuracy {balanced}."
     elif pooled := stated(KENDALL):
@@ -88,7 +89,8 @@ def _result(assessment: Assessment) -> Iterator[str]:
     if same := assessment.figure(bias.CONSISTENT):
         yield f"It gave the same answer in both orders for {same.value:.0%} of the pairs."
     if (p := assessment.figure(permutation.P_VALUE)) and p.against:
-        yield f"A one-sided permutation test against {_name(p.against)} gave {format_p(p.value)}."
+        test_result = f"one-sided permutation test, {format_p(p.value)}"
+        yield f"It ranked below {_name(p.against)} ({test_result})."
     if test := assessment.alt_test:
         yield (
             f"It {'passed' if test.passes else 'failed'} the alt-test, with a winning rate of"
@@ -118,14 +120,15 @@ def latex(assessments: list[Assessment], request: Request) -> str:
     else:
         label = f"\\caption{{{words}}}\\label{{tab:validation}}"
         lines = ["\\begin{table*}[t]\\centering", body, label, "\\end{table*}"]
-    return "\n".join([latex_text(paragraph(assessments, request)), "", *lines, ""])
+    text = "\n\n".join(map(latex_text, paragraphs(assessments, request)))
+    return "\n".join([text, "", *lines, ""])
 
 
 def _row(assessment: Assessment) -> dict[str, object]:
     row: dict[str, object] = {
         "Criterion": _name(assessment.human),
         "Metric": _name(assessment.metric),
-        "n": len(assessment.ratings.outputs),
+        "n": assessment.ratings.compared,
     }
     own = _OF_CATEGORIES if assessment.ratings.are_categories else _OF_SCORES
     for heading, place in (_OF_SCORES | _OF_CATEGORIES | _OF_BOTH).items():

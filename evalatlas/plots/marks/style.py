@@ -140,7 +140,7 @@ def image(
     }
     if heading:
         subtitle = textwrap.wrap(heading[1], _NOTE_WIDTH)
-        whole["title"] = {"text": heading[0], "subtitle": subtitle, "anchor": "start"}
+        whole["title"] = {"text": heading[0], "subtitle": subtitle, "anchor": "start", "offset": 16}
     whole = _printable(whole)
     if suffix == "pdf":
         return vl_convert.vegalite_to_pdf(whole, allowed_base_urls=[])

@@ -42,7 +42,7 @@ def show_validation(validation: Validation) -> None:
 
 def _show_notes(outcome: Outcome) -> None:
     if outcome.failures:
-        count = formatting.count(len(outcome.failures), "row")
+        count = formatting.count(len(outcome.failures), outcome.what_fails)
         text.notice(f"{count} failed, such as {outcome.failures[0]}.", "bad")
     for note in outcome.notes:
         text.notice(note, "neutral")
