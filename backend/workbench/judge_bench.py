@@ -51,10 +51,10 @@ class _Criterion(_Part):
 
     def cell(self, value: object) -> str | None:
         """A rating as text. Numbers that name classes get a word, so that none is averaged."""
-        if value is None or (value := _whole(value)).lower() == "nan":
+        if value is None or (text := _whole(value)).lower() == "nan":
             return None
         are_codes = len(self.labels_list) > 2 and all(map(str.isdecimal, self.labels))
-        return f"class {value}" if are_codes and self.category == "categorical" else value
+        return f"class {text}" if are_codes and self.category == "categorical" else text
 
     def answer_in(self, reply: object) -> str | None:
         if self.category == "categorical":

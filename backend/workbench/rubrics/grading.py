@@ -124,7 +124,8 @@ def mean_scores(table: pd.DataFrame, scores: dict[str, str]) -> Iterator[Part]:
     means = numbers.astype(float).mean().to_frame("All").T
     if "system" in table and 1 < table["system"].nunique() <= _MOST_SYSTEMS_PRINTED:
         means = pd.concat([means, numbers.astype(float).groupby(table["system"]).mean()])
-    words = pd.concat([means.map(format_number, decimals=2), numbers.count().to_frame("Rows").T])
+    counts = numbers.count().to_frame("(rows scored)").T
+    words = pd.concat([means.map(format_number, decimals=2), counts])
     corner, words = ("Criterion", words.T) if words.shape[1] > len(words) else ("System", words)
     yield Part("Mean scores", table=words.rename_axis(corner).reset_index(allow_duplicates=True))
 
