@@ -142,10 +142,8 @@ def _on_references(
         kept = ~(is_held[pairs["original"]] | is_held[pairs["neighbour"]])
         if not kept.any():
             raise UsageError("the items or groups share their references, so none can be held out")
-        own, held = (
-            fitting.fit_alignment(blank, synthetic.rows(kept), targets[kept]),
-            folds[rows] == fold,
-        )
+        own = fitting.fit_alignment(blank, synthetic.rows(kept), targets[kept])
+        held = folds[rows] == fold
         scores.append(_scores(own, measured.rows(held.to_numpy()), rows[held]))
     return metric, pd.concat(scores) if scores else pd.DataFrame()
 

@@ -129,9 +129,8 @@ class Comparison:
         for human in humans:
             ending = human.removeprefix(HUMAN)
             # Beside metric_gpt4_empathy, any other metric_gpt4_ column is about something else.
-            judges = {m.removesuffix(ending) for m in metrics if m.endswith(f"_{ending}")} - {
-                METRIC
-            }
+            own = [metric for metric in metrics if metric.endswith(f"_{ending}")]
+            judges = {metric.removesuffix(ending) for metric in own} - {METRIC}
             is_aside = {
                 metric: owner != human if owner else metric.startswith(tuple(judges))
                 for metric, owner in owners.items()
