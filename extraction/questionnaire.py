@@ -1,7 +1,6 @@
 """The standard questions together with a user's own."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -9,6 +8,7 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 
 from extraction.errors import UsageError
 from extraction.schema import CUSTOM, NO, QUESTIONS, YES, Detail, Frozen, Question
+from extraction.toml_text import parse_toml
 
 NOT_STATED = "not stated"
 MAX_QUESTIONS = 50
@@ -118,10 +118,7 @@ STANDARD = Questionnaire()
 
 def parse_questions(text: str, origin: object) -> list[CustomQuestion]:
     """Parses a TOML questions file. Raises UsageError, naming the question and the key."""
-    try:
-        tables = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{origin} is not TOML: {error}") from error
+    tables = parse_toml(text, origin)
     if not tables or not all(isinstance(table, dict) for table in tables.values()):
         raise UsageError(f'{origin} must hold tables such as [significance] with question = "..."')
     return [make_question(name, table, origin) for name, table in tables.items()]

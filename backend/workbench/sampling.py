@@ -19,7 +19,7 @@ from backend.sources.tables import column_name
 from backend.sources.upload import FRAME_NAME, File
 from backend.workbench import table
 from backend.workbench.outcome import Outcome, Part, format_number
-from backend.workbench.table import HUMAN, METRIC, TEXTS, UNSPACED, Table
+from backend.workbench.table import HUMAN, METRIC, SKIP, TEXTS, UNSPACED, Table
 from extraction.errors import UsageError
 from extraction.readers.signature import digest
 
@@ -32,7 +32,6 @@ _WORD = rf"[{UNSPACED}]|[^\s{UNSPACED}]+"
 REDUNDANT = 0.5
 KEY = "row_id"
 ROUND = "round"
-SKIP = "skip"
 _REMARKS = re.compile(r"_(?:note|comment|remark|explanation)s?$")
 
 _SHEET_COLUMNS = (KEY, ROUND, "item_id", *TEXTS)

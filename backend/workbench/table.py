@@ -25,6 +25,10 @@ PARENT = "parent_id"
 RUBRIC = "rubric_signature"
 # Stands in for the outputs in a table that may not hold them.
 OUTPUT_WORDS = "output_words"
+# What a rater writes in place of an answer.
+SKIP = "skip"
+# A pair's label where neither output is better.
+TIE = "tie"
 MAX_ROWS = 200_000
 TEXTS = ("source", "output", "reference")
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "-")

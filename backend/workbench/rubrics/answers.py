@@ -10,9 +10,8 @@ from backend.workbench import error_spans
 from backend.workbench.error_spans import Error
 from backend.workbench.rubrics.rubric import TOTAL, Criterion
 from backend.workbench.rubrics.units import Question, Unit, Units
-from backend.workbench.table import RUBRIC
+from backend.workbench.table import RUBRIC, TIE
 
-TIE = "tie"
 # A pair's output by its place, in the given order and in the swapped one.
 _SHOWN_AS = ({"first": "a", "second": "b"}, {"first": "b", "second": "a"})
 

@@ -1,7 +1,7 @@
 """A model's answers to a rubric, as scores beside the table's own ratings."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -36,8 +36,8 @@ class RubricOutcome(Outcome):
     rubric: Rubric
     answers: pd.DataFrame
     scores: dict[str, str]
-    confusion: dict[str, pd.DataFrame]
-    pairs: dict[str, pd.DataFrame]
+    confusion: dict[str, pd.DataFrame] = field(default_factory=dict)
+    pairs: dict[str, pd.DataFrame] = field(default_factory=dict)
 
 
 def grade(
@@ -53,7 +53,7 @@ def grade(
     added = answers.by_row(units, given, names).assign(**{f"{name}_model": caller.model})
     kept = rubric.making_room(table, added.columns, notes)
     scored = answered = kept.typed().assign(**added).reset_index(drop=True)
-    if not units.is_split and rubric.units != {"output"}:
+    if units.has_parts:
         details = answers.by_unit(units, given, names).convert_dtypes()
         answered = units.frame().join(details).assign(**{RUBRIC: rubric.signature})
     outcome = RubricOutcome(
@@ -64,8 +64,6 @@ def grade(
         rubric=rubric,
         answers=answered,
         scores=score_columns(rubric, names, scored),
-        confusion={},
-        pairs={},
     )
     outcome.summary += [*mean_scores(scored, outcome.scores), *_answers_given(units, given)]
     _against_truth(outcome, from_frame(table.name, scored), name, seed)

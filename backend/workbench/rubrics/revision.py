@@ -72,6 +72,7 @@ def principles(rubric: Rubric) -> dict[str, Criterion]:
 @dataclass
 class _Reviser:
     rubric: Rubric
+    criteria: dict[str, Criterion]
     caller: Caller
     contexts: dict[int, dict[str, str]]
     failures: list[str]
@@ -94,14 +95,14 @@ class _Reviser:
         return Call(chat(instructions, [*texts, "", *lines]), form)
 
     def _appraisal_call(self, step: Step) -> Call:
-        criterion = principles(self.rubric)[step.criterion]
+        criterion = self.criteria[step.criterion]
         if criterion.appraisal and any(self.contexts[step.row].values()):
             return self._call(step, "", [criterion.appraisal, _REVISING["appraise"]], Appraisal)
         question = criterion.appraisal or f"{_REVISING['appraise_draft']} {criterion.principle}"
         return self._call(step, step.draft, [question, _REVISING["appraise"]], Appraisal)
 
     def _text_call(self, step: Step) -> Call:
-        criterion = principles(self.rubric)[step.criterion]
+        criterion = self.criteria[step.criterion]
         lines = [f"{_REVISING['principle']}: {criterion.principle}"]
         if step.appraisal or step.appraisal_rating:
             rating = f"{step.appraisal_rating} of 9." if step.appraisal_rating else ""
@@ -147,8 +148,8 @@ def revise(
     steps = [
         Step(row, 0, "", ORIGINAL, draft) for row, draft in table.texts("output").items() if draft
     ]
-    reviser = _Reviser(rubric, caller, texts[shown].to_dict("index"), [])
-    numbered = list(enumerate(principles(rubric), 1))
+    reviser = _Reviser(rubric, principles(rubric), caller, texts[shown].to_dict("index"), [])
+    numbered = list(enumerate(reviser.criteria, 1))
     for together in [numbered] if pipeline == "individual" else [[one] for one in numbered]:
         planned = [
             Step(row, number, name, "", "", draft)

@@ -2,7 +2,6 @@
 
 import difflib
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
@@ -12,17 +11,17 @@ from pydantic import Field, PrivateAttr, ValidationError, field_validator, model
 
 from backend.sources.tables import column_name
 from backend.workbench.error_spans import PENALTIES
-from backend.workbench.table import MISSING, RUBRIC, Table, label_of
+from backend.workbench.table import MISSING, RUBRIC, SKIP, Table, label_of
 from extraction.errors import UsageError
 from extraction.readers.signature import short_digest
 from extraction.schema import NO, YES, Frozen
+from extraction.toml_text import parse_toml
 
 MAX_CHARACTERS = 100_000
 MAX_CRITERIA = 100
 MAX_LABELS = 50
 MAX_POINTS = 101
 TOTAL = "total"
-SKIP = "skip"
 # The answers to which output of a pair is better, and the first one's score for each.
 PREFERENCES = {"first": 1.0, "second": 0.0, "tie": 0.5}
 _FOLDER = Path(__file__).with_name("presets")
@@ -236,10 +235,7 @@ def parse(text: str, origin: str) -> Rubric:
     """The rubric in a TOML text. Raises UsageError, naming the place."""
     if len(text) > MAX_CHARACTERS:
         raise UsageError(f"{origin} is over the limit of {MAX_CHARACTERS:,} characters")
-    try:
-        fields = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{origin} is not TOML: {error}") from error
+    fields = parse_toml(text, origin)
     return make({"name": Path(origin).stem[:80] or "rubric", **fields}, origin)
 
 

@@ -14,10 +14,10 @@ from backend.workbench.outcome import Outcome, Part
 from backend.workbench.rubrics import answers, probes
 from backend.workbench.rubrics.answers import Answer, Names
 from backend.workbench.rubrics.grading import RubricOutcome, mean_scores, score_columns
-from backend.workbench.rubrics.rubric import SKIP, Criterion, Rubric
+from backend.workbench.rubrics.rubric import Criterion, Rubric
 from backend.workbench.rubrics.units import PAIR_COLUMNS, Question, Unit, Units
 from backend.workbench.sampling import KEY, ROUND, Design, Pool
-from backend.workbench.table import HUMAN, METRIC, RUBRIC, TRUTH, Table, label_of
+from backend.workbench.table import HUMAN, METRIC, RUBRIC, SKIP, TRUTH, Table, label_of
 from extraction.errors import UsageError
 from extraction.readers.signature import digest
 from extraction.schema import NO, YES
@@ -72,7 +72,8 @@ def advance(table: Table, rubric: Rubric, design: Design, sheets: Sequence[Table
         {pool.items.get_loc(item): number for item, number in back.rounds.items()},
     )
     round_of = {pool.items[i]: number for number, items in enumerate(rounds, 1) for i in items}
-    sampling.note_sizes(rounds, design.counts(len(pool.items)), notes)
+    counts = design.counts(len(pool.items))
+    sampling.note_sizes(rounds, counts, notes)
     sampling.note_unused({n for item, n in back.rounds.items() if item not in round_of}, notes)
     waiting = [q for q in ids if item_of[q] in round_of and q not in back.done]
     if not waiting:
@@ -95,7 +96,6 @@ def advance(table: Table, rubric: Rubric, design: Design, sheets: Sequence[Table
     sheet.insert(2, "item", pd.factorize(pd.Series([item_of[q] for q in waiting]))[0] + 1)
     last = [c for c in ("criterion", "instructions", "question", "options") if c in sheet]
     sheet = sheet[[*sheet.columns.drop(last), *last]].replace("", pd.NA).dropna(axis=1, how="all")
-    counts = design.counts(len(pool.items))
     text = (
         f"Items: {len(rounds[-1]):,} of the {sum(counts):,} to rate, from {len(pool.items):,}."
         f" Questions still to answer: {len(waiting):,}. Fill in each {ANSWER}, or write {SKIP}."
@@ -271,7 +271,7 @@ def _finished(units: Units, back: Returned, round_of: dict[str, int], notes: lis
     table = rubric.making_room(units.table, sorted(taken), notes).typed()
     base = table.assign(**{ROUND: numbers})[is_kept]
     scored = answered = _by_rater(base, by_row)
-    if not units.is_split and rubric.units != {"output"}:
+    if units.has_parts:
         by_unit = {r: answers.by_unit(units, own, _PEOPLE) for r, own in back.answers.items()}
         is_chosen = [is_kept[unit.rows[0]] for unit in units.units]
         answered = _by_rater(units.frame()[is_chosen], by_unit).assign(**{RUBRIC: rubric.signature})
@@ -286,8 +286,6 @@ def _finished(units: Units, back: Returned, round_of: dict[str, int], notes: lis
         rubric=rubric,
         answers=answered,
         scores=scores,
-        confusion={},
-        pairs={},
     )
 
 

@@ -101,6 +101,11 @@ class Units:
             )
         _check_count(sum(kinds[criterion.unit] for criterion in self.rubric.criteria.values()))
 
+    @property
+    def has_parts(self) -> bool:
+        """Whether some units are sentences or pairs that the table has no rows for."""
+        return not self.is_split and self.rubric.units != {"output"}
+
     def questions(self) -> list[Question]:
         """Every question. Those on one unit come together, so that a server reads it only once."""
         return [

@@ -8,7 +8,7 @@ import pandas as pd
 
 from backend.analysis import statistics
 from backend.analysis.statistics import LEAST, SPEARMAN, Array, Figures, Measure
-from backend.workbench.table import METRIC, Table
+from backend.workbench.table import METRIC, TIE, Table
 from backend.workbench.validation.figures import OUTPUT, Bootstrap, Figure
 from backend.workbench.validation.ratings import Ratings
 
@@ -21,7 +21,6 @@ PEOPLE_PICK_LONGER = "People pick the longer"
 LENGTH_BIAS = "Length bias"
 MEAN_DIFFERENCE = "Mean difference"
 MEAN_ERROR = "Mean absolute error"
-TIE = "tie"
 _ORDERS = ("_ab", "_ba")
 _WINNER = rf"^(?:(?:model|output|response)_?)?(a$|b$|{TIE}(?![a-z]))"
 _LEAST_READABLE = 0.9

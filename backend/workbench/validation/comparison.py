@@ -260,7 +260,7 @@ class Comparison:
     def _as_annotator(self, assessment: Assessment) -> Iterator[Figure]:
         """The people's own agreement, and the alt-test where it applies."""
         ratings = assessment.ratings
-        shared = ratings.rows[ratings.rows["output"].duplicated(keep=False)]
+        shared = ratings.shared
         if not len(shared):
             return
         items = shared["item_id"].nunique()

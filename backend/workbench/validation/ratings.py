@@ -68,7 +68,7 @@ class Ratings:
             return bool(values.nunique() <= MOST_LABELS and set(x) & set(y))
         return not (values % 1).any() and np.ptp(values) < _MOST_POINTS and self._share_points
 
-    @property
+    @cached_property
     def are_categories(self) -> bool:
         """Whether a value is simply right or wrong: a word, or one of two numbers."""
         values = pd.concat([self.rows["metric"], self.rows["human"]])
@@ -115,11 +115,16 @@ class Ratings:
         """The outputs that the main figure counts, which leaves out those with a tied vote."""
         return len(self.outputs if self.majority is None else self.majority)
 
+    @cached_property
+    def shared(self) -> pd.DataFrame:
+        """The ratings of the outputs that have more than one."""
+        return self.rows[self.rows["output"].duplicated(keep=False)]
+
     def people_alpha(self) -> float:
         """Krippendorff's alpha among the people: nominal for categories, interval for numbers."""
-        rows = self.rows[self.rows["output"].duplicated(keep=False)]
-        if not (len(rows) and self.are_categories):
-            return interval_alpha(rows["human"], rows["output"]) if len(rows) else np.nan
+        rows = self.shared
+        if not self.are_categories:
+            return interval_alpha(rows["human"], rows["output"])
         coded = rows.assign(
             code=pd.factorize(rows["human"])[0], turn=rows.groupby("output").cumcount()
         )

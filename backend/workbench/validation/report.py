@@ -64,7 +64,7 @@ def validate(
         confusion=_stacked({o: summary.confusion_of(o) for o in judged if o.ratings.are_labels}),
         annotators=_stacked({one: one.alt_test.annotators for one in judged if one.alt_test}),
         paragraph="\n\n".join(paragraphs),
-        latex=write_up.latex(assessments, request),
+        latex=write_up.latex(paragraphs, assessments, request),
     )
 
 

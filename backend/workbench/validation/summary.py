@@ -138,6 +138,10 @@ def _row(assessment: Assessment, section: _Section) -> dict[str, str]:
     return row
 
 
+def has_intervals(shown: list[Assessment]) -> bool:
+    return any(pd.notna(figure.low) for one in shown for figure in one.figures)
+
+
 def resampled(request: Request) -> str:
     """How the intervals were made, to end a sentence."""
     units = f"groups in {request.group}" if request.group else "items"
@@ -145,7 +149,7 @@ def resampled(request: Request) -> str:
 
 
 def _method(shown: list[Assessment], request: Request) -> Iterator[str]:
-    if any(pd.notna(figure.low) for one in shown for figure in one.figures):
+    if has_intervals(shown):
         yield f"Brackets are {resampled(request)}."
     if any(one.baseline for one in shown):
         yield (

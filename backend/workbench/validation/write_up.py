@@ -12,7 +12,7 @@ from backend.workbench.table import HUMAN
 from backend.workbench.validation import alt_test, bias, pairwise, permutation
 from backend.workbench.validation.comparison import PEOPLE_ALPHA, Assessment, Request
 from backend.workbench.validation.figures import ITEM, MAJORITY, OUTPUT, SYSTEM, Figure, shown_name
-from backend.workbench.validation.summary import resampled, shown_assessments
+from backend.workbench.validation.summary import has_intervals, resampled, shown_assessments
 
 # The table's columns: a statistic and its levels, for scores and for categories.
 _OF_SCORES = {
@@ -43,7 +43,7 @@ def paragraphs(assessments: list[Assessment], request: Request) -> list[str]:
             "The alt-test is the alternative annotator test (Calderon et al., 2025), here with"
             f" ε = {request.epsilon:g}."
         )
-    if any(pd.notna(figure.low) for one in shown for figure in one.figures):
+    if has_intervals(shown):
         sentences.append(f"Brackets give {resampled(request)}.")
     return [" ".join(own) for own in found]
 
@@ -98,8 +98,8 @@ def _result(assessment: Assessment) -> Iterator[str]:
         )
 
 
-def latex(assessments: list[Assessment], request: Request) -> str:
-    """The paragraph, and a table float of the main figures."""
+def latex(prose: list[str], assessments: list[Assessment], request: Request) -> str:
+    """The paragraphs of ``prose``, and a table float of the main figures."""
     shown = shown_assessments(assessments)
     table = pd.DataFrame([_row(one) for one in shown]).dropna(axis=1, how="all")
     criteria = table["Criterion"].unique()
@@ -112,7 +112,7 @@ def latex(assessments: list[Assessment], request: Request) -> str:
         caption.append(
             f"Winning rate and advantage are the alt-test's, at ε = {request.epsilon:g}."
         )
-    if any(pd.notna(figure.low) for one in shown for figure in one.figures):
+    if has_intervals(shown):
         caption.append(f"Brackets give {resampled(request)}.")
     body, words = latex_table(table).decode().rstrip(), latex_text(" ".join(caption))
     if "\\begin{longtable}" in body:  # A table of several pages cannot float.
@@ -120,7 +120,7 @@ def latex(assessments: list[Assessment], request: Request) -> str:
     else:
         label = f"\\caption{{{words}}}\\label{{tab:validation}}"
         lines = ["\\begin{table*}[t]\\centering", body, label, "\\end{table*}"]
-    text = "\n\n".join(map(latex_text, paragraphs(assessments, request)))
+    text = "\n\n".join(map(latex_text, prose))
     return "\n".join([text, "", *lines, ""])
 
 
