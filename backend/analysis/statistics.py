@@ -136,3 +136,18 @@ def resamples(items: pd.Series, count: int, seed: int) -> Iterator[Array]:
     for _ in range(count):
         drawn = np.bincount(chance.integers(len(names), size=len(names)), minlength=len(names))
         yield np.repeat(np.arange(len(codes)), drawn[codes])
+
+
+def pair_resamples(pairs: pd.DataFrame, count: int, seed: int) -> Iterator[Array]:
+    """Bootstrap samples of the row indices of pairs, whose two columns name their members.
+
+    The members are drawn, and a pair counts once for each way to make it from those. This errs
+    towards wide intervals (Owen 2007). There must be at least ``LEAST`` pairs.
+    """
+    codes, names = pd.factorize(pairs.to_numpy().ravel(), sort=True)
+    (a, b), chance = codes.reshape(-1, 2).T, np.random.default_rng(seed)
+    while count:
+        drawn = np.bincount(chance.integers(len(names), size=len(names)), minlength=len(names))
+        if len(rows := np.repeat(np.arange(len(a)), drawn[a] * drawn[b])) >= LEAST:
+            count -= 1
+            yield rows

@@ -21,6 +21,8 @@ HUMAN = "human_"
 METRIC = "metric_"
 # Of a row that is a sentence or a pair: the item that it comes from.
 PARENT = "parent_id"
+# Of a row that is a pair of any two texts: the items that they come from.
+PAIR_ITEMS = ["item_a", "item_b"]
 # The rubric whose criteria a table's columns are named after.
 RUBRIC = "rubric_signature"
 # Stands in for the outputs in a table that may not hold them.
@@ -168,6 +170,11 @@ class Table:
     def parent_column(self) -> str | None:
         """The column of the items that the rows are parts of, in a table of a rubric's answers."""
         return PARENT if PARENT in self and RUBRIC in self else None
+
+    @property
+    def has_drawn_pairs(self) -> bool:
+        """Whether the rows are a rubric's pairs of any two texts, and so share their texts."""
+        return all(column in self for column in (RUBRIC, *PAIR_ITEMS))
 
     def groups(self, column: str | None) -> pd.Series:
         """Each row's group: the rows that depend on each other, and are resampled together."""

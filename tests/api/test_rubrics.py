@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from itertools import combinations
 
 import numpy as np
 import openpyxl
@@ -265,6 +266,35 @@ def test_the_second_probe_draws_even_pairs_and_scores_them_by_probability(faulty
     assert plots.of_outcome(judged)[0].image().startswith(b"<svg")
 
 
+def test_pairs_that_share_texts_are_validated_by_resampling_the_texts():
+    """The judge is wrong on every pair with one of four texts, so the texts are the sample."""
+    pairs = pd.DataFrame(combinations(range(20), 2), columns=["item_a", "item_b"])
+    is_same = pairs.item_a % 2 == pairs.item_b % 2
+    pairs = pairs.assign(
+        item_id=pairs.index, human_same=is_same, metric_same=is_same ^ (pairs.item_a < 4)
+    )
+
+    def width(table):
+        found = workbench.validate(table, resamples=200)
+        kappa = found.table.set_index("statistic").loc["Cohen's κ"]
+        return kappa.high - kappa.low, found.paragraph
+
+    by_text, paragraph = width(pairs.assign(rubric_signature="Probe"))
+    assert by_text > 3 * width(pairs)[0]
+    assert "resamples of the texts that the pairs are made of" in paragraph
+
+
+def test_a_criterion_of_a_rubric_with_open_labels_has_the_signature_of_the_whole(model):
+    text = rubrics.text("just-label") + '[criteria.odd]\ndefinition = "Odd?"\nanswer = "yes/no"\n'
+    rubric, options = File("r.toml", text.encode()), model(anything)
+    table = OUTPUTS.assign(human_label=OUTPUTS.system)
+    for name in ("label", "odd"):
+        table = workbench.judge(table, rubric=rubric, criteria=name, **options).table
+    assert table.filter(like="signature").drop_duplicates().to_numpy().tolist() == [
+        [rubrics.load(rubric).signature]
+    ]
+
+
 def test_log_odds_are_read_at_the_answer_over_each_spelling():
     listed = [("Yes", np.log(0.5)), ("yes", np.log(0.1)), (" no", np.log(0.2)), ("x", np.log(0.01))]
     opening = [Token("No", [("No", 0)]), Token(', then. {"answer": "', [])]
@@ -413,6 +443,14 @@ def test_a_revision_keeps_each_rating_hides_the_reference_and_can_be_revised(mod
     assert steps.report.notna().tolist() == [True, False, True]
     assert "Secret" not in prompt_of(faulty_ollama.requests[-1])
     assert workbench.revise(steps[1:2], **options).table.columns.is_unique
+
+
+def test_a_revision_keeps_the_earlier_rubric_and_model(model):
+    rows = OUTPUTS[:1].assign(rubric_signature="Old (1)", reviser_model="old")
+    steps = workbench.revise(rows, rubric="instructscore", **model(appending)).table
+    assert set(steps.rubric_signature_earlier) == {"Old (1)"}
+    assert set(steps.reviser_model_earlier) == {"old"}
+    assert set(steps.reviser_model) == {"a"}
 
 
 def test_a_sheet_of_another_wording_is_refused_and_a_person_may_fault_the_reference():

@@ -275,6 +275,16 @@ def test_resampling_by_a_group_keeps_its_rows_together():
         validate(EXAMPLE_OUTPUTS, group="system")
 
 
+@pytest.mark.parametrize(
+    ("no", "yes", "shown"), [("No", "TRUE", ["no", "yes"]), (0, 1, ["0", "1"])]
+)
+def test_yes_and_no_are_shown_as_words(no, yes, shown):
+    rows = pd.DataFrame({"item_id": range(6), "human_safe": [no, yes] * 3, "metric_judge": 1})
+    found = validate(rows, resamples=0)
+    assert f"the same answer, “{shown[1]}”" in verdict(found).reasons
+    assert found.confusion.label.unique().tolist() == shown
+
+
 def test_scores_come_from_another_table():
     rows = rated(40, 0.2)
     whole = validate(rows, resamples=0).table

@@ -11,16 +11,15 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from backend.analysis.statistics import Array
+from backend.analysis.statistics import Array, pair_resamples
 from backend.workbench.outcome import Part, format_estimate, format_number, format_p
 from backend.workbench.rubrics import rubric as rubrics
 from backend.workbench.rubrics.rubric import MAX_LABELS, Rubric
 from backend.workbench.rubrics.units import PAIR_COLUMNS, headings
-from backend.workbench.table import HUMAN, Table, from_frame, label_of
+from backend.workbench.table import HUMAN, PAIR_ITEMS, Table, from_frame, label_of
 from extraction.errors import UsageError
 
 _ROUNDS = 1000
-_IDS = ["item_a", "item_b"]
 _LABELS = ["label_a", "label_b"]
 
 
@@ -39,7 +38,7 @@ def fitted_to(table: Table, rubric: Rubric, notes: list[str]) -> Rubric:
             labels = {label: known.get(label_of(label), "") for label in sorted(written)}
             fields["criteria"][name] |= {"labels": labels, "scores": {}}
             notes.append(f"The labels of {name} are those in {rubric.labelled_by}.")
-    return rubrics.make(fields, f"{rubric.name} with the labels of {table.name}")
+    return rubrics.make(fields, f"{rubric.name} with the labels of {table.name}").signed_as(rubric)
 
 
 def _labels(table: Table, rubric: Rubric) -> pd.Series:
@@ -77,7 +76,7 @@ def as_pairs(table: Table, rubric: Rubric, most: int, seed: int) -> Table:
         raise UsageError(f"{table.name} has no two different texts to compare")
     a, b = (texts.loc[list(rows)].reset_index(drop=True) for rows in zip(*drawn, strict=True))
     pairs = pd.DataFrame({"item_id": a["item_id"] + " + " + b["item_id"], **a[shown]})
-    for names, column in ((_IDS, "item_id"), (PAIR_COLUMNS, "output"), (_LABELS, "label")):
+    for names, column in ((PAIR_ITEMS, "item_id"), (PAIR_COLUMNS, "output"), (_LABELS, "label")):
         if column != "label" or has_labels:
             pairs[names[0]], pairs[names[1]] = a[column], b[column]
     for name, criterion in rubric.criteria.items():
@@ -102,15 +101,17 @@ def matrix(pairs: pd.DataFrame, stem: str) -> pd.DataFrame | None:
 
     The score is the log odds of yes, scaled to lie from 0 to 1, or else the share of yes.
     """
-    if not {*_IDS, *_LABELS} <= set(pairs):
+    if not {*PAIR_ITEMS, *_LABELS} <= set(pairs):
         return None
-    pairs = pairs[pairs[f"metric_{stem}"].notna()].drop_duplicates(_IDS)
+    pairs = pairs[pairs[f"metric_{stem}"].notna()].drop_duplicates(PAIR_ITEMS)
     score, odds = pairs[f"metric_{stem}"].astype(float), pairs.get(f"{stem}_log_odds")
     has_odds = odds is not None and odds.notna().all() and odds.nunique() > 1
     if has_odds:
         score = (odds - odds.min()) / (odds.max() - odds.min())
     found = (
-        pairs[[*_IDS, *_LABELS]].astype("str").assign(score=score.astype(float), is_odds=has_odds)
+        pairs[[*PAIR_ITEMS, *_LABELS]]
+        .astype("str")
+        .assign(score=score.astype(float), is_odds=has_odds)
     )
     return found if len(found) else None
 
@@ -155,17 +156,15 @@ def _separation(pairs: pd.DataFrame, seed: int) -> dict[str, str]:
     counts = {"Same": f"{is_same.sum():,}", "Different": f"{(~is_same).sum():,}"}
     if min(is_same.sum(), (~is_same).sum()) < 2:
         return counts
-    texts, names = pd.factorize(pairs[_IDS].to_numpy().ravel())
+    texts, names = pd.factorize(pairs[PAIR_ITEMS].to_numpy().ravel())
     labels = np.zeros(len(names), int)
     labels[texts] = pd.factorize(pairs[_LABELS].to_numpy().ravel())[0]
     a, b = texts.reshape(-1, 2).T
-    chance, resampled, permuted = np.random.default_rng(seed), [], []
-    for _ in range(_ROUNDS):
-        drawn = np.bincount(chance.integers(len(names), size=len(names)), minlength=len(names))
-        rows = np.repeat(np.arange(len(scores)), drawn[a] * drawn[b])
-        resampled.append(_auc(scores[rows], is_same[rows]))
-        shuffled = chance.permutation(labels)
-        permuted.append(_auc(scores, shuffled[a] == shuffled[b]))
+    draws = pair_resamples(pairs[PAIR_ITEMS], _ROUNDS, seed)
+    resampled = [_auc(scores[rows], is_same[rows]) for rows in draws]
+    chance = np.random.default_rng(seed)
+    shuffles = (chance.permutation(labels) for _ in range(_ROUNDS))
+    permuted = [_auc(scores, shuffled[a] == shuffled[b]) for shuffled in shuffles]
     auc, null = _auc(scores, is_same), pd.Series(permuted).dropna()
     low, high = pd.Series(resampled).quantile([0.025, 0.975])
     same, different = scores[is_same], scores[~is_same]

@@ -22,6 +22,7 @@ CAUTION = (
 )
 ORIGINAL = "original"
 FAILED = "failed"
+_MODEL = "reviser_model"
 # The columns that describe an output, and so do not hold for a revision of it.
 _OF_THE_ORIGINAL = re.compile(
     rf"^(?:{HUMAN}|{METRIC}|judge_|rater_)|_(?:errors|reason|label|log_odds)$"
@@ -159,8 +160,9 @@ def revise(
         steps += (taken := reviser.take(planned, appraises))
         drafts |= {step.row: step.output for step in taken}
     notes: list[str] = []
-    result = _tabulated(table, steps, len(numbered), pipeline, notes)
-    result = result.assign(reviser_model=caller.model, **{RUBRIC: rubric.signature})
+    kept = rubric.making_room(table, [_MODEL], notes)
+    result = _tabulated(kept, steps, len(numbered), pipeline, notes)
+    result = result.assign(**{_MODEL: caller.model, RUBRIC: rubric.signature})
     summary = [Part("", " ".join(filter(None, [CAUTION, rubric.credit]))), _summary(result)]
     return Revision(result, summary, notes, reviser.failures)
 

@@ -170,7 +170,7 @@ class Rubric(_Section):
     controls: tuple[_Name, ...] = ()
     criteria: dict[str, Criterion] = Field(min_length=1, max_length=MAX_CRITERIA)
 
-    _whole: str = PrivateAttr("")
+    _original_signature: str = PrivateAttr("")
 
     def __repr__(self) -> str:
         return f"<Rubric {self.name}: {', '.join(self.criteria)}>"
@@ -207,9 +207,9 @@ class Rubric(_Section):
 
     @property
     def signature(self) -> str:
-        """Its name, and a hash that changes with any of its words. A part has that of the whole."""
+        """Its name, and a hash that changes with any word of its file."""
         words = self.model_dump_json(exclude_defaults=True)
-        return self._whole or f"{self.name} ({short_digest(words)})"
+        return self._original_signature or f"{self.name} ({short_digest(words)})"
 
     def making_room(self, table: Table, columns: Iterable[str], notes: list[str]) -> Table:
         """The table ready for these columns and the signature. Another rubric's is kept."""
@@ -226,9 +226,13 @@ class Rubric(_Section):
             )
         kept = {name: criterion for name, criterion in self.criteria.items() if name in wanted}
         total = self.total if len(kept) == len(self.criteria) else None
-        part = self.model_copy(update={"criteria": kept, "total": total})
-        part._whole = self.signature
-        return part
+        return self.model_copy(update={"criteria": kept, "total": total}).signed_as(self)
+
+    def signed_as(self, original: "Rubric") -> Self:
+        """A copy with the signature of the rubric that this one was derived from."""
+        copy = self.model_copy()
+        copy._original_signature = original.signature
+        return copy
 
 
 def parse(text: str, origin: str) -> Rubric:

@@ -1,7 +1,7 @@
 """Every figure on how well a table's metric columns agree with its human ones."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ import pandas as pd
 from backend.analysis import statistics
 from backend.analysis.statistics import BALANCED, KENDALL, LEAST
 from backend.pipeline.job import Progress
-from backend.workbench.table import HUMAN, METRIC, RUBRIC, Table
+from backend.workbench.table import HUMAN, METRIC, PAIR_ITEMS, RUBRIC, TRUTH, Table
 from backend.workbench.validation import alt_test, bias, pairwise, permutation
 from backend.workbench.validation.alt_test import AltTest
 from backend.workbench.validation.figures import (
@@ -37,7 +37,10 @@ UNCLEAR = "unclear"
 
 @dataclass(frozen=True)
 class Request:
-    """The options of a validation: which columns to compare, and how to resample."""
+    """The options of a validation: which columns to compare, and how to resample.
+
+    ``by_text`` resamples the texts of pairs that share them, in place of items or groups.
+    """
 
     humans: Sequence[str] = ()
     metrics: Sequence[str] = ()
@@ -46,6 +49,7 @@ class Request:
     keep_human: bool = False
     group: str | None = None
     epsilon: float = alt_test.DEFAULT_EPSILON
+    by_text: bool = False
 
 
 @dataclass(eq=False)
@@ -93,6 +97,8 @@ class Comparison:
         self._progress = progress
         self._bootstrap = Bootstrap(request.resamples, request.seed, self.notes)
         self._about = describe_rows(self._table, request.group)
+        if request.by_text:
+            self._about[PAIR_ITEMS] = self._table.cells[PAIR_ITEMS]
         self._orders = bias.both_orders(self._table)
 
     def run(self) -> list[Assessment]:
@@ -104,10 +110,10 @@ class Comparison:
                 raise UsageError(f"{table.name} has no filled column that starts with {prefix}")
         if "system" in table:
             table.require_filled("system")
-        if RUBRIC in table and "item_a" in table:
+        if self._request.by_text:
             self.notes.append(
-                "These pairs share texts, so the intervals are too narrow. Cite those that the"
-                " judge printed, which resample the texts."
+                "These pairs share texts. The intervals allow for that, but an alt-test or a test"
+                " between two metrics does not, and is too sure of itself."
             )
         planned = self._plan(humans, metrics)
         self._progress.start("Resampling", sum(map(len, planned.values())))
@@ -172,6 +178,8 @@ class Comparison:
             self.notes.append(f"Fewer than {LEAST} rows have both {metric} and {human}.")
         else:
             ratings = Ratings.of(table, x[both], y[both], self._about, self.notes)
+            if table.labels(human)[both].isin(TRUTH).all() and x[both].isin([0, 1]).all():
+                ratings = replace(ratings, are_yes_no=True)
             return Assessment(human, metric, ratings, unscored=int(y.count() - both.sum()))
         return None
 

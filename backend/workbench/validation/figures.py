@@ -9,7 +9,7 @@ import pandas as pd
 
 from backend.analysis import statistics
 from backend.analysis.statistics import Measure
-from backend.workbench.table import METRIC
+from backend.workbench.table import METRIC, PAIR_ITEMS
 
 # What a figure is computed over.
 OUTPUT = "output"
@@ -70,15 +70,21 @@ class Bootstrap:
     notes: list[str]
 
     def estimate(self, measure: Measure, rows: pd.DataFrame, n: int | None = None) -> Estimate:
-        """``rows`` are those that the measure counts, with their ``item_id`` and ``group``."""
+        """``rows`` are those that the measure counts, with their ``item_id`` and ``group``.
+
+        Rows that name the two texts of a pair are resampled by those.
+        """
         values = measure(np.arange(len(rows)))
         count = self.resamples if rows["group"].nunique() >= LEAST_GROUPS else 0
         if self.resamples and not count:
             self.notes.append(
                 f"Intervals are left out where there are under {LEAST_GROUPS} items or groups."
             )
-        draws = map(measure, statistics.resamples(rows["group"], count, self.seed))
-        frame = pd.DataFrame(draws, columns=list(values), dtype=float)
+        if PAIR_ITEMS[0] in rows:
+            draws = statistics.pair_resamples(rows[PAIR_ITEMS], count, self.seed)
+        else:
+            draws = statistics.resamples(rows["group"], count, self.seed)
+        frame = pd.DataFrame(map(measure, draws), columns=list(values), dtype=float)
         return Estimate(values, frame, len(rows) if n is None else n, rows["item_id"].nunique())
 
 

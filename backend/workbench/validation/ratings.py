@@ -1,14 +1,16 @@
 """A metric's scores beside people's ratings of the same outputs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from backend.analysis.statistics import interval_alpha, krippendorff_alpha
 from backend.workbench.table import OUTPUT_WORDS, Table
+from extraction.schema import NO, YES
 
 _TEXTS = ("output", "sentence", "output_a", "output_b", OUTPUT_WORDS)
 _MOST_POINTS = 11
@@ -22,10 +24,12 @@ class Ratings:
     """``rows`` has a row per rating: the ``metric``'s and the ``human``'s value, and what it is of.
 
     Its ``output`` numbers the distinct outputs. Values are numbers, unless they ``are_words``.
+    Numbers that ``are_yes_no`` were written as words in the table.
     """
 
     rows: pd.DataFrame
     are_words: bool
+    are_yes_no: bool = False
 
     @classmethod
     def of(
@@ -44,6 +48,12 @@ class Ratings:
             keys = [_told_apart(table, metric, notes)]
         rows["output"] = rows.groupby([rows["item_id"], *keys]).ngroup()
         return cls(rows, metric.dtype != float)
+
+    def shown(self, value: str | float) -> str:
+        """A label or score as it is printed."""
+        if isinstance(value, str):
+            return value
+        return (YES if value else NO) if self.are_yes_no else f"{value:g}"
 
     def where(self, kept: pd.Series) -> Self:
         return replace(self, rows=self.rows[kept])
@@ -168,7 +178,9 @@ def _told_apart(table: Table, scores: pd.Series, notes: list[str]) -> pd.Series:
     return texts.where(texts != "", guessed)
 
 
-def confusion(human: pd.Series, metric: pd.Series) -> pd.DataFrame:
+def confusion(
+    human: pd.Series, metric: pd.Series, shown: Callable[[Any], str] = str
+) -> pd.DataFrame:
     """The count ``n`` of each pair of a human ``label`` and the metric's ``answer``, zeros too."""
     labels = sorted({*human, *metric})
     counts = pd.crosstab(human.to_numpy(), metric.to_numpy())
@@ -181,7 +193,3 @@ def confusion_in_words(counts: pd.DataFrame) -> pd.DataFrame:
     across = counts.pivot(index="label", columns="answer", values="n")
     across = across.loc[counts["label"].unique(), counts["answer"].unique()]
     return across.map("{:,}".format).rename_axis("People ↓  Judge →").reset_index()
-
-
-def shown(value: str | float) -> str:
-    return value if isinstance(value, str) else f"{value:g}"

@@ -36,7 +36,8 @@ class Validation(Outcome):
 def validate(
     table: Table, request: Request, papers: Papers | None, criterion: str | None, progress: Progress
 ) -> Validation:
-    request = replace(request, group=request.group or table.parent_column)
+    group = request.group or table.parent_column
+    request = replace(request, group=group, by_text=table.has_drawn_pairs and not group)
     comparison = Comparison(table, request, progress)
     assessments, notes = comparison.run(), comparison.notes
     judged = [one for one in assessments if one.is_judged]

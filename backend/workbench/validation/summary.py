@@ -103,7 +103,7 @@ def confusion_of(assessment: Assessment) -> pd.DataFrame:
     ratings = assessment.ratings
     rows = ratings.rows if ratings.majority is None else ratings.majority
     basis = "ratings" if ratings.majority is None else "outputs, by their majority"
-    return confusion(rows["human"], rows["metric"]).assign(basis=basis)
+    return confusion(rows["human"], rows["metric"], ratings.shown).assign(basis=basis)
 
 
 def parts(assessments: list[Assessment], request: Request) -> Iterator[Part]:
@@ -145,6 +145,7 @@ def has_intervals(shown: list[Assessment]) -> bool:
 def resampled(request: Request) -> str:
     """How the intervals were made, to end a sentence."""
     units = f"groups in {request.group}" if request.group else "items"
+    units = "texts that the pairs are made of" if request.by_text else units
     return f"95% intervals from {request.resamples:,} resamples of the {units}"
 
 

@@ -20,7 +20,6 @@ from backend.workbench.validation.figures import (
     SYSTEM,
     Figure,
 )
-from backend.workbench.validation.ratings import shown
 
 YES = "yes"
 ROUGH = "rough guide"
@@ -112,7 +111,8 @@ def _in_words(figure: Figure) -> str:
 def _constant(assessment: Assessment) -> Iterator[str]:
     ratings = assessment.ratings
     value = ratings.rows["metric"].iloc[0]
-    yield f"It gives all {len(ratings.outputs):,} outputs the same answer, “{shown(value)}”."
+    count = len(ratings.outputs)
+    yield f"It gives all {count:,} outputs the same answer, “{ratings.shown(value)}”."
     if agreement := assessment.figure(AGREEMENT):
         differing = ratings.rows.loc[ratings.rows["human"] != value, "output"].nunique()
         yield (
@@ -230,7 +230,7 @@ def _favourite_label(assessment: Assessment) -> Iterator[str]:
     if excess.max() >= _NOTABLE:
         label = excess.idxmax()
         shares = f"in {own[label]:.0%} of cases, and people in {theirs.get(label, 0):.0%}"
-        yield f"It answers “{shown(label)}” {shares}."
+        yield f"It answers “{assessment.ratings.shown(label)}” {shares}."
 
 
 def _biases(assessment: Assessment) -> Iterator[str]:

@@ -68,8 +68,10 @@ def _answer_card(row: dict[str, Any], rubric: Rubric) -> list[str]:
     else:
         shown = workbench.unmarked(str(row.get("sentence") or row.get("output", "")))
         parts.append(f"<p>{marked(shown, errors)}</p>")
-    for name in rubric.criteria:
+    for name, criterion in rubric.criteria.items():
         answer = row.get(f"judge_{name}_label") or row.get(f"{_SCORE}_{name}", "")
+        if criterion.answer == "yes/no":
+            answer = {score: word for word, score in criterion.choices.items()}.get(answer, answer)
         if answer != "":
             reason = escape(row.get(f"judge_{name}_reason", ""))
             parts.append(f'<div class="error">{chip(f"{name}: {answer}")}{reason}</div>')
