@@ -171,7 +171,7 @@ def _own_answers(view: View, papers: Papers) -> dict[str, Papers]:
     Every reader's records have the same papers in the same rows.
     """
     return {
-        reader: view.records(Filters(reader=reader), corrected=False).papers.where(papers.rows)
+        reader: view.question_answers(reader).where(papers.rows)
         for reader in view.catalogue.readers
         if not view.standing.is_set_aside(reader)
     }

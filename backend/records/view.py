@@ -71,6 +71,7 @@ class View:
         self._answers: dict[str, Answers] = {}
         # By reader and whether they are corrected: records, and the length of the log behind them.
         self._records: dict[tuple[str, bool], tuple[Records, int]] = {}
+        self._question_answers: dict[str, Papers] = {}
         if previous:
             self._inherit(previous)
 
@@ -138,6 +139,18 @@ class View:
                 self._results.clear()
             self._answers[reader] = own_answers(self.catalogue, self.naming, self.standing, reader)
         return self._answers[reader]
+
+    def question_answers(self, reader: str) -> Papers:
+        """All papers with one reader's uncorrected answers to the questions, and no other field.
+
+        These are small, and so are kept when the reader's records are dropped.
+        """
+        with self._lock:
+            if reader not in self._question_answers:
+                papers = self.records(Filters(reader=reader), corrected=False).papers
+                frame = papers.frame(*self.questionnaire.questions)
+                self._question_answers[reader] = Papers.of(frame, self.questionnaire)
+            return self._question_answers[reader]
 
     def spellings(self, filters: Filters, field: str) -> Spellings:
         key = ("spellings", filters.reader_for(self.collections), field)

@@ -2,6 +2,8 @@
 
 import pytest
 
+import evalatlas
+from backend.records import view
 from evalatlas import labels
 from tests.servers import prompt_of, scripted
 from tests.support import paper, records, write
@@ -52,6 +54,21 @@ def test_a_model_that_agrees_gets_no_warning(cli, folder, faulty_ollama):
     result = cli("extract", folder, "--model", "a")
     assert "Warning" not in result.err
     assert "36 questions got their first answer" in result.out
+
+
+def test_readers_are_compared_without_rebuilding_records_that_do_not_fit_in_memory(
+    cli, atlas, folder, monkeypatch
+):
+    cli("extract", folder)
+    cli("extract", "--model", "a")
+    expected = labels.between_readers(evalatlas.open_store(atlas.directory).select())
+    monkeypatch.setattr(view, "_PAPERS_KEPT", 1)
+    labels.between_readers(atlas.select())
+    papers = atlas.select()
+    monkeypatch.delattr(view, "own_answers")
+    assert len(expected)
+    assert labels.between_readers(papers).equals(expected)
+    assert labels.yes_rates(papers).reader.nunique() == 2
 
 
 def test_papers_that_only_the_model_has_read_are_watched_too(cli, atlas, folder):
