@@ -16,7 +16,7 @@ from backend.pipeline.run import run
 from backend.records.catalogue import DEFAULT_COLLECTION, Collection
 from backend.records.corrections import Author, append_edit
 from backend.records.filters import Filters
-from backend.records.standing import Audition, reader_key
+from backend.records.standing import Audition, all_auditions, reader_key
 from backend.records.view import View
 from backend.sources.anthology import id_of
 from backend.store.log import READER
@@ -63,23 +63,33 @@ def audition(
     if failures := summary.failures:
         _LOG.warning("Failed: %s: %s. --retry-failed asks again.", *failures[0][:2])
     setup = setup_of(reader)
-    own = read.snapshot.lookup("readings", "paper_id", ids)
-    own = own.filter(pc.starts_with(pc.field("signature"), f"{setup}|"))
-    # Only the clock shows what calls in parallel save, but it says nothing of stored readings.
     is_timed = len(summary.worked) >= FEWEST_PAPERS
+    seconds = elapsed / len(summary.worked) if is_timed else _past_seconds(view, read, ids, setup)
     contest = Contest(read, reader.name, setup, {i: e for i, e in expected.items() if i[0] in ids})
     result = Audition(
         reader=reader.name,
         labels=job.sample,
         papers=len(ids),
         failed=len(summary.failed),
-        seconds=elapsed / len(summary.worked) if is_timed else pc.mean(own["seconds"]).as_py(),
+        seconds=seconds,
         setup=setup,
         fields=contest.results(),
     )
     append_edit(view, "", READER, [("audition", result.model_dump(mode="json"))], Author())
     _add_builtin_readings(view, reader.name, progress)
     return result
+
+
+def _past_seconds(view: View, trial: View, ids: list[str], setup: str) -> float:
+    """The time per paper where this run read too few to tell.
+
+    A repeat keeps the earlier audition's, since the readings' own times ignore parallel calls.
+    """
+    if earlier := [a for a in all_auditions(view.log) if (a.setup, a.papers) == (setup, len(ids))]:
+        return earlier[-1].seconds
+    own = trial.snapshot.lookup("readings", "paper_id", ids)
+    own = own.filter(pc.starts_with(pc.field("signature"), f"{setup}|"))
+    return float(pc.mean(own["seconds"]).as_py())
 
 
 def _add_builtin_readings(view: View, model: str, progress: Progress) -> None:

@@ -75,6 +75,14 @@ def test_the_record_takes_only_what_the_model_won(cli, atlas, store, labels, fau
     assert atlas.paper(read.paper_id).record["human_criteria"] == ["Tang"]
 
 
+def test_a_repeated_audition_keeps_the_time_that_the_clock_gave(cli, atlas, labels, faulty_ollama):
+    times = []
+    for _ in range(2):
+        assert cli("audition", "--model", "a", "--labels", labels).code == 0
+        times.append(atlas.readers.audition_of("a").seconds)
+    assert times[0] == times[1]
+
+
 def test_a_model_that_always_says_no_changes_nothing_once_auditioned(
     cli, atlas, store, labels, faulty_ollama, tmp_path
 ):
