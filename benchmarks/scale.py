@@ -12,6 +12,7 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import psutil
@@ -20,6 +21,7 @@ import evalatlas
 from training.reference import corpus_folder
 
 _ADDED = 10
+_REPEATS = 5
 _POLL = 0.5
 
 
@@ -80,8 +82,12 @@ def main(small: int = 1500, large: int = 15_000) -> None:
             )
         ratio = costs[large].seconds / large / (costs[small].seconds / small)
         print(f"Time a paper, large over small: {ratio:.2f} (target 0.8 to 1.2)")
-        added = _extract(_papers(root / "added", originals, range(large, large + _ADDED)), store, 2)
-        print(f"Adding {_ADDED} papers to the large store: {added.seconds:.1f} s (target 5)")
+        batches = (range(n, n + _ADDED) for n in range(large, large + _REPEATS * _ADDED, _ADDED))
+        added = median(
+            _extract(_papers(root / f"added-{batch[0]}", originals, batch), store, 2).seconds
+            for batch in batches
+        )
+        print(f"Adding {_ADDED} papers to the large store: median {added:.1f} s (target 5)")
         print(f"Two workers over one: {_speed_up(root / str(small), root)} (target 1.7)")
 
 
