@@ -1,6 +1,7 @@
 """Correlations and agreement between two columns, and resampling them by item."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -138,16 +139,31 @@ def resamples(items: pd.Series, count: int, seed: int) -> Iterator[Array]:
         yield np.repeat(np.arange(len(codes)), drawn[codes])
 
 
-def pair_resamples(pairs: pd.DataFrame, count: int, seed: int) -> Iterator[Array]:
-    """Bootstrap samples of the row indices of pairs, whose two columns name their members.
+def pair_bootstrap(measure: Measure, pairs: pd.DataFrame, count: int, seed: int) -> pd.DataFrame:
+    """A measure's bootstrap draws, for pairs that share members. ``pairs`` names each row's two.
 
-    The members are drawn, and a pair counts once for each way to make it from those. This errs
-    towards wide intervals (Owen 2007). There must be at least ``LEAST`` pairs.
+    Resampling the members counts each pair's own noise three times (Owen 2007). So the draws are
+    scaled to their variance less twice that from resampling the pairs, and to no less than that.
+    There must be at least ``LEAST`` rows.
     """
     codes, names = pd.factorize(pairs.to_numpy().ravel(), sort=True)
-    (a, b), chance = codes.reshape(-1, 2).T, np.random.default_rng(seed)
-    while count:
-        drawn = np.bincount(chance.integers(len(names), size=len(names)), minlength=len(names))
+    (a, b), values = codes.reshape(-1, 2).T, pd.Series(measure(np.arange(len(pairs))))
+    by_member, by_pair = (
+        pd.DataFrame(map(measure, samples), columns=values.index, dtype=float)
+        for samples in (
+            islice(_member_resamples(a, b, len(names), seed), count),
+            resamples(pd.Series(a * len(names) + b), count, seed),
+        )
+    )
+    variance = np.maximum(by_member.var() - 2 * by_pair.var(), by_pair.var())
+    scale = np.sqrt(variance / by_member.var()).fillna(1).clip(upper=1)
+    return values + (by_member - values) * scale
+
+
+def _member_resamples(a: Array, b: Array, members: int, seed: int) -> Iterator[Array]:
+    """Endless samples in which a row stands once for each way to make it from the drawn members."""
+    chance = np.random.default_rng(seed)
+    while True:
+        drawn = np.bincount(chance.integers(members, size=members), minlength=members)
         if len(rows := np.repeat(np.arange(len(a)), drawn[a] * drawn[b])) >= LEAST:
-            count -= 1
             yield rows

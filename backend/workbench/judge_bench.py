@@ -15,11 +15,12 @@ from backend.sources.upload import File
 from backend.workbench import recorded
 from backend.workbench.rubrics import rubric
 from backend.workbench.rubrics.rubric import Rubric
-from backend.workbench.table import HUMAN, METRIC, RUBRIC, Table, check_rows, from_frame
+from backend.workbench.table import ANY_SYSTEM, HUMAN, METRIC, RUBRIC, Table, check_rows, from_frame
 from extraction.errors import UsageError
 
 _SLOT = re.compile(r"\{\{\s*(?:instance\.)?([\w-]+)\s*\}\}")
 _HAS_INSTANCES = re.compile(r'"instances"\s*:\s*\[')
+_CODE = re.compile(r"-?\d+")
 _RESERVED = ("item_id", "system", "annotator", "is_human", RUBRIC)
 
 
@@ -53,7 +54,7 @@ class _Criterion(_Part):
         """A rating as text. Numbers that name classes get a word, so that none is averaged."""
         if value is None or (text := _whole(value)).lower() == "nan":
             return None
-        are_codes = len(self.labels_list) > 2 and all(map(str.isdecimal, self.labels))
+        are_codes = len(self.labels_list) > 2 and all(map(_CODE.fullmatch, self.labels))
         return f"class {text}" if are_codes and self.category == "categorical" else text
 
     def answer_in(self, reply: object) -> str | None:
@@ -126,7 +127,7 @@ def read_table(source: Path | File) -> Table | None:
     path, ids = path_of(source), pd.Series([instance.id for instance in dataset.instances])
     if ids.duplicated().any():
         raise UsageError(f"{path} has two instances with the id {ids[ids.duplicated()].iloc[0]}")
-    about = {"system": "all", RUBRIC: dataset.dataset or path.stem}
+    about = {"system": ANY_SYSTEM, RUBRIC: dataset.dataset or path.stem}
     rows = [row | about for own in dataset.instances for row in _rows(own, dataset.annotations)]
     check_rows(path, len(rows))
     return from_frame(str(path), pd.DataFrame(rows))

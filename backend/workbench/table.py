@@ -21,8 +21,11 @@ HUMAN = "human_"
 METRIC = "metric_"
 # Of a row that is a sentence or a pair: the item that it comes from.
 PARENT = "parent_id"
-# Of a row that is a pair of any two texts: the items that they come from.
+# Of a row that is a pair of any two texts: the items that they come from, and their labels.
 PAIR_ITEMS = ["item_a", "item_b"]
+PAIR_LABELS = ["label_a", "label_b"]
+# The system of a file that names none.
+ANY_SYSTEM = "all"
 # The rubric whose criteria a table's columns are named after.
 RUBRIC = "rubric_signature"
 # Stands in for the outputs in a table that may not hold them.
@@ -37,7 +40,10 @@ MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "-")
 # Thai, Lao, Japanese and Chinese, as ranges for a pattern.
 UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"
 TRUTH = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}
-_NAMES = ("item_id", PARENT, "system", "explanation", "sentence", "output_a", "output_b", *TEXTS)
+_NAMES = (
+    *("item_id", PARENT, "system", "explanation", "sentence", "output_a", "output_b"),
+    *(*TEXTS, *PAIR_ITEMS, *PAIR_LABELS),
+)
 _WORD_COUNTS = {"output": OUTPUT_WORDS, "output_a": "words_a", "output_b": "words_b"}
 _VALUES_SHOWN = 8
 _DECIMAL_COMMA = re.compile(r"[-+−]?(?:\d*,(?:\d{1,2}|\d{4,})|0,\d+)")
@@ -87,6 +93,8 @@ class Table:
     def with_scores(self, other: "Table", notes: list[str]) -> Self:
         """The table with another's metric columns, matched by item and system."""
         keys = [key for key in ("item_id", "system") if key in self and key in other]
+        if (self.texts("system") == ANY_SYSTEM).all():
+            keys = ["item_id"]
         if not (names := other.chosen(METRIC)):
             raise UsageError(f"{other.name} has no filled column that starts with {METRIC}")
         names += [
@@ -251,7 +259,10 @@ class Table:
                 is_score and not frame[column].str.lower().isin(TRUTH).any()
             ):
                 with suppress(UsageError):
-                    frame[column] = self.numbers(column).convert_dtypes()
+                    numbers = self.numbers(column).convert_dtypes()
+                    # Sections 3.1 and 3.10 are names, which numbers would merge.
+                    if is_score or numbers.nunique() == frame[column].nunique():
+                        frame[column] = numbers
         return frame
 
 

@@ -12,8 +12,8 @@ from backend.workbench.outcome import Outcome, format_estimate
 from backend.workbench.rubrics import probes
 from backend.workbench.rubrics.grading import RubricOutcome
 from backend.workbench.rubrics.revision import ORIGINAL, Revision
-from backend.workbench.rubrics.rubric import TOTAL, Rubric
-from backend.workbench.table import HUMAN, word_counts
+from backend.workbench.rubrics.rubric import TOTAL, Criterion, Rubric
+from backend.workbench.table import HUMAN, PARENT, word_counts
 from backend.workbench.training.run import Training
 from backend.workbench.validation import alt_test, bias, verdicts
 from backend.workbench.validation.figures import (
@@ -185,23 +185,29 @@ def _means(values: pd.Series, names: pd.Series) -> pd.DataFrame:
         {"value": own["mean"], "low": own["mean"] - reach, "high": own["mean"] + reach}
     )
     counted = own.index.astype(str) + " (n = " + own["count"].map("{:,}".format) + ")"
-    return _dots(counted, figures).reset_index(drop=True)[:_MOST_NAMES]
+    return _dots(counted, figures).reset_index(drop=True)
 
 
 def _scores(outcome: RubricOutcome) -> Drawing:
     table, panels = outcome.table, {}
-    keys = [table[name].fillna("") for name in ("item_id", "system", "output") if name in table]
+    item = PARENT if PARENT in table else "item_id"
+    keys = [table[name].fillna("") for name in (item, "system", "output") if name in table]
+    caption, cut = (
+        "Lines are 95% t intervals over a system's outputs, where it has five or more.",
+        "",
+    )
     for name, column in outcome.scores.items():
         if "system" in table and table[column].dtype.kind in "iuf" and table[column].count():
-            # Several people's ratings of one output count once.
+            # An output counts once, however many ratings or sentences it has.
             scores = table[column].astype(float).groupby(keys, sort=False).mean()
             systems = scores.index.get_level_values("system").to_series(index=scores.index)
             dots, ends = _means(scores, systems), _ends(outcome.rubric, name)
             if ends:
                 dots[["low", "high"]] = dots[["low", "high"]].clip(*ends)
-            panels[name] = marks.estimates(dots, "Mean score", ends or (0, 0))
-    caption = "Lines are 95% t intervals over a system's outputs, where it has five or more."
-    return _drawing("scores", "Each system's mean score", caption, panels)
+            if len(dots) > _MOST_NAMES:
+                cut = f" Only the table's first {_MOST_NAMES} systems are drawn."
+            panels[name] = marks.estimates(dots[:_MOST_NAMES], "Mean score", ends or (0, 0))
+    return _drawing("scores", "Each system's mean score", caption + cut, panels)
 
 
 def _ends(rubric: Rubric, name: str) -> tuple[float, float] | None:
@@ -215,20 +221,25 @@ def _ends(rubric: Rubric, name: str) -> tuple[float, float] | None:
     criterion = rubric.criteria[name]
     if criterion.answer == "spans" or (criterion.unit != "output" and criterion.aggregate == "sum"):
         return None
+    return _score_range(criterion) if criterion.has_scores else None
+
+
+def _score_range(criterion: Criterion) -> tuple[float, float]:
     scores = [score for score in criterion.choices.values() if score is not None]
-    return (min(scores), max(scores)) if scores else None
+    return min(scores), max(scores)
 
 
 def _pair_matrices(outcome: RubricOutcome) -> Iterator[Drawing]:
     for name, pairs in outcome.pairs.items():
         means = probes.by_label(pairs)
-        panels = {"Mean of each two labels": _pair_matrix(means, "label_a", "label_b")}
+        ends = (0, 1) if pairs["is_odds"].all() else _score_range(outcome.rubric.criteria[name])
+        panels = {"Mean of each two labels": _pair_matrix(means, "label_a", "label_b", ends)}
         named = pairs.assign(
             **{side: pairs[f"label_{side}"] + ": " + pairs[f"item_{side}"] for side in "ab"}
         )
         both = pd.concat([named, named.rename(columns={"a": "b", "b": "a"})], ignore_index=True)
         if both["a"].nunique() <= _MOST_NAMES:
-            panels["Each two texts"] = _pair_matrix(both.sort_values(["a", "b"]), "a", "b")
+            panels["Each two texts"] = _pair_matrix(both.sort_values(["a", "b"]), "a", "b", ends)
         caption = (
             "Darker is more alike, and a blank pair was not asked. A model that tells the labels"
             " apart is darkest on the diagonal."
@@ -236,9 +247,8 @@ def _pair_matrices(outcome: RubricOutcome) -> Iterator[Drawing]:
         yield Drawing(f"matrix-{name}", "Same or different", caption, panels, 1)
 
 
-def _pair_matrix(scores: pd.DataFrame, down: str, across: str) -> Chart:
-    ranged = scores["score"].agg(["min", "max"]) if scores["score"].max() > 1 else (0, 1)
-    low, high = ranged
+def _pair_matrix(scores: pd.DataFrame, down: str, across: str, ends: tuple[float, float]) -> Chart:
+    low, high = ends
     text = scores["score"].map("{:.2f}".format)
     cells = pd.DataFrame(
         {

@@ -284,6 +284,53 @@ def test_pairs_that_share_texts_are_validated_by_resampling_the_texts():
     assert "resamples of the texts that the pairs are made of" in paragraph
 
 
+def test_pairs_that_share_no_text_get_the_intervals_of_independent_items():
+    chance, rows = np.random.default_rng(0), np.arange(300)
+    pairs = pd.DataFrame({"item_id": rows, "item_a": rows, "item_b": rows + 300})
+    pairs["human_x"] = chance.normal(size=300)
+    pairs["metric_x"] = pairs.human_x + chance.normal(size=300)
+    widths = [
+        workbench.validate(table, resamples=400).table.eval("high - low")[0]
+        for table in (pairs, pairs.assign(rubric_signature="Probe"))
+    ]
+    assert widths[1] == pytest.approx(widths[0], rel=0.3)
+
+
+def test_ids_and_labels_that_look_like_one_number_stay_apart(model):
+    rows = OUTPUTS[:4].assign(item_id=["3.1", "3.10", "4", "5"], human_label=["1.1", "1.10"] * 2)
+    judged = workbench.judge(rows.drop(columns="source"), rubric="just-pairs", **model(anything))
+    assert len(judged.pairs["same"]) == 6
+    assert set(judged.pairs["same"].label_b) == {"1.1", "1.10"}
+    rows = rows.assign(section=rows.item_id, item_id=range(4))
+    table = workbench.judge(rows, rubric="qsalience", **model(anything)).table
+    assert table.section.tolist() == ["3.1", "3.10", "4", "5"]
+
+
+def test_drawn_pairs_can_be_asked_which_is_better(model):
+    options = model(anything)
+    pairs = workbench.judge(rubrics.example("just-pairs"), rubric="just-pairs", limit=4, **options)
+    judged = workbench.judge(pairs.table, rubric="preference", **options)
+    assert judged.table.metric_judge_winner.tolist() == ["tie"] * 4
+
+
+def test_a_matrix_is_shaded_over_the_whole_scale(model):
+    text = 'pairs = "any"\nlabelled_by = "system"\n[criteria.alike]\ndefinition = "Alike?"\n'
+    rubric = File("r.toml", f'{text}unit = "pair"\nanswer = "scale"\nscale = [1, 5]'.encode())
+    options = model(lambda prompt, _: {"answer": 4 if "Go away" in prompt else 3})
+    judged = workbench.judge(OUTPUTS.drop(columns="source"), rubric=rubric, **options)
+    (drawing,) = plots.of_outcome(judged)
+    assert set(drawing.panels["Mean of each two labels"].rows.share) == {0.5, 0.75}
+
+
+def test_the_chart_of_scores_counts_outputs_and_says_if_it_leaves_systems_out(model):
+    options = {"rubric": "booookscore", **model(anything)}
+    by_sentence = workbench.judge(workbench.judge(OUTPUTS, **options).answers, **options)
+    dots = plots.of_outcome(by_sentence)[0].panels["coherence"].rows
+    assert dots.name.tolist() == ["kind (n = 4)", "rude (n = 4)"]
+    many = pd.DataFrame({"item_id": 1, "system": range(41), "output": "Hello."})
+    assert "first 40 systems" in plots.of_outcome(workbench.judge(many, **options))[0].caption
+
+
 def test_a_criterion_of_a_rubric_with_open_labels_has_the_signature_of_the_whole(model):
     text = rubrics.text("just-label") + '[criteria.odd]\ndefinition = "Odd?"\nanswer = "yes/no"\n'
     rubric, options = File("r.toml", text.encode()), model(anything)

@@ -329,6 +329,19 @@ def judge_bench(**changes):
     return File("set.json", json.dumps(content, indent=1).encode("utf-8-sig"))
 
 
+def test_judge_bench_takes_scores_by_item_and_negative_class_codes():
+    kinds = [{"metric": "kind", "category": "categorical", "labels_list": [-1, 0, 1]}]
+    instances = [
+        {"id": n, "instance": "Text", "annotations": {"kind": {"majority_human": n % 3 - 1}}}
+        for n in range(9)
+    ]
+    scores = pd.DataFrame({"item_id": range(9), "system": "mine"})
+    scores["metric_judge"] = [f"class {n % 3 - 1}" for n in range(9)]
+    found = validate(judge_bench(annotations=kinds, instances=instances), scores=scores)
+    assert verdict(found).statistic == "Cohen's κ"
+    assert figures(found)["metric_judge", "output", "Agreement"] == 1
+
+
 def test_judge_benchs_format_is_a_table_and_a_rubric():
     found = validate(judge_bench(), resamples=20)
     assert found.verdicts[["human", "verdict", "statistic"]].to_numpy().tolist() == [

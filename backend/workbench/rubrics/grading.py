@@ -164,7 +164,7 @@ def _against_truth(outcome: RubricOutcome, table: Table, judge: str, seed: int) 
             truth = human if human in table else rubric.labelled_by
             outcome.summary += _labels(outcome, table, name, truth)
         elif (pairs := probes.matrix(outcome.table, f"{judge}_{name}")) is not None:
-            if criterion and not criterion.is_preference:
+            if criterion:
                 outcome.pairs[name] = pairs
                 outcome.summary += probes.separation(pairs, rubric, name, seed)
         elif human in humans and column in table and not table.has_words(column):

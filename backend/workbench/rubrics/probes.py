@@ -11,16 +11,15 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from backend.analysis.statistics import Array, pair_resamples
+from backend.analysis.statistics import Array, pair_bootstrap
 from backend.workbench.outcome import Part, format_estimate, format_number, format_p
 from backend.workbench.rubrics import rubric as rubrics
 from backend.workbench.rubrics.rubric import MAX_LABELS, Rubric
 from backend.workbench.rubrics.units import PAIR_COLUMNS, headings
-from backend.workbench.table import HUMAN, PAIR_ITEMS, Table, from_frame, label_of
+from backend.workbench.table import HUMAN, PAIR_ITEMS, PAIR_LABELS, Table, from_frame, label_of
 from extraction.errors import UsageError
 
 _ROUNDS = 1000
-_LABELS = ["label_a", "label_b"]
 
 
 def fitted_to(table: Table, rubric: Rubric, notes: list[str]) -> Rubric:
@@ -76,7 +75,11 @@ def as_pairs(table: Table, rubric: Rubric, most: int, seed: int) -> Table:
         raise UsageError(f"{table.name} has no two different texts to compare")
     a, b = (texts.loc[list(rows)].reset_index(drop=True) for rows in zip(*drawn, strict=True))
     pairs = pd.DataFrame({"item_id": a["item_id"] + " + " + b["item_id"], **a[shown]})
-    for names, column in ((PAIR_ITEMS, "item_id"), (PAIR_COLUMNS, "output"), (_LABELS, "label")):
+    for names, column in (
+        (PAIR_ITEMS, "item_id"),
+        (PAIR_COLUMNS, "output"),
+        (PAIR_LABELS, "label"),
+    ):
         if column != "label" or has_labels:
             pairs[names[0]], pairs[names[1]] = a[column], b[column]
     for name, criterion in rubric.criteria.items():
@@ -97,11 +100,11 @@ def _drawn(first: list[int], second: list[int], chance: random.Random) -> Iterat
 
 
 def matrix(pairs: pd.DataFrame, stem: str) -> pd.DataFrame | None:
-    """Each answered pair of labelled texts with its ``score``, if the table has such pairs.
+    """Each answered pair of labelled texts with its ``score``, if such pairs have numbers.
 
     The score is the log odds of yes, scaled to lie from 0 to 1, or else the share of yes.
     """
-    if not {*PAIR_ITEMS, *_LABELS} <= set(pairs):
+    if not {*PAIR_ITEMS, *PAIR_LABELS} <= set(pairs) or pairs[f"metric_{stem}"].dtype.kind == "O":
         return None
     pairs = pairs[pairs[f"metric_{stem}"].notna()].drop_duplicates(PAIR_ITEMS)
     score, odds = pairs[f"metric_{stem}"].astype(float), pairs.get(f"{stem}_log_odds")
@@ -109,7 +112,7 @@ def matrix(pairs: pd.DataFrame, stem: str) -> pd.DataFrame | None:
     if has_odds:
         score = (odds - odds.min()) / (odds.max() - odds.min())
     found = (
-        pairs[[*PAIR_ITEMS, *_LABELS]]
+        pairs[[*PAIR_ITEMS, *PAIR_LABELS]]
         .astype("str")
         .assign(score=score.astype(float), is_odds=has_odds)
     )
@@ -119,14 +122,16 @@ def matrix(pairs: pd.DataFrame, stem: str) -> pd.DataFrame | None:
 def by_label(pairs: pd.DataFrame) -> pd.DataFrame:
     """The mean score and the number ``n`` of pairs, for every two labels in both orders."""
     differing = pairs[pairs["label_a"] != pairs["label_b"]]
-    mirrored = differing.rename(columns=dict(zip(_LABELS, _LABELS[::-1], strict=True)))
-    scores = pd.concat([pairs, mirrored]).groupby(_LABELS)["score"]
+    mirrored = differing.rename(columns=dict(zip(PAIR_LABELS, PAIR_LABELS[::-1], strict=True)))
+    scores = pd.concat([pairs, mirrored]).groupby(PAIR_LABELS)["score"]
     return scores.agg(score="mean", n="size").reset_index()
 
 
 def separation(pairs: pd.DataFrame, rubric: Rubric, name: str, seed: int) -> Iterator[Part]:
     """How well the scores tell pairs of one label from pairs of two."""
-    is_control = pairs[_LABELS].map(label_of).isin([*map(label_of, rubric.controls)]).any(axis=1)
+    is_control = (
+        pairs[PAIR_LABELS].map(label_of).isin([*map(label_of, rubric.controls)]).any(axis=1)
+    )
     subsets = {
         "All": pairs,
         **({"Without the controls": pairs[~is_control]} if is_control.any() else {}),
@@ -158,15 +163,16 @@ def _separation(pairs: pd.DataFrame, seed: int) -> dict[str, str]:
         return counts
     texts, names = pd.factorize(pairs[PAIR_ITEMS].to_numpy().ravel())
     labels = np.zeros(len(names), int)
-    labels[texts] = pd.factorize(pairs[_LABELS].to_numpy().ravel())[0]
+    labels[texts] = pd.factorize(pairs[PAIR_LABELS].to_numpy().ravel())[0]
     a, b = texts.reshape(-1, 2).T
-    draws = pair_resamples(pairs[PAIR_ITEMS], _ROUNDS, seed)
-    resampled = [_auc(scores[rows], is_same[rows]) for rows in draws]
+    draws = pair_bootstrap(
+        lambda rows: {"AUC": _auc(scores[rows], is_same[rows])}, pairs[PAIR_ITEMS], _ROUNDS, seed
+    )
     chance = np.random.default_rng(seed)
     shuffles = (chance.permutation(labels) for _ in range(_ROUNDS))
     permuted = [_auc(scores, shuffled[a] == shuffled[b]) for shuffled in shuffles]
     auc, null = _auc(scores, is_same), pd.Series(permuted).dropna()
-    low, high = pd.Series(resampled).quantile([0.025, 0.975])
+    low, high = draws["AUC"].quantile([0.025, 0.975])
     same, different = scores[is_same], scores[~is_same]
     spread = np.sqrt(
         (same.var() * len(same) + different.var() * len(different)) / (len(scores) - 2)

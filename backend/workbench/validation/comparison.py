@@ -113,7 +113,8 @@ class Comparison:
         if self._request.by_text:
             self.notes.append(
                 "These pairs share texts. The intervals allow for that, but an alt-test or a test"
-                " between two metrics does not, and is too sure of itself."
+                " between two metrics does not, and is too sure of itself. More ratings help most"
+                " if they are of new texts."
             )
         planned = self._plan(humans, metrics)
         self._progress.start("Resampling", sum(map(len, planned.values())))

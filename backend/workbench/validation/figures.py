@@ -75,16 +75,19 @@ class Bootstrap:
         Rows that name the two texts of a pair are resampled by those.
         """
         values = measure(np.arange(len(rows)))
-        count = self.resamples if rows["group"].nunique() >= LEAST_GROUPS else 0
+        pairs = rows.filter(PAIR_ITEMS)
+        units = rows["group"].nunique()
+        units = units if pairs.empty else min(units, pairs.stack().nunique())
+        count = self.resamples if units >= LEAST_GROUPS else 0
         if self.resamples and not count:
             self.notes.append(
                 f"Intervals are left out where there are under {LEAST_GROUPS} items or groups."
             )
-        if PAIR_ITEMS[0] in rows:
-            draws = statistics.pair_resamples(rows[PAIR_ITEMS], count, self.seed)
+        if pairs.empty:
+            draws = map(measure, statistics.resamples(rows["group"], count, self.seed))
+            frame = pd.DataFrame(draws, columns=list(values), dtype=float)
         else:
-            draws = statistics.resamples(rows["group"], count, self.seed)
-        frame = pd.DataFrame(map(measure, draws), columns=list(values), dtype=float)
+            frame = statistics.pair_bootstrap(measure, pairs, count, self.seed)
         return Estimate(values, frame, len(rows) if n is None else n, rows["item_id"].nunique())
 
 
