@@ -70,6 +70,8 @@ def test_a_rubric_is_edited_judged_revised_by_and_made_a_datasheet(visit, faulty
     editor.fill('[criteria.short]\ndefinition = "Is it <b>short</b>?"\nanswer = "yes/no"')
     editor.press("Control+Enter")
     expect(page.get_by_role("cell", name="Is it <b>short</b>?")).to_be_visible()
+    page.get_by_role("button", name="Run").click()
+    expect(page.get_by_text("short: no").first).to_be_visible()
     open_tab(page, "Sample")
     assert "Is it <b>short</b>?" in download(page, "round-1")
     open_tab(page, "Revise")

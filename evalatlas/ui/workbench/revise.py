@@ -33,7 +33,7 @@ def show(page: Page) -> None:
     work = partial(workbench.revise, table, rubric=rubric, pipeline=pipeline, appraise=appraise)
     outcome = with_model(page, "revised", (file, rubric.signature, pipeline, appraise), work)
     show_outcome(outcome, "revised", "Every step")
-    st.subheader("Steps", anchor=False)
+    st.subheader("Texts", anchor=False)
     for row in paged(outcome.table, 20):
         with st.container(border=True):
             st.html(quote_html.block(_card(row)))
