@@ -192,10 +192,8 @@ def _scores(outcome: RubricOutcome) -> Drawing:
     table, panels = outcome.table, {}
     item = PARENT if PARENT in table else "item_id"
     keys = [table[name].fillna("") for name in (item, "system", "output") if name in table]
-    caption, cut = (
-        "Lines are 95% t intervals over a system's outputs, where it has five or more.",
-        "",
-    )
+    caption = "Lines are 95% t intervals over a system's outputs, where it has five or more."
+    cut = ""
     for name, column in outcome.scores.items():
         if "system" in table and table[column].dtype.kind in "iuf" and table[column].count():
             # An output counts once, however many ratings or sentences it has.
