@@ -64,10 +64,11 @@ def advance(table: Table, rubric: Rubric, design: Design, sheets: Sequence[Table
             " sheet copies or corrects another, give only one."
         )
     unfinished = {item_of[question] for question in ids if question not in back.done}
+    by_row = {rater: answers.by_row(units, own, _PEOPLE) for rater, own in back.answers.items()}
     rounds = sampling.choose(
         pool,
         design,
-        _mean_scores(units, back).reindex(pool.table.cells.index),
+        _mean_scores(rubric, by_row).reindex(pool.table.cells.index),
         ~pool.table.cells["item_id"].isin(unfinished),
         {pool.items.get_loc(item): number for item, number in back.rounds.items()},
     )
@@ -80,7 +81,7 @@ def advance(table: Table, rubric: Rubric, design: Design, sheets: Sequence[Table
         for sheet in sheets:
             if gaps := (sheet.cells[ANSWER] == "").sum():
                 notes.append(f"Blank answers in {sheet.name}, which others gave: {gaps:,}.")
-        return _finished(units, back, round_of, notes)
+        return _finished(units, back, by_row, round_of, notes)
 
     def order(question: Question) -> tuple[str, str, int]:
         unit = units[question][0]
@@ -252,21 +253,25 @@ def _errors(written: str, criterion: Criterion) -> Iterator[Error]:
         yield Error(types.get(kind, kind), "major" if is_major else "minor", words, "", (words,))
 
 
-def _mean_scores(units: Units, back: Returned) -> pd.DataFrame:
+def _mean_scores(rubric: Rubric, by_row: dict[Rater, pd.DataFrame]) -> pd.DataFrame:
     """Each row's scores, averaged over the raters, from which the next round is chosen."""
-    scores = [HUMAN + name for name in units.rubric.criteria]
-    frames = [answers.by_row(units, own, _PEOPLE) for own in back.answers.values()]
-    numbers = [frame.filter(scores).select_dtypes("number").astype(float) for frame in frames]
+    scores = [HUMAN + name for name in rubric.criteria]
+    numbers = [own.filter(scores).select_dtypes("number").astype(float) for own in by_row.values()]
     return pd.concat([pd.DataFrame(), *numbers]).groupby(level=0).mean()
 
 
-def _finished(units: Units, back: Returned, round_of: dict[str, int], notes: list[str]) -> Outcome:
+def _finished(
+    units: Units,
+    back: Returned,
+    by_row: dict[Rater, pd.DataFrame],
+    round_of: dict[str, int],
+    notes: list[str],
+) -> Outcome:
     """The chosen rows, once for each rater who answered about them."""
     if not back.answers:
         raise UsageError("every question was skipped, so there are no ratings")
     rubric, numbers = units.rubric, units.table.cells["item_id"].map(round_of).astype("Int64")
     is_kept = numbers.notna() & (units.same_as == units.same_as.index)
-    by_row = {rater: answers.by_row(units, own, _PEOPLE) for rater, own in back.answers.items()}
     taken = {ANNOTATOR, ROUND, *(column for frame in by_row.values() for column in frame)}
     table = rubric.making_room(units.table, sorted(taken), notes).typed()
     base = table.assign(**{ROUND: numbers})[is_kept]

@@ -50,10 +50,10 @@ def both_orders(table: Table) -> dict[str, tuple[str, str]]:
     return found
 
 
-def with_verdicts(table: Table, notes: list[str]) -> Table:
+def with_verdicts(table: Table, orders: dict[str, tuple[str, str]], notes: list[str]) -> Table:
     """The table with one verdict for each judge that has only its answers in the two orders."""
     added = {}
-    for metric, columns in both_orders(table).items():
+    for metric, columns in orders.items():
         for column in columns:
             is_unread = winners(table, column).isna() & table.labels(column).notna()
             if is_unread.any():

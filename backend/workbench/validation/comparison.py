@@ -92,14 +92,14 @@ class Comparison:
     def __init__(self, table: Table, request: Request, progress: Progress) -> None:
         self.notes: list[str] = []
         table = table if request.keep_human else table.without_human_outputs(self.notes)
-        self._table = bias.with_verdicts(table, self.notes)
+        self._orders = bias.both_orders(table)
+        self._table = bias.with_verdicts(table, self._orders, self.notes)
         self._request = request
         self._progress = progress
         self._bootstrap = Bootstrap(request.resamples, request.seed, self.notes)
         self._about = describe_rows(self._table, request.group)
         if request.by_text:
             self._about[PAIR_ITEMS] = self._table.cells[PAIR_ITEMS]
-        self._orders = bias.both_orders(self._table)
 
     def run(self) -> list[Assessment]:
         table = self._table
